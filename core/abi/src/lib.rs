@@ -1,0 +1,36 @@
+//! The binary contract between mirplug and its plugins. Write passes against `mirplug-sdk`.
+//!
+//! Everything here is `#[repr(C)]` and frozen. A table never changes: a new ability is a new
+//! table, found through [`Host::query`]. Records that are reached through an [`Array`] may grow
+//! at their end, because the array carries its stride.
+
+// This crate is the boundary: it turns published pointers back into references.
+#![allow(unsafe_code)]
+
+#[macro_use]
+mod macros;
+
+mod array;
+mod function;
+mod handle;
+pub mod layout;
+mod memory;
+mod opcode;
+mod operand;
+mod operation;
+mod plugin;
+mod tables;
+mod target;
+mod types;
+
+pub use array::{Array, Str};
+pub use function::*;
+pub use handle::*;
+pub use memory::*;
+pub use opcode::Opcode;
+pub use operand::*;
+pub use operation::*;
+pub use plugin::*;
+pub use tables::*;
+pub use target::*;
+pub use types::*;

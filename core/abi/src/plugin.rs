@@ -1,0 +1,153 @@
+//! What a plugin exports.
+
+use crate::{Array, FunctionView, OperationRow, Stage, Str, TargetView};
+use abi_stable::StableAbi;
+
+/// The version of this contract.
+pub const ABI_VERSION: u32 = 1;
+
+/// The one symbol that a plugin must export, an [`Entry`].
+pub const ENTRY_SYMBOL: &str = "mirplug_plugin";
+
+/// Returns the plugin's descriptor, which must live as long as the process.
+pub type Entry = unsafe extern "C" fn() -> *const PluginDescriptor;
+
+open_enum! {
+    /// How a call ended.
+    Status: u32 {
+        OK = 0, "ok";
+        /// The reason was given to the host, or can be had from it.
+        FAILED = 1, "failed";
+    }
+}
+
+/// Memory whose layout is its owner's business.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct Opaque {
+    private: [u8; 0],
+}
+
+/// The host. It lives as long as the process.
+#[repr(C)]
+#[derive(StableAbi)]
+pub struct Host {
+    /// The table with this id, or null. Any thread may call it, and the table lives as long as the process.
+    pub query: unsafe extern "C" fn(id: Str<'_>) -> *const Opaque,
+}
+
+/// A plugin.
+#[repr(C)]
+#[derive(Clone, Copy, StableAbi)]
+pub struct PluginDescriptor {
+    /// [`ABI_VERSION`].
+    pub abi_version: u32,
+    /// Its name in messages.
+    pub name: Str<'static>,
+    /// Its own version.
+    pub version: Str<'static>,
+    /// Its passes.
+    pub passes: Array<'static, PassDescriptor>,
+    /// The ids of the tables that it cannot work without.
+    pub required_tables: Array<'static, Str<'static>>,
+    /// Called before anything else, each time that the plugin is loaded.
+    pub init: Option<unsafe extern "C" fn(host: *const Host)>,
+}
+
+open_enum! {
+    /// The values that an option takes.
+    OptionKind: u32 {
+        /// Written `name` or `no-name`.
+        FLAG = 0, "flag";
+        /// Written `name=12`.
+        INTEGER = 1, "integer";
+        /// Written `name=text`.
+        TEXT = 2, "text";
+    }
+}
+
+/// The value of an option.
+#[repr(C)]
+#[derive(Clone, Copy, Default, StableAbi)]
+pub struct OptionValue<'a> {
+    /// An integer, or 1 for a flag that is on.
+    pub number: i64,
+    /// Text.
+    pub text: Str<'a>,
+}
+
+/// An option of a pass.
+#[repr(C)]
+#[derive(Clone, Copy, StableAbi)]
+pub struct PassOption {
+    /// Its name in a pipeline.
+    pub name: Str<'static>,
+    /// One line on what it does.
+    pub help: Str<'static>,
+    /// Its value when the pipeline gives none.
+    pub default: OptionValue<'static>,
+    /// The values that it takes.
+    pub kind: OptionKind,
+}
+
+impl PassOption {
+    const fn new(name: &'static str, help: &'static str, kind: OptionKind, number: i64, text: &'static str) -> Self {
+        Self { name: Str::new(name), help: Str::new(help), default: OptionValue { number, text: Str::new(text) }, kind }
+    }
+
+    /// An option that is on or off.
+    pub const fn flag(name: &'static str, default: bool, help: &'static str) -> Self {
+        Self::new(name, help, OptionKind::FLAG, default as i64, "")
+    }
+
+    /// An option that takes a whole number.
+    pub const fn integer(name: &'static str, default: i64, help: &'static str) -> Self {
+        Self::new(name, help, OptionKind::INTEGER, default, "")
+    }
+
+    /// An option that takes text.
+    pub const fn text(name: &'static str, default: &'static str, help: &'static str) -> Self {
+        Self::new(name, help, OptionKind::TEXT, 0, default)
+    }
+}
+
+flag_set! {
+    /// Promises that a pass makes.
+    PassFlags: u32 {
+        /// One instance may run on several functions at once.
+        PARALLEL = 0, "parallel";
+    }
+}
+
+/// A pass.
+#[repr(C)]
+#[derive(Clone, Copy, StableAbi)]
+pub struct PassDescriptor {
+    /// Its name in a pipeline.
+    pub name: Str<'static>,
+    /// One line on what it does.
+    pub summary: Str<'static>,
+    /// The architectures that it needs, with commas between; empty for any.
+    pub archs: Str<'static>,
+    /// Its options.
+    pub options: Array<'static, PassOption>,
+    /// Rows that it adds to the table of operations.
+    pub operations: Array<'static, OperationRow<'static>>,
+    /// The stages that it accepts.
+    pub stages: Stage,
+    /// Its promises.
+    pub flags: PassFlags,
+    /// Makes the instance for one subtarget, on any thread. `options` follows the order of the
+    /// descriptor's and lives for the call.
+    pub create: Option<
+        unsafe extern "C" fn(
+            target: *const TargetView<'static>,
+            options: Array<'_, OptionValue<'_>>,
+            instance: *mut *mut Opaque,
+        ) -> Status,
+    >,
+    /// Runs on one function, on any thread.
+    pub run: Option<unsafe extern "C" fn(instance: *const Opaque, function: *mut FunctionView<'static>) -> Status>,
+    /// Frees an instance after its last run.
+    pub destroy: Option<unsafe extern "C" fn(instance: *mut Opaque)>,
+}

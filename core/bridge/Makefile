@@ -1,0 +1,35 @@
+# Builds the program that asks an installed LLVM for its target descriptions.
+#
+#   make descriptions   rewrite core/target/data
+#   make check          fail if core/target/data is out of date
+
+LLVM_CONFIG ?= llvm-config-22
+BUILD ?= ../../target/bridge
+DATA := ../target/data
+TARGETS := generic amdgcn x86_64 aarch64 riscv64 nvptx64
+
+# libLLVM.so hides the targets' own symbols, so link the archives.
+COMPONENTS := $(foreach t,amdgpu x86 aarch64 riscv nvptx,$(t)codegen)
+CXXFLAGS := $(subst -I,-isystem ,$(shell $(LLVM_CONFIG) --cxxflags)) -O1 -Wall -Wextra -Werror
+LDLIBS := $(shell $(LLVM_CONFIG) --link-static --ldflags --libs $(COMPONENTS)) -lz -l:libzstd.so.1
+OBJECTS := $(patsubst describe/%.cpp,$(BUILD)/%.o,$(wildcard describe/*.cpp))
+IMAGES := $(TARGETS:%=$(BUILD)/%.desc)
+
+.PHONY: descriptions check
+.DELETE_ON_ERROR:
+
+descriptions: $(IMAGES)
+	for t in $(TARGETS); do gzip -9n < $(BUILD)/$$t.desc > $(DATA)/$$t.desc.gz || exit; done
+
+check: $(IMAGES)
+	for t in $(TARGETS); do gzip -dc $(DATA)/$$t.desc.gz | cmp - $(BUILD)/$$t.desc || exit; done
+
+$(BUILD)/%.desc: $(BUILD)/describe
+	$< $* > $@
+
+$(BUILD)/describe: $(OBJECTS)
+	@echo "link $@"; $(CXX) $^ $(LDLIBS) -o $@
+
+$(BUILD)/%.o: describe/%.cpp $(wildcard describe/*.h)
+	@mkdir -p $(BUILD)
+	@echo "compile $<"; $(CXX) $(CXXFLAGS) -c $< -o $@

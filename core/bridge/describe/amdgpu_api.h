@@ -1,0 +1,32 @@
+// LLVM installs no target headers, so this declares the little that we call.
+#pragma once
+
+#include <cstdint>
+
+namespace llvm {
+
+namespace AMDGPU {
+enum class OpName : uint8_t;
+OpName getOperandIdxName(uint16_t Opcode, int16_t Index);
+int getCommuteRev(uint16_t Opcode);
+int getCommuteOrig(uint16_t Opcode);
+int getVOPe32(uint16_t Opcode);
+int getMFMAEarlyClobberOp(uint16_t Opcode);
+int getFlatScratchInstSSfromSV(uint16_t Opcode);
+bool isPackedFP32Inst(unsigned Opcode);
+} // namespace AMDGPU
+
+// Only ever reached by casting LLVM's own objects, whose first base is the class that we hold.
+class SIInstrInfo {
+public:
+  int pseudoToMCOpcode(int Opcode) const;
+  int commuteOpcode(unsigned Opcode) const;
+};
+
+class GCNSubtarget {
+public:
+  unsigned getConstantBusLimit(unsigned Opcode) const;
+  bool zeroesHigh16BitsOfDest(unsigned Opcode) const;
+};
+
+} // namespace llvm

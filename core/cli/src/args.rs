@@ -1,0 +1,113 @@
+//! The command line.
+
+use clap::{Args, Parser, Subcommand};
+use mirplug_host::TargetSpec;
+use std::num::NonZeroUsize;
+use std::path::PathBuf;
+
+/// Load, run and measure LLVM Machine IR passes.
+#[derive(Parser)]
+#[command(version, max_term_width = 100)]
+pub struct Cli {
+    #[command(subcommand)]
+    pub command: Command,
+
+    /// Show plugins' log messages: a level (error, warn, info, debug, trace) or MODULE=LEVEL
+    #[arg(long, global = true, value_name = "FILTER", env = "MIRPLUG_LOG", default_value = "warn")]
+    pub log: String,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Run passes on a file
+    #[command(after_help = "llc's spellings work too: -mtriple, -march, -mcpu, -mattr, -run-pass, -passes, -load, \
+                            -verify-machineinstrs, -time-passes, -stats and -print-after-all.")]
+    Opt(Box<Opt>),
+    /// List the passes, with their options
+    List(Plugins),
+}
+
+#[derive(Args)]
+pub struct Plugins {
+    /// Load a plugin; may be given more than once
+    #[arg(short, long = "load", value_name = "LIB")]
+    pub libraries: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Target (the file supplies what these leave out)")]
+pub struct Target {
+    /// Such as amdgcn-amd-amdhsa
+    #[arg(long, overrides_with = "triple")]
+    triple: Option<String>,
+
+    /// Such as gfx90a; a function's own `target-cpu` wins
+    #[arg(long, overrides_with = "cpu")]
+    cpu: Option<String>,
+
+    /// Such as +wavefrontsize64,-xnack
+    #[arg(long, allow_hyphen_values = true)]
+    features: Vec<String>,
+
+    #[arg(long, hide = true, overrides_with = "arch")]
+    arch: Option<String>,
+
+    /// llc's `-target-abi`, which no description depends on.
+    #[arg(long, hide = true)]
+    target_abi: Option<String>,
+}
+
+impl Target {
+    pub fn spec(&self) -> TargetSpec {
+        let triple = self.triple.as_deref().unwrap_or_default();
+        let triple = match &self.arch {
+            Some(arch) => arch.replace("x86-64", "x86_64") + &triple[triple.find('-').unwrap_or(triple.len())..],
+            None => triple.to_owned(),
+        };
+        TargetSpec { triple, cpu: self.cpu.clone().unwrap_or_default(), features: self.features.join(",") }
+    }
+}
+
+#[derive(Args)]
+pub struct Opt {
+    /// A .mir file, or - for standard input
+    pub input: PathBuf,
+
+    /// Where to write; a failed run leaves it as it was
+    #[arg(short, long, value_name = "OUT", default_value = "-")]
+    pub output: PathBuf,
+
+    #[command(flatten)]
+    pub plugins: Plugins,
+
+    /// The passes to run, such as 'first<limit=4;no-verbose>,second'
+    #[arg(short, long, value_name = "PIPELINE")]
+    pub passes: Vec<String>,
+
+    /// How many functions to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
+
+    /// Verify neither the input nor what passes make of it
+    #[arg(long)]
+    pub no_verify: bool,
+
+    /// Show the time that each phase and pass took
+    #[arg(long)]
+    pub time_passes: bool,
+
+    /// Show the passes' counters
+    #[arg(long)]
+    pub stats: bool,
+
+    /// Show each function after each pass
+    #[arg(long)]
+    pub print_after_all: bool,
+
+    /// Show only what each pass changed; implies --print-after-all
+    #[arg(long)]
+    pub diff: bool,
+
+    #[command(flatten)]
+    pub target: Target,
+}

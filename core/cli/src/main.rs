@@ -1,0 +1,26 @@
+//! The `mirplug` command.
+
+#![forbid(unsafe_code)]
+
+mod args;
+mod failure;
+mod list;
+mod llc_flags;
+mod opt;
+mod output;
+mod plugins;
+mod summary;
+
+use args::{Cli, Command};
+use clap::Parser;
+use std::process::ExitCode;
+
+fn main() -> ExitCode {
+    let cli = Cli::parse_from(llc_flags::translate(std::env::args_os()));
+    env_logger::Builder::new().parse_filters(&cli.log).init();
+    let result = match cli.command {
+        Command::Opt(args) => opt::run(&args),
+        Command::List(plugins) => list::run(&plugins),
+    };
+    result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
+}

@@ -1,0 +1,58 @@
+//! `mirplug opt`.
+
+use crate::args::Opt;
+use crate::failure::{Failure, say};
+use crate::output::Output;
+use crate::{plugins, summary};
+use mirplug_host::{Pipeline, Report, Settings, Source, Trace, optimize};
+use std::io::{self, Read};
+use std::num::NonZeroUsize;
+use std::path::Path;
+
+pub fn run(args: &Opt) -> Result<(), Failure> {
+    let passes = args.passes.join(",");
+    let names = Pipeline::names_in(&passes);
+    let registry = plugins::load(&args.plugins, |name| names.contains(&name))?;
+    let pipeline = Pipeline::parse(&registry, &passes)?;
+    let source = read(&args.input)?;
+    let cannot_write = |error| Failure::io(&format!("write {}", args.output.display()), &error);
+    let mut output = Output::open(&args.output, source.text().len()).map_err(cannot_write)?;
+
+    let mut report = Report::default();
+    let result = optimize(&source, &pipeline, &settings(args), output.writer(), &mut report);
+    report.warnings.iter().for_each(|warning| say(&warning.render(&source)));
+    say(&report.trace);
+    result.map_err(|error| Failure::in_source(&error, &source))?;
+    output.commit().map_err(cannot_write)?;
+    if args.stats {
+        say(&summary::counters(&report));
+    }
+    if args.time_passes {
+        say(&summary::timings(&report));
+    }
+    Ok(())
+}
+
+fn settings(args: &Opt) -> Settings {
+    let mut settings = Settings::default();
+    settings.target = args.target.spec();
+    settings.jobs = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    settings.verify = !args.no_verify;
+    settings.trace = match (args.diff, args.print_after_all) {
+        (true, _) => Trace::Diff,
+        (false, true) => Trace::Body,
+        (false, false) => Trace::Off,
+    };
+    settings
+}
+
+pub fn read(path: &Path) -> Result<Source, Failure> {
+    let (name, bytes) = if path == Path::new("-") {
+        let mut bytes = Vec::new();
+        ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
+    } else {
+        (path.display().to_string(), std::fs::read(path))
+    };
+    let bytes = bytes.map_err(|error| Failure::io(&format!("read {name}"), &error))?;
+    Source::decode(&name, bytes).map_err(|refused| Failure::rendered(refused.1.render(&refused.0)))
+}

@@ -1,0 +1,28 @@
+//! The stock plugins, and those that the user names.
+
+use crate::args::Plugins;
+use mirplug_abi::PluginDescriptor;
+use mirplug_host::{Error, Origin, Registry};
+use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
+use std::path::PathBuf;
+
+/// `cargo install` cannot ship libraries, so each stock plugin is linked in as well.
+static BUILT_IN: &[PluginDescriptor] = &[];
+
+/// Loads the named plugins, and the stock library of each remaining pass that is `wanted`.
+pub fn load(named: &Plugins, wanted: impl Fn(&str) -> bool) -> Result<Registry, Error> {
+    let mut registry = Registry::default();
+    BUILT_IN.iter().try_for_each(|plugin| registry.add_built_in(plugin))?;
+    named.libraries.iter().try_for_each(|path| registry.load(path))?;
+    let built_in = registry.passes().iter().filter(|pass| *pass.origin() == Origin::BuiltIn && wanted(pass.name()));
+    let libraries: Vec<_> = built_in.filter_map(|pass| stock_library(pass.plugin())).collect();
+    libraries.iter().try_for_each(|path| registry.load_stock(path))?;
+    Ok(registry)
+}
+
+/// The shared copy of a built-in plugin, if it lies beside the binary.
+fn stock_library(plugin: &PluginDescriptor) -> Option<PathBuf> {
+    let name = plugin.name.as_str().strip_prefix("mirplug-")?.replace('-', "_");
+    Some(std::env::current_exe().ok()?.with_file_name(format!("{DLL_PREFIX}{name}{DLL_SUFFIX}")))
+        .filter(|path| path.is_file())
+}

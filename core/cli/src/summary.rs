@@ -1,0 +1,23 @@
+//! The tables of `--stats` and `--time-passes`.
+
+use mirplug_host::Report;
+use std::time::Duration;
+
+pub fn counters(report: &Report) -> String {
+    let totals = format!(
+        "{:>10}  instructions read\n{:>10}  instructions written\n",
+        report.instructions_in, report.instructions_out
+    );
+    let lines = report.counters.iter().map(|((pass, counter), total)| format!("{total:>10}  {pass}: {counter}\n"));
+    lines.fold(totals, |table, line| table + &line)
+}
+
+pub fn timings(report: &Report) -> String {
+    let total: Duration = report.timings.iter().map(|timing| timing.elapsed).sum();
+    let line = |phase: &str, elapsed: Duration| {
+        let share = 100.0 * elapsed.div_duration_f64(total.max(Duration::from_nanos(1)));
+        format!("{:>10.3} ms {share:>5.1}%  {phase}\n", elapsed.as_secs_f64() * 1e3)
+    };
+    let phases: String = report.timings.iter().map(|timing| line(timing.phase, timing.elapsed)).collect();
+    phases + &line("total, over all threads", total)
+}

@@ -1,0 +1,65 @@
+//! Why a run failed.
+
+use mirplug_text::{Diagnostic, Source};
+use std::fmt;
+
+/// Whose fault an error is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The input is wrong, or is not what a pass needs.
+    Input,
+    /// The pipeline names something that does not exist.
+    Usage,
+    /// A library cannot be used as a plugin.
+    Load,
+    /// A pass gave up, or left a function that fails the verifier.
+    Pass,
+    /// A pass panicked.
+    Crash,
+    /// The output could not be written.
+    Output(std::io::ErrorKind),
+}
+
+/// An error, with its place in the input if it has one.
+#[derive(Clone, Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    diagnostic: Box<Diagnostic>,
+}
+
+impl Error {
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, diagnostic: Diagnostic::error(None, message).into() }
+    }
+
+    /// Whose fault it is.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The whole message. One about the input gets the file's name, line and column.
+    pub fn render(&self, source: &Source) -> String {
+        if self.kind == ErrorKind::Input { self.diagnostic.render(source) } else { format!("error: {self}") }
+    }
+}
+
+impl From<Box<Diagnostic>> for Error {
+    fn from(diagnostic: Box<Diagnostic>) -> Self {
+        Self { kind: ErrorKind::Input, diagnostic }
+    }
+}
+
+impl From<std::io::Error> for Error {
+    fn from(error: std::io::Error) -> Self {
+        Self::new(ErrorKind::Output(error.kind()), format!("cannot write the output: {error}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.diagnostic.message)
+    }
+}
+
+impl std::error::Error for Error {}

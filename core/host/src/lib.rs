@@ -1,0 +1,36 @@
+//! Loads plugins and runs their passes.
+//!
+//! A [`Registry`] holds the plugins, a [`Pipeline`] is a list of their passes, and [`optimize`]
+//! takes a file through one.
+//!
+//! ```
+//! use mirplug_host::{Pipeline, Registry, Report, Settings, Source, optimize};
+//!
+//! let registry = Registry::default();
+//! let pipeline = Pipeline::parse(&registry, "")?;
+//! let text = "---\nname: f\nbody: |\n  bb.0:\n    %0:_(s8) = G_CONSTANT i8 255\n";
+//! let source = Source::decode("example.mir", text.into()).unwrap();
+//! let mut out = Vec::new();
+//! optimize(&source, &pipeline, &Settings::default(), &mut out, &mut Report::default())?;
+//! assert!(String::from_utf8(out).unwrap().contains("G_CONSTANT i8 -1"));
+//! # Ok::<(), mirplug_host::Error>(())
+//! ```
+
+mod call;
+mod driver;
+mod error;
+mod loader;
+mod pipeline;
+mod pool;
+mod registry;
+mod report;
+mod syntax;
+mod tables;
+
+pub use driver::{Settings, optimize};
+pub use error::{Error, ErrorKind};
+pub use mirplug_target::TargetSpec;
+pub use mirplug_text::{Diagnostic, Source};
+pub use pipeline::{Pipeline, Trace};
+pub use registry::{Origin, Pass, Registry};
+pub use report::{Report, Timing};

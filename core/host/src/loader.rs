@@ -1,0 +1,75 @@
+//! Opens a shared library and checks that it speaks our ABI.
+
+#![allow(unsafe_code)]
+
+use crate::tables;
+use abi_stable::abi_stability::abi_checking::check_layout_compatibility;
+use abi_stable::library::{AbiHeaderRef, ROOT_MODULE_LOADER_NAME};
+use libloading::Library;
+use mirplug_abi::layout::{LAYOUTS, LayoutsRef};
+use mirplug_abi::{ABI_VERSION, ENTRY_SYMBOL, Entry, PluginDescriptor};
+use std::error::Error as _;
+use std::path::Path;
+
+const REBUILD: &str = "rebuild it against an unmodified mirplug-sdk 1.x";
+
+/// The descriptor of the plugin at `path`, or the reason that it cannot be used.
+pub(crate) fn open(path: &Path) -> Result<&'static PluginDescriptor, String> {
+    // With no directory in it, `dlopen` would search the system's libraries.
+    let path = path.canonicalize().map_err(|error| error.to_string())?;
+    // SAFETY: a plugin is native code that the user chose to run, initialisers included.
+    let library = unsafe { Library::new(&path) }.map_err(|error| {
+        let reason = error.source().map_or_else(|| error.to_string(), ToString::to_string);
+        reason.trim_start_matches(&format!("{}: ", path.display())).to_owned()
+    })?;
+    // Descriptors and thread-local destructors point into the library, so it is never closed.
+    let library: &'static Library = Box::leak(Box::new(library));
+
+    // SAFETY: the ABI gives the symbol this type.
+    let entry = unsafe { library.get::<Entry>(ENTRY_SYMBOL) }.map_err(|_| {
+        format!("it is no mirplug plugin, since it does not export `{ENTRY_SYMBOL}`; a Rust plugin needs `mirplug_sdk::export!`")
+    })?;
+    check_layouts(library)?;
+    // SAFETY: the entry takes nothing. Every version of the descriptor starts with its version.
+    let (descriptor, version) = unsafe {
+        let descriptor = entry();
+        (descriptor, descriptor.cast::<u32>().as_ref().copied())
+    };
+    match version {
+        // SAFETY: a descriptor of our version has our layout, and lives as long as the library.
+        Some(ABI_VERSION) => Ok(unsafe { &*descriptor }),
+        Some(version) => Err(format!("it was built for ABI {version}, and this mirplug has ABI {ABI_VERSION}")),
+        None => Err(format!("its `{ENTRY_SYMBOL}` returned null")),
+    }
+}
+
+/// A Rust plugin shows how it lays out each table. A C plugin has only the header's word.
+fn check_layouts(library: &'static Library) -> Result<(), String> {
+    // SAFETY: abi_stable's symbol is its header, whose first bytes `upgrade` checks.
+    let Ok(header) = (unsafe { library.get::<AbiHeaderRef>(ROOT_MODULE_LOADER_NAME) }) else { return Ok(()) };
+    // abi_stable's own reports run to hundreds of lines, and the cure is always the same.
+    let theirs = header.upgrade().and_then(|header| header.init_root_module::<LayoutsRef>());
+    let theirs = theirs.map_err(|_| format!("its abi_stable header is not one that mirplug can read; {REBUILD}"))?;
+    for table in theirs.tables().as_slice() {
+        let ours = LAYOUTS.iter().find(|ours| ours.id == table.id);
+        if ours.is_some_and(|ours| check_layout_compatibility(ours.layout, table.layout).is_err()) {
+            return Err(format!("its layout of `{}` differs from mirplug's; {REBUILD}", table.id));
+        }
+    }
+    Ok(())
+}
+
+/// Checks that we have what a plugin needs, and introduces ourselves.
+pub(crate) fn initialize(plugin: &PluginDescriptor) -> Result<(), String> {
+    if let Some(id) = plugin.required_tables.iter().find(|id| tables::find(id.as_str()).is_none()) {
+        return Err(format!("it needs the table `{}`, which this mirplug lacks; upgrade mirplug", id.as_str()));
+    }
+    if let Some(pass) = plugin.passes.iter().find(|pass| pass.run.is_none()) {
+        return Err(format!("its pass `{}` has no `run` function", pass.name.as_str()));
+    }
+    if let Some(init) = plugin.init {
+        // SAFETY: the host is a static.
+        unsafe { init(&tables::HOST) };
+    }
+    Ok(())
+}

@@ -1,0 +1,128 @@
+//! The plugins that are loaded, and their passes by name.
+
+use crate::{Error, ErrorKind, loader};
+use mirplug_abi::{PassDescriptor, PluginDescriptor};
+use mirplug_ir::Operations;
+use std::fmt;
+use std::path::{Path, PathBuf};
+
+/// Where a pass came from. Of two passes with one name, the later kind here wins.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Origin {
+    /// Linked into the program.
+    BuiltIn,
+    /// A library that ships with the program.
+    Stock(PathBuf),
+    /// A library that the user named.
+    Named(PathBuf),
+}
+
+impl Origin {
+    fn rank(&self) -> u8 {
+        match self {
+            Self::BuiltIn => 0,
+            Self::Stock(_) => 1,
+            Self::Named(_) => 2,
+        }
+    }
+}
+
+impl fmt::Display for Origin {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::BuiltIn => f.write_str("built in"),
+            Self::Stock(path) | Self::Named(path) => path.display().fmt(f),
+        }
+    }
+}
+
+/// A pass of a loaded plugin.
+#[derive(Clone)]
+pub struct Pass {
+    pub(crate) plugin: &'static PluginDescriptor,
+    pub(crate) descriptor: &'static PassDescriptor,
+    origin: Origin,
+}
+
+impl Pass {
+    /// Its name in a pipeline.
+    pub fn name(&self) -> &'static str {
+        self.descriptor.name.as_str()
+    }
+
+    /// Its summary, options and needs.
+    pub fn descriptor(&self) -> &'static PassDescriptor {
+        self.descriptor
+    }
+
+    /// Its plugin's name and version.
+    pub fn plugin(&self) -> &'static PluginDescriptor {
+        self.plugin
+    }
+
+    /// Where it came from.
+    pub fn origin(&self) -> &Origin {
+        &self.origin
+    }
+}
+
+/// The plugins that are loaded.
+#[derive(Clone, Default)]
+pub struct Registry {
+    passes: Vec<Pass>,
+    operations: Operations,
+}
+
+impl Registry {
+    /// Adds a plugin that is linked into the program.
+    pub fn add_built_in(&mut self, plugin: &'static PluginDescriptor) -> Result<(), Error> {
+        self.add(plugin, &Origin::BuiltIn).map_err(|reason| cannot_load(plugin.name.as_str(), &reason))
+    }
+
+    /// Loads a library that ships with the program. Its passes replace the built-in ones.
+    pub fn load_stock(&mut self, path: &Path) -> Result<(), Error> {
+        self.open(path, &Origin::Stock(path.to_owned()))
+    }
+
+    /// Loads a library. It is native code, and runs with the program's rights.
+    pub fn load(&mut self, path: &Path) -> Result<(), Error> {
+        self.open(path, &Origin::Named(path.to_owned()))
+    }
+
+    fn open(&mut self, path: &Path, origin: &Origin) -> Result<(), Error> {
+        loader::open(path)
+            .and_then(|plugin| self.add(plugin, origin))
+            .map_err(|reason| cannot_load(path.display(), &reason))
+    }
+
+    fn add(&mut self, plugin: &'static PluginDescriptor, origin: &Origin) -> Result<(), String> {
+        loader::initialize(plugin)?;
+        for descriptor in plugin.passes.iter() {
+            for row in descriptor.operations.iter() {
+                self.operations.add_intrinsic(row.name.as_str(), row.lanes, row.signature.as_str())?;
+            }
+            let pass = Pass { plugin, descriptor, origin: origin.clone() };
+            match self.passes.iter_mut().find(|known| known.name() == pass.name()) {
+                None => self.passes.push(pass),
+                Some(known) if known.origin.rank() < origin.rank() => *known = pass,
+                Some(known) if known.origin.rank() > origin.rank() || std::ptr::eq(known.descriptor, descriptor) => {}
+                Some(known) => return Err(format!("its pass `{}` is also in {}", pass.name(), known.origin)),
+            }
+        }
+        Ok(())
+    }
+
+    /// Every pass, in the order in which its name was first seen.
+    pub fn passes(&self) -> &[Pass] {
+        &self.passes
+    }
+
+    /// The table of operations, with the rows that plugins have added.
+    pub fn operations(&self) -> &Operations {
+        &self.operations
+    }
+}
+
+fn cannot_load(plugin: impl fmt::Display, reason: &str) -> Error {
+    Error::new(ErrorKind::Load, format!("cannot load the plugin {plugin}: {reason}"))
+}

@@ -1,0 +1,67 @@
+//! What a run has to say besides its output.
+
+use mirplug_text::Diagnostic;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
+
+/// The time that one phase took, summed over functions and threads.
+#[derive(Clone, Debug)]
+pub struct Timing {
+    /// `read`, `verify`, `write` or the name of a pass.
+    pub phase: &'static str,
+    /// Its time.
+    pub elapsed: Duration,
+}
+
+/// Warnings, counters, times and traces. Their order does not depend on the number of threads.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct Report {
+    /// Each warning once.
+    pub warnings: Vec<Diagnostic>,
+    /// By pass and counter.
+    pub counters: BTreeMap<(&'static str, String), u64>,
+    /// In the order in which the phases first ran.
+    pub timings: Vec<Timing>,
+    /// What [`Trace`](crate::Trace) asked for.
+    pub trace: String,
+    /// How many instructions were read.
+    pub instructions_in: usize,
+    /// How many instructions were written.
+    pub instructions_out: usize,
+}
+
+impl Report {
+    pub(crate) fn count(&mut self, pass: &'static str, counter: String, amount: u64) {
+        let total = self.counters.entry((pass, counter)).or_default();
+        *total = total.saturating_add(amount);
+    }
+
+    #[inline]
+    pub(crate) fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
+        let start = Instant::now();
+        let result = work(self);
+        self.add_time(Timing { phase, elapsed: start.elapsed() });
+        result
+    }
+
+    fn add_time(&mut self, timing: Timing) {
+        match self.timings.iter_mut().find(|known| known.phase == timing.phase) {
+            Some(known) => known.elapsed += timing.elapsed,
+            None => self.timings.push(timing),
+        }
+    }
+
+    pub(crate) fn absorb(&mut self, later: Self) {
+        for warning in later.warnings {
+            if !self.warnings.iter().any(|known| known.message == warning.message) {
+                self.warnings.push(warning);
+            }
+        }
+        later.counters.into_iter().for_each(|((pass, counter), amount)| self.count(pass, counter, amount));
+        later.timings.into_iter().for_each(|timing| self.add_time(timing));
+        self.trace.push_str(&later.trace);
+        self.instructions_in += later.instructions_in;
+        self.instructions_out += later.instructions_out;
+    }
+}

@@ -1,0 +1,163 @@
+//! Queries and edits of the function that a pass runs on.
+
+use mirplug_abi::*;
+use mirplug_ir::{EditError, Function, NewInst, Node, Operations};
+use std::cell::RefCell;
+
+pub(super) static QUERIES: QueryTable = QueryTable { text, property, successors, predecessors, flow, operation, print };
+pub(super) static EDITS: EditTable =
+    EditTable { refusal, intern, new_vreg, constrain, insert, replace, set_operand, relocate, erase };
+
+type View = FunctionView<'static>;
+
+/// A function on loan to a pass. The pass gets a pointer to the first field, and hands it back with each call.
+///
+/// What is lent is marked `'static`, because the ABI's prose says how long it lives and its types cannot.
+#[repr(C)]
+pub(crate) struct Session {
+    view: View,
+    function: *mut Function,
+    operations: *const Operations,
+    rows: *const [Operation<'static>],
+    printed: RefCell<String>,
+    refusal: String,
+}
+
+impl Session {
+    pub fn lend<T>(
+        function: &mut Function,
+        stage: Stage,
+        operations: &Operations,
+        rows: &[Operation],
+        work: impl FnOnce(*mut View) -> T,
+    ) -> T {
+        let function = std::ptr::from_mut(function);
+        let rows = std::ptr::slice_from_raw_parts(rows.as_ptr().cast(), rows.len());
+        // SAFETY: the pointer was a reference just now, and `edit` renews the view after each change.
+        let view = unsafe { (*function).view(stage) };
+        let mut session =
+            Self { view, function, operations, rows, printed: RefCell::default(), refusal: String::new() };
+        work((&raw mut session).cast())
+    }
+}
+
+/// # Safety
+/// `view` must come from a [`Session::lend`] that has not returned, on this thread. The ABI demands
+/// that of every function below.
+unsafe fn read(view: *mut View) -> (&'static Session, &'static Function) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let session = &*view.cast::<Session>();
+        (session, &*session.function)
+    }
+}
+
+/// # Safety
+/// As for [`read`]. The ABI also demands that the pass holds nothing that it has read.
+#[inline]
+unsafe fn edit<T>(view: *mut View, change: impl FnOnce(&mut Function) -> Result<T, EditError>) -> Option<T> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let session = &mut *view.cast::<Session>();
+        let result = change(&mut *session.function);
+        session.view = (*session.function).view(session.view.stage);
+        result.map_err(|error| session.refusal = error.to_string()).ok()
+    }
+}
+
+fn status(outcome: Option<()>) -> Status {
+    outcome.map_or(Status::FAILED, |()| Status::OK)
+}
+
+/// Defines table functions whose bodies may call `read` or `edit`, since the ABI demands what those need.
+macro_rules! table_functions {
+    ($(fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty $body:block)*) => {$(
+        unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
+            // SAFETY: see the macro's comment.
+            unsafe { $body }
+        }
+    )*};
+}
+
+table_functions! {
+    fn text(view: *mut View, name: Name) -> Str<'static> {
+        Str::new(read(view).1.text(name))
+    }
+
+    fn property(view: *mut View, path: Str) -> Str<'static> {
+        Str::new(read(view).1.header().at_path(path.as_str()).and_then(Node::text).unwrap_or_default())
+    }
+
+    fn successors(view: *mut View, block: Block) -> Array<'static, Block> {
+        let function = read(view).1;
+        Array::new(if block.index() < function.block_count() { &function.block_detail(block).successors } else { &[] })
+    }
+
+    fn predecessors(view: *mut View, block: Block) -> Array<'static, Block> {
+        let function = read(view).1;
+        Array::new(if block.index() < function.block_count() { &function.block_detail(block).predecessors } else { &[] })
+    }
+
+    fn flow(view: *mut View) -> FlowView<'static> {
+        read(view).1.flow().view()
+    }
+
+    fn operation(view: *mut View, inst: Inst) -> *const Operation<'static> {
+        let (session, function) = read(view);
+        let number = function.contains(inst).then(|| (*session.operations).number_of(function, inst)).flatten();
+        number.and_then(|number| (&*session.rows).get(number)).map_or(std::ptr::null(), std::ptr::from_ref)
+    }
+
+    fn print(view: *mut View, inst: Inst) -> Str<'static> {
+        let (session, function) = read(view);
+        let printed = function.contains(inst).then(|| mirplug_text::mir::print_inst(function, inst));
+        session.printed.replace(printed.unwrap_or_default());
+        Str::new(&*session.printed.as_ptr())
+    }
+
+    fn refusal(view: *mut View) -> Str<'static> {
+        Str::new(&read(view).0.refusal)
+    }
+
+    fn intern(view: *mut View, text: Str) -> Name {
+        // The text may be a part of one of the function's own names.
+        let text = text.as_str().to_owned();
+        edit(view, |function| Ok(function.intern(&text))).unwrap_or_default()
+    }
+
+    fn new_vreg(view: *mut View, class: RegClass, bank: Bank, ty: Type) -> VReg {
+        edit(view, |function| function.new_vreg(class, bank, ty)).unwrap_or_default()
+    }
+
+    fn constrain(view: *mut View, vreg: VReg, class: RegClass, bank: Bank, ty: Type) -> Status {
+        status(edit(view, |function| function.constrain(vreg, class, bank, ty)))
+    }
+
+    fn insert(view: *mut View, at: Position, spec: *const InstSpec) -> Inst {
+        spec.as_ref().and_then(|spec| with_copy(spec, |new| edit(view, |function| function.insert(at, new)))).unwrap_or_default()
+    }
+
+    fn replace(view: *mut View, inst: Inst, spec: *const InstSpec) -> Status {
+        status(spec.as_ref().and_then(|spec| with_copy(spec, |new| edit(view, |function| function.replace(inst, new)))))
+    }
+
+    fn set_operand(view: *mut View, inst: Inst, index: u32, operand: Operand) -> Status {
+        status(edit(view, |function| function.set_operand(inst, index, operand)))
+    }
+
+    fn relocate(view: *mut View, inst: Inst, to: Position) -> Status {
+        status(edit(view, |function| function.relocate(inst, to)))
+    }
+
+    fn erase(view: *mut View, inst: Inst) -> Status {
+        status(edit(view, |function| function.erase(inst)))
+    }
+}
+
+/// A spec may point into the function's own arrays, which the edit can move.
+fn with_copy<T>(spec: &InstSpec, work: impl FnOnce(&NewInst) -> T) -> T {
+    let operands: smallvec::SmallVec<[Operand; 16]> = spec.operands.iter().copied().collect();
+    let accesses: smallvec::SmallVec<[MemoryAccess; 2]> = spec.accesses.iter().copied().collect();
+    let InstSpec { opcode, flags, debug_location, .. } = *spec;
+    work(&NewInst { opcode, flags, operands: &operands, accesses: &accesses, debug_location })
+}

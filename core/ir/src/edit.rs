@@ -1,0 +1,247 @@
+//! Edits. Each checks its handles first, so a refused edit changes nothing.
+
+use crate::{Edit, Function};
+use mirplug_abi::*;
+use std::fmt;
+
+/// All that an instruction is, apart from its place.
+#[derive(Clone, Copy, Debug)]
+pub struct NewInst<'a> {
+    /// What it does.
+    pub opcode: Opcode,
+    /// Its flags.
+    pub flags: InstFlags,
+    /// Its operands, the implicit ones included.
+    pub operands: &'a [Operand],
+    /// Its memory operands.
+    pub accesses: &'a [MemoryAccess],
+    /// Its source location.
+    pub debug_location: Name,
+}
+
+impl<'a> NewInst<'a> {
+    /// An instruction with nothing but operands.
+    pub fn new(opcode: Opcode, operands: &'a [Operand]) -> Self {
+        Self { opcode, flags: InstFlags::NONE, operands, accesses: &[], debug_location: Name::NONE }
+    }
+}
+
+/// Why an edit was refused.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct EditError(String);
+
+impl fmt::Display for EditError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for EditError {}
+
+type Result<T = ()> = std::result::Result<T, EditError>;
+
+#[inline]
+fn ensure(holds: bool, what: &str, number: impl Into<u64>) -> Result {
+    #[cold]
+    fn refuse(what: &str, number: u64) -> EditError {
+        EditError(format!("there is no {what} {number}"))
+    }
+    if holds { Ok(()) } else { Err(refuse(what, number.into())) }
+}
+
+impl Function {
+    /// Makes a virtual register.
+    pub fn new_vreg(&mut self, class: RegClass, bank: Bank, ty: Type) -> Result<VReg> {
+        self.check_constraint(class, bank, ty)?;
+        let number = self.next_vreg_number;
+        self.next_vreg_number = number.checked_add(1).ok_or_else(|| EditError("out of register numbers".into()))?;
+        let vreg = VReg(self.vregs.len() as u32);
+        self.vregs.push(VRegRecord { class, bank, ty, number, ..VRegRecord::default() });
+        self.journal.push(Edit::NewVReg(vreg));
+        Ok(vreg)
+    }
+
+    /// Changes what a virtual register can hold.
+    pub fn constrain(&mut self, vreg: VReg, class: RegClass, bank: Bank, ty: Type) -> Result {
+        ensure(vreg.index() < self.vregs.len(), "virtual register with handle", vreg.0)?;
+        self.check_constraint(class, bank, ty)?;
+        let record = &mut self.vregs[vreg.index()];
+        self.journal.push(Edit::Constrain { vreg, class: record.class, bank: record.bank, ty: record.ty });
+        (record.class, record.bank, record.ty) = (class, bank, ty);
+        Ok(())
+    }
+
+    /// Makes an instruction. Within a bundle, it joins the bundle.
+    pub fn insert(&mut self, at: Position, new: &NewInst) -> Result<Inst> {
+        self.check_position(at)?;
+        self.check_new(new)?;
+        let inst = Inst(self.insts.len() as u32);
+        let flags = self.bundling_at(at, new.flags);
+        let record = self.store(inst, &NewInst { flags, ..*new });
+        self.insts.push(record);
+        self.attach(inst, at);
+        self.link_operands(inst);
+        self.journal.push(Edit::Insert(inst));
+        Ok(inst)
+    }
+
+    /// Rewrites an instruction in place. It keeps its handle, its bundle and its annotations.
+    pub fn replace(&mut self, inst: Inst, new: &NewInst) -> Result {
+        self.check_inst(inst)?;
+        self.check_new(new)?;
+        let old = *self.inst(inst);
+        let flags = new.flags.without(InstFlags::BUNDLED) | (old.flags & InstFlags::BUNDLED);
+        let record = self.store(inst, &NewInst { flags, ..*new });
+        self.swap_record(inst, record);
+        self.journal.push(Edit::Replace { inst, old });
+        Ok(())
+    }
+
+    /// Changes one operand.
+    pub fn set_operand(&mut self, inst: Inst, index: u32, operand: Operand) -> Result {
+        self.check_inst(inst)?;
+        ensure(index < self.inst(inst).operand_count, "operand with index", index)?;
+        self.check_operand(operand)?;
+        let old = self.swap_operand(inst, index, operand);
+        if old != operand {
+            self.journal.push(Edit::SetOperand { inst, index, old });
+        }
+        Ok(())
+    }
+
+    /// Moves an instruction. It leaves its bundle, and joins any that it lands in.
+    pub fn relocate(&mut self, inst: Inst, to: Position) -> Result {
+        self.check_inst(inst)?;
+        self.check_position(to)?;
+        if to.before != inst {
+            self.leave_bundle(inst);
+            self.set_flags(inst, self.bundling_at(to, self.inst(inst).flags.without(InstFlags::BUNDLED)));
+            let from = self.detach(inst);
+            self.attach(inst, to);
+            self.journal.push(Edit::Relocate { inst, from });
+        }
+        Ok(())
+    }
+
+    /// Removes an instruction.
+    pub fn erase(&mut self, inst: Inst) -> Result {
+        self.check_inst(inst)?;
+        self.leave_bundle(inst);
+        self.unlink_operands(inst);
+        let from = self.detach(inst);
+        self.journal.push(Edit::Erase { inst, from });
+        Ok(())
+    }
+
+    pub(crate) fn swap_record(&mut self, inst: Inst, record: InstRecord) {
+        self.unlink_operands(inst);
+        let InstRecord { block, prev, next, .. } = *self.inst(inst);
+        self.insts[inst.index()] = InstRecord { block, prev, next, ..record };
+        self.link_operands(inst);
+    }
+
+    pub(crate) fn swap_operand(&mut self, inst: Inst, index: u32, operand: Operand) -> Operand {
+        let InstRecord { first_operand, opcode, .. } = *self.inst(inst);
+        let slot = Slot(first_operand + index);
+        self.unlink(slot, opcode.is_debug());
+        let old = std::mem::replace(&mut self.operands[slot.index()], operand);
+        self.link(slot, opcode.is_debug());
+        old
+    }
+
+    fn bundling_at(&self, at: Position, flags: InstFlags) -> InstFlags {
+        flags | at.before.get().map_or(InstFlags::NONE, |next| self.inst(next).flags & InstFlags::BUNDLED)
+    }
+
+    /// When a bundle loses its head, the next instruction must not join the one before.
+    fn leave_bundle(&mut self, inst: Inst) {
+        let record = self.inst(inst);
+        if let Some(next) = record.next.get().filter(|_| !record.flags.has(InstFlags::BUNDLED)) {
+            self.set_flags(next, self.inst(next).flags.without(InstFlags::BUNDLED));
+        }
+    }
+
+    fn set_flags(&mut self, inst: Inst, flags: InstFlags) {
+        let old = std::mem::replace(&mut self.insts[inst.index()].flags, flags);
+        if old != flags {
+            self.journal.push(Edit::SetFlags { inst, old });
+        }
+    }
+
+    fn check_inst(&self, inst: Inst) -> Result {
+        ensure(inst.index() < self.insts.len(), "instruction with handle", inst.0)?;
+        if self.contains(inst) { Ok(()) } else { Err(EditError(format!("instruction {} was erased", inst.0))) }
+    }
+
+    fn check_position(&self, at: Position) -> Result {
+        ensure(at.block.index() < self.blocks.len(), "block with handle", at.block.0)?;
+        let Some(before) = at.before.get() else { return Ok(()) };
+        self.check_inst(before)?;
+        ensure(self.inst(before).block == at.block, "instruction in that block with handle", before.0)
+    }
+
+    #[inline]
+    fn check_number(&self, space: Namespace, number: u32) -> Result {
+        let undescribed = if self.target.is_described() { 0 } else { self.numbered_names.len() as u32 };
+        let in_gap =
+            space == Namespace::OPCODE && (Opcode::SHARED_NAMES.len() as u32..Opcode::FIRST_TARGET).contains(&number);
+        ensure(number < self.target.count(space) + undescribed && !in_gap, space.name(), number)
+    }
+
+    fn check_name(&self, name: Name) -> Result {
+        ensure(self.names.contains(name), "name with handle", name.0)
+    }
+
+    fn check_constraint(&self, class: RegClass, bank: Bank, ty: Type) -> Result {
+        self.check_number(Namespace::CLASS, class.0.into())?;
+        self.check_number(Namespace::BANK, bank.0.into())?;
+        check_type(ty)
+    }
+
+    fn check_new(&self, new: &NewInst) -> Result {
+        self.check_number(Namespace::OPCODE, new.opcode.0)?;
+        self.check_name(new.debug_location)?;
+        new.operands.iter().try_for_each(|&operand| self.check_operand(operand))?;
+        new.accesses.iter().try_for_each(|access| {
+            check_type(access.ty)?;
+            [access.base, access.scope, access.target_flags, access.metadata]
+                .into_iter()
+                .try_for_each(|name| self.check_name(name))
+        })
+    }
+
+    #[inline]
+    fn check_operand(&self, operand: Operand) -> Result {
+        let Operand { kind, id, value, flags, .. } = operand;
+        let check_subreg = || self.check_number(Namespace::SUBREG, u32::try_from(value).unwrap_or(u32::MAX));
+        if let Some(reg) = operand.reg() {
+            check_subreg()?;
+            return match reg.as_virtual() {
+                Some(vreg) => ensure(vreg.index() < self.vregs.len(), "virtual register with handle", vreg.0),
+                None => self.check_number(Namespace::REGISTER, reg.0),
+            };
+        }
+        ensure(usize::from(flags) <= self.numbered_names.len(), "target flag with number", flags)?;
+        self.check_name(operand.name().unwrap_or_default())?;
+        let small = u8::try_from(value).unwrap_or(u8::MAX);
+        match kind {
+            OperandKind::SUBREG_INDEX => check_subreg(),
+            OperandKind::BLOCK => ensure((id as usize) < self.blocks.len(), "block with handle", id),
+            OperandKind::STACK_OBJECT => self.check_name(Name(u32::try_from(value).unwrap_or(u32::MAX))),
+            OperandKind::INTEGER => ensure((1..=64).contains(&id), "narrow integer of width", id),
+            OperandKind::FLOAT => ensure(Type::float(TypeKind(small)).is_some(), "float format", small),
+            OperandKind::INT_PREDICATE => ensure(small <= IntPredicate::SLE.0, "integer predicate", small),
+            OperandKind::FLOAT_PREDICATE => ensure(small <= FloatPredicate::TRUE.0, "float predicate", small),
+            _ => ensure(OperandKind::named(kind.name()).is_some(), "operand kind", kind.0),
+        }
+    }
+}
+
+fn check_type(ty: Type) -> Result {
+    ensure(TypeKind::named(ty.kind.name()).is_some(), "type kind", ty.kind.0)?;
+    let size_is_right = match Type::float(ty.kind) {
+        Some(float) => float.size == ty.size,
+        None => ty.holds_pointers() || ty.size <= Type::MAX_BITS,
+    };
+    ensure(size_is_right, "such type of size", ty.size)
+}

@@ -1,0 +1,166 @@
+//! Block order, dominators and cycles.
+
+use crate::Function;
+use mirplug_abi::{Array, Block, BlockFacts, Cycle, CycleRecord, FlowView};
+
+/// What follows from a function's control-flow graph.
+#[derive(Clone, Debug, Default)]
+pub struct Flow {
+    /// The reachable blocks in reverse post-order.
+    pub order: Vec<Block>,
+    /// Indexed by [`Block`].
+    pub blocks: Vec<BlockFacts>,
+    /// Indexed by [`Cycle`]; a parent comes before its children.
+    pub cycles: Vec<CycleRecord>,
+}
+
+/// A depth-first walk of a graph of blocks.
+struct Walk {
+    pre_order: Vec<Block>,
+    post_order: Vec<Block>,
+    /// For each block, its pre-order number from 1 and the largest one beneath it; zeros if it was not reached.
+    spans: Vec<(u32, u32)>,
+}
+
+impl Walk {
+    fn new<'a>(root: Block, count: usize, children: impl Fn(Block) -> &'a [Block]) -> Self {
+        let mut walk = Self { pre_order: vec![root], post_order: Vec::new(), spans: vec![(0, 0); count] };
+        walk.spans[root.index()].0 = 1;
+        let mut stack = vec![(root, children(root).iter())];
+        while let Some((block, remaining)) = stack.last_mut() {
+            if let Some(&child) = remaining.find(|child| walk.spans[child.index()].0 == 0) {
+                walk.pre_order.push(child);
+                walk.spans[child.index()].0 = walk.pre_order.len() as u32;
+                stack.push((child, children(child).iter()));
+            } else {
+                walk.spans[block.index()].1 = walk.pre_order.len() as u32;
+                walk.post_order.push(*block);
+                stack.pop();
+            }
+        }
+        walk
+    }
+
+    fn is_beneath(&self, block: Block, ancestor: Block) -> bool {
+        let (first, last) = self.spans[ancestor.index()];
+        (first..=last).contains(&self.spans[block.index()].0)
+    }
+}
+
+impl Flow {
+    pub(crate) fn new(function: &Function) -> Self {
+        let count = function.block_count();
+        let Some(entry) = function.entry.get() else { return Self::default() };
+        let walk = Walk::new(entry, count, |block| &function.block_detail(block).successors);
+        let order = walk.post_order.iter().rev().copied().collect();
+        let mut flow = Self { order, blocks: vec![BlockFacts::default(); count], cycles: Vec::new() };
+        flow.find_dominators(function);
+        flow.find_cycles(function, &walk);
+        flow
+    }
+
+    /// Whether every path from the entry to `b` passes through `a`.
+    #[inline]
+    pub fn dominates(&self, a: Block, b: Block) -> bool {
+        self.blocks[a.index()].dominates(&self.blocks[b.index()])
+    }
+
+    /// The arrays that a plugin reads.
+    pub fn view(&self) -> FlowView<'_> {
+        FlowView { order: Array::new(&self.order), blocks: Array::new(&self.blocks), cycles: Array::new(&self.cycles) }
+    }
+
+    /// Cooper, Harvey and Kennedy's iteration, on positions in reverse post-order.
+    fn find_dominators(&mut self, function: &Function) {
+        const UNSEEN: usize = usize::MAX;
+        let mut position = vec![UNSEEN; self.blocks.len()];
+        self.order.iter().enumerate().for_each(|(at, block)| position[block.index()] = at);
+        let mut dominator = vec![UNSEEN; self.order.len()];
+        dominator[0] = 0;
+        let mut changed = true;
+        while std::mem::take(&mut changed) {
+            for (at, &block) in self.order.iter().enumerate().skip(1) {
+                let predecessors = function.block_detail(block).predecessors.iter().map(|from| position[from.index()]);
+                let common =
+                    predecessors.filter(|&from| from != UNSEEN && dominator[from] != UNSEEN).reduce(|mut a, mut b| {
+                        while a != b {
+                            if a > b { a = dominator[a] } else { b = dominator[b] }
+                        }
+                        a
+                    });
+                let common = common.expect("a predecessor comes earlier in reverse post-order");
+                changed |= std::mem::replace(&mut dominator[at], common) != common;
+            }
+        }
+
+        let mut children = vec![Vec::new(); self.blocks.len()];
+        for (&block, &parent) in self.order.iter().zip(&dominator).skip(1) {
+            self.blocks[block.index()].dominator = self.order[parent];
+            children[self.order[parent].index()].push(block);
+        }
+        let tree = Walk::new(self.order[0], self.blocks.len(), |block| &children[block.index()]);
+        for (facts, span) in self.blocks.iter_mut().zip(tree.spans) {
+            (facts.enter, facts.leave) = span;
+        }
+    }
+
+    /// Inner cycles first: each back edge is followed backwards, through the blocks beneath its header.
+    fn find_cycles(&mut self, function: &Function, walk: &Walk) {
+        // The header of the outermost cycle found so far around each block, and the edges into that cycle.
+        let mut outermost: Vec<Block> = (0..self.blocks.len() as u32).map(Block).collect();
+        let mut side_entries: Vec<Vec<Block>> = vec![Vec::new(); self.blocks.len()];
+        for &header in walk.pre_order.iter().rev() {
+            let predecessors = |block| function.block_detail(block).predecessors.iter().copied();
+            let mut pending: Vec<Block> = predecessors(header).filter(|&from| walk.is_beneath(from, header)).collect();
+            if pending.is_empty() {
+                continue;
+            }
+            let cycle = Cycle(self.cycles.len() as u32);
+            self.blocks[header.index()].cycle = cycle;
+            let mut entries = Vec::new();
+            while let Some(block) = pending.pop() {
+                let member = find_root(&mut outermost, block);
+                if member == header {
+                    continue;
+                }
+                outermost[member.index()] = header;
+                match self.blocks[member.index()].cycle.get() {
+                    Some(inner) => self.cycles[inner.index()].parent = cycle,
+                    None => self.blocks[member.index()].cycle = cycle,
+                }
+                let sources = predecessors(member).chain(std::mem::take(&mut side_entries[member.index()]));
+                for from in sources.filter(|from| self.blocks[from.index()].is_reachable()) {
+                    if walk.is_beneath(from, header) { pending.push(from) } else { entries.push(from) }
+                }
+            }
+            self.cycles.push(CycleRecord {
+                header,
+                parent: Cycle::NONE,
+                depth: 1,
+                reducible: entries.is_empty().into(),
+            });
+            side_entries[header.index()] = entries;
+        }
+        self.put_parents_first();
+    }
+
+    fn put_parents_first(&mut self) {
+        let count = self.cycles.len() as u32;
+        let renumber = |cycle: Cycle| cycle.get().map_or(Cycle::NONE, |cycle| Cycle(count - 1 - cycle.0));
+        self.cycles.reverse();
+        self.blocks.iter_mut().for_each(|facts| facts.cycle = renumber(facts.cycle));
+        for index in 0..self.cycles.len() {
+            let parent = renumber(self.cycles[index].parent);
+            let depth = parent.get().map_or(1, |parent| self.cycles[parent.index()].depth + 1);
+            (self.cycles[index].parent, self.cycles[index].depth) = (parent, depth);
+        }
+    }
+}
+
+fn find_root(parents: &mut [Block], mut block: Block) -> Block {
+    while parents[block.index()] != block {
+        parents[block.index()] = parents[parents[block.index()].index()];
+        block = parents[block.index()];
+    }
+    block
+}

@@ -1,0 +1,372 @@
+//! A function's storage, and the ways to read it.
+
+use crate::names::Names;
+use crate::{Edit, Flow, Node};
+use hashbrown::HashMap;
+use mirplug_abi::*;
+use mirplug_target::Subtarget;
+use smallvec::SmallVec;
+use std::sync::OnceLock;
+
+/// One machine function, generic or selected, before or after register allocation.
+#[derive(Clone)]
+pub struct Function {
+    pub(crate) name: String,
+    pub(crate) target: &'static Subtarget,
+    pub(crate) header: Node,
+    pub(crate) names: Names,
+    pub(crate) insts: Vec<InstRecord>,
+    pub(crate) operands: Vec<Operand>,
+    pub(crate) links: Vec<Link>,
+    pub(crate) accesses: Vec<MemoryAccess>,
+    pub(crate) vregs: Vec<VRegRecord>,
+    pub(crate) blocks: Vec<BlockRecord>,
+    pub(crate) block_details: Vec<BlockDetail>,
+    pub(crate) entry: Block,
+    pub(crate) objects: Objects,
+    pub(crate) annotations: HashMap<Inst, Annotations>,
+    /// Register hints and flags, for the few registers that have them.
+    pub(crate) vreg_details: HashMap<VReg, Node>,
+    /// The input offset of each instruction that was read.
+    pub(crate) origins: Vec<u32>,
+    /// Target flags, and names that no description has, which get small numbers.
+    pub(crate) numbered_names: Vec<Name>,
+    pub(crate) next_vreg_number: u32,
+    pub(crate) ssa: bool,
+    pub(crate) journal: Vec<Edit>,
+    pub(crate) flow: OnceLock<Flow>,
+}
+
+/// What a block has beyond its [`BlockRecord`].
+#[derive(Clone, Debug, Default)]
+pub struct BlockDetail {
+    /// The name of its IR block.
+    pub name: Name,
+    /// The text in the parentheses of its label.
+    pub attributes: Name,
+    /// The blocks that it leads to.
+    pub successors: SmallVec<[Block; 4]>,
+    /// The weight of each successor, where one is given.
+    pub weights: SmallVec<[Option<u32>; 2]>,
+    /// Whether the successors are certain. With no description, those that the text left out are a guess.
+    pub successors_known: bool,
+    /// The blocks that lead to it.
+    pub predecessors: SmallVec<[Block; 4]>,
+    /// The physical registers that are live on entry, each with its lanes.
+    pub live_ins: Vec<(Reg, u64)>,
+    /// Its label's byte offset in the input.
+    pub origin: u32,
+}
+
+/// The numbered things that operands can refer to.
+#[derive(Clone, Debug, Default)]
+pub struct Objects {
+    /// Stack objects, ascending.
+    pub stack: Vec<u32>,
+    /// Fixed stack objects, ascending.
+    pub fixed_stack: Vec<u32>,
+    /// Constant-pool entries, ascending.
+    pub constants: Vec<u32>,
+    /// Jump tables, by ascending number.
+    pub jump_tables: Vec<JumpTable>,
+}
+
+/// A jump table.
+#[derive(Clone, Debug)]
+pub struct JumpTable {
+    /// Its number.
+    pub id: u32,
+    /// Its destinations.
+    pub blocks: Vec<Block>,
+}
+
+/// A keyword that may follow an instruction's operands, in the order that MIR requires.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Trailer(u8);
+
+impl Trailer {
+    const KEYWORDS: [&str; 8] = [
+        "pre-instr-symbol",
+        "post-instr-symbol",
+        "heap-alloc-marker",
+        "pcsections",
+        "mmra",
+        "cfi-type",
+        "deactivation-symbol",
+        "debug-instr-number",
+    ];
+    /// Memory-model relaxation annotations.
+    pub const MMRA: Self = Self(4);
+
+    /// The trailer with this keyword.
+    pub fn named(keyword: &str) -> Option<Self> {
+        Self::KEYWORDS.iter().position(|&known| known == keyword).map(|index| Self(index as u8))
+    }
+
+    /// Its keyword.
+    pub fn keyword(self) -> &'static str {
+        Self::KEYWORDS[usize::from(self.0)]
+    }
+}
+
+/// What belongs to an instruction's identity, and so follows it through moves and replacements.
+#[derive(Clone, Debug, Default)]
+pub struct Annotations {
+    /// Each trailer with its text, in order.
+    pub trailers: SmallVec<[(Trailer, Name); 2]>,
+    /// Its entries in header lists that name calls by position, such as `callSites`, each with its list's key.
+    pub call_entries: Vec<(&'static str, Node)>,
+}
+
+impl Function {
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The subtarget that it is compiled for.
+    #[inline]
+    pub fn target(&self) -> &'static Subtarget {
+        self.target
+    }
+
+    /// The keys around its body.
+    pub fn header(&self) -> &Node {
+        &self.header
+    }
+
+    /// The text that `name` stands for.
+    #[inline]
+    pub fn text(&self, name: Name) -> &str {
+        self.names.text(name)
+    }
+
+    /// The name for `text`. Names are never taken back, so this is no edit.
+    pub fn intern(&mut self, text: &str) -> Name {
+        self.names.intern(text)
+    }
+
+    /// The blocks in layout order.
+    pub fn blocks(&self) -> impl Iterator<Item = Block> {
+        std::iter::successors(self.entry.get(), |&block| self.block(block).next.get())
+    }
+
+    /// One more than the largest block handle.
+    pub fn block_count(&self) -> usize {
+        self.blocks.len()
+    }
+
+    /// A block.
+    #[inline]
+    pub fn block(&self, block: Block) -> &BlockRecord {
+        &self.blocks[block.index()]
+    }
+
+    /// A block's edges, live-ins and label.
+    #[inline]
+    pub fn block_detail(&self, block: Block) -> &BlockDetail {
+        &self.block_details[block.index()]
+    }
+
+    /// A block's instructions in order.
+    #[inline]
+    pub fn insts(&self, block: Block) -> impl Iterator<Item = Inst> {
+        std::iter::successors(self.block(block).first.get(), |&inst| self.inst(inst).next.get())
+    }
+
+    /// All instructions in layout order.
+    pub fn all_insts(&self) -> impl Iterator<Item = Inst> {
+        self.blocks().flat_map(|block| self.insts(block))
+    }
+
+    /// How many instructions it has.
+    pub fn inst_count(&self) -> usize {
+        self.insts.iter().filter(|record| record.block != Block::NONE).count()
+    }
+
+    /// Whether `inst` is an instruction of this function that has not been erased.
+    pub fn contains(&self, inst: Inst) -> bool {
+        self.insts.get(inst.index()).is_some_and(|record| record.block != Block::NONE)
+    }
+
+    /// An instruction.
+    #[inline]
+    pub fn inst(&self, inst: Inst) -> &InstRecord {
+        &self.insts[inst.index()]
+    }
+
+    /// An instruction's operands.
+    #[inline]
+    pub fn operands(&self, inst: Inst) -> &[Operand] {
+        let record = self.inst(inst);
+        &self.operands[record.first_operand as usize..][..record.operand_count as usize]
+    }
+
+    /// An instruction's memory operands.
+    #[inline]
+    pub fn accesses(&self, inst: Inst) -> &[MemoryAccess] {
+        let record = self.inst(inst);
+        &self.accesses[record.first_access as usize..][..record.access_count as usize]
+    }
+
+    /// What the description says of an instruction's opcode.
+    #[inline]
+    pub fn opcode_info(&self, inst: Inst) -> &'static OpcodeInfo {
+        self.target.opcode_info(self.inst(inst).opcode)
+    }
+
+    /// An instruction's trailers and call-site information, if it has any.
+    #[inline]
+    pub fn annotations(&self, inst: Inst) -> Option<&Annotations> {
+        if self.annotations.is_empty() { None } else { self.annotations.get(&inst) }
+    }
+
+    /// Whether any instruction has had annotations.
+    pub fn has_annotations(&self) -> bool {
+        !self.annotations.is_empty()
+    }
+
+    /// An instruction's byte offset in the input, unless a pass made it.
+    pub fn origin(&self, inst: Inst) -> Option<u32> {
+        self.origins.get(inst.index()).copied()
+    }
+
+    /// All virtual registers, by handle.
+    #[inline]
+    pub fn vregs(&self) -> &[VRegRecord] {
+        &self.vregs
+    }
+
+    /// A virtual register.
+    #[inline]
+    pub fn vreg(&self, vreg: VReg) -> &VRegRecord {
+        &self.vregs[vreg.index()]
+    }
+
+    /// The entry of `registers` that gives a virtual register a hint or flags.
+    #[inline]
+    pub fn vreg_detail(&self, vreg: VReg) -> Option<&Node> {
+        if self.vreg_details.is_empty() { None } else { self.vreg_details.get(&vreg) }
+    }
+
+    /// An operand's type, if it is a generic register.
+    #[inline]
+    pub fn type_of(&self, operand: Operand) -> Type {
+        operand.vreg().map_or(Type::NONE, |vreg| self.vreg(vreg).ty)
+    }
+
+    /// The operands in the chain that starts at `first`, each with its instruction.
+    pub fn chain(&self, first: Slot) -> impl Iterator<Item = (Inst, Operand)> {
+        std::iter::successors(first.get(), |slot| self.links[slot.index()].next.get())
+            .map(|slot| (self.links[slot.index()].inst, self.operands[slot.index()]))
+    }
+
+    /// The instruction that defines `vreg`, if exactly one operand does.
+    #[inline]
+    pub fn def(&self, vreg: VReg) -> Option<Inst> {
+        let link = &self.links[self.vreg(vreg).first_def.get()?.index()];
+        (link.next == Slot::NONE).then_some(link.inst)
+    }
+
+    /// Its stack objects, constants and jump tables.
+    pub fn objects(&self) -> &Objects {
+        &self.objects
+    }
+
+    /// Whether each virtual register must have one definition.
+    pub fn is_ssa(&self) -> bool {
+        self.ssa
+    }
+
+    /// The stages of code generation that it could be at.
+    pub fn stage(&self) -> Stage {
+        let in_use = |vreg: &VRegRecord| vreg.first_def != Slot::NONE || vreg.first_use != Slot::NONE;
+        let is_generic = |record: &InstRecord| {
+            record.block != Block::NONE && self.target.opcode_info(record.opcode).properties.has(Properties::GENERIC)
+        };
+        let allocated = self.header.flag("noVRegs") != Some(false) && !self.vregs.iter().any(in_use);
+        let stages = [
+            (Stage::GENERIC, self.ssa && self.header.flag("selected") != Some(true)),
+            (Stage::SSA, self.ssa && !self.insts.iter().any(is_generic)),
+            (Stage::PRE_RA, !self.ssa && !allocated),
+            (Stage::POST_RA, allocated),
+        ];
+        stages.into_iter().filter(|(_, holds)| *holds).fold(Stage::NONE, |all, (stage, _)| all | stage)
+    }
+
+    /// Block order, dominators and cycles, computed on first use.
+    pub fn flow(&self) -> &Flow {
+        self.flow.get_or_init(|| Flow::new(self))
+    }
+
+    /// The name of an opcode, register, class, bank or sub-register index, described or not.
+    #[inline]
+    pub fn spelling(&self, space: Namespace, number: u32) -> &[u8] {
+        self.target.name_bytes(space, number).unwrap_or_else(|| match number.checked_sub(self.target.count(space)) {
+            Some(index) => self.numbered_name(index as usize).as_bytes(),
+            None if space == Namespace::REGISTER => b"noreg",
+            None => b"_",
+        })
+    }
+
+    /// [`Self::spelling`] for a message.
+    pub fn name_of(&self, space: Namespace, number: impl Into<u32>) -> &str {
+        std::str::from_utf8(self.spelling(space, number.into())).unwrap_or_default()
+    }
+
+    /// The text in an operand's `target-flags(...)`.
+    pub fn target_flags(&self, operand: Operand) -> Option<&str> {
+        (!operand.is_reg() && operand.flags != 0).then(|| self.numbered_name(usize::from(operand.flags) - 1))
+    }
+
+    fn numbered_name(&self, index: usize) -> &str {
+        self.text(self.numbered_names.get(index).copied().unwrap_or_default())
+    }
+
+    /// A register as the user wrote it.
+    pub fn reg_name(&self, reg: impl Into<Reg>) -> String {
+        let reg = reg.into();
+        match reg.as_virtual().map(|vreg| self.vreg(vreg)) {
+            Some(vreg) if vreg.name == Name::NONE => format!("%{}", vreg.number),
+            Some(vreg) => format!("%{}", self.text(vreg.name)),
+            None => format!("${}", self.name_of(Namespace::REGISTER, reg.0)),
+        }
+    }
+
+    /// The successors that a reader of MIR assumes where a block lists none.
+    pub fn implied_successors(&self, block: Block) -> SmallVec<[Block; 4]> {
+        let mut successors = SmallVec::new();
+        let mut falls_through = true;
+        for inst in self.insts(block) {
+            let record = self.inst(inst);
+            if !record.opcode.is_phi() {
+                successors.extend(self.operands(inst).iter().filter_map(|operand| operand.as_block()));
+            }
+            if !record.opcode.is_debug() && record.opcode != Opcode::PSEUDO_PROBE {
+                let continues_bundle = record.flags.has(InstFlags::BUNDLED);
+                falls_through =
+                    (falls_through || !continues_bundle) && !self.opcode_info(inst).properties.has(Properties::BARRIER);
+            }
+        }
+        successors.extend(self.block(block).next.get().filter(|_| falls_through));
+        let mut seen = hashbrown::HashSet::new();
+        successors.retain(|&mut successor| seen.insert(successor));
+        successors
+    }
+
+    /// The arrays that a plugin reads.
+    #[inline]
+    pub fn view(&self, stage: Stage) -> FunctionView<'_> {
+        FunctionView {
+            insts: Array::new(&self.insts),
+            operands: Array::new(&self.operands),
+            links: Array::new(&self.links),
+            accesses: Array::new(&self.accesses),
+            vregs: Array::new(&self.vregs),
+            blocks: Array::new(&self.blocks),
+            name: Str::new(&self.name),
+            entry: self.entry,
+            stage,
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! A function's header: the keys around its body, as a tree that remembers how it was written.
+
+use compact_str::CompactString;
+
+/// A value and where it stood.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Node {
+    /// Its byte offset in the input.
+    pub at: u32,
+    /// What it holds.
+    pub value: Value,
+}
+
+/// What a [`Node`] holds.
+#[derive(Clone, Debug, PartialEq)]
+pub enum Value {
+    /// Text, without its quotes and escapes.
+    Scalar(CompactString, Quoting),
+    /// A list.
+    List {
+        /// Whether it is written in brackets.
+        flow: bool,
+        /// Its items.
+        items: Vec<Node>,
+    },
+    /// A mapping.
+    Map {
+        /// Whether it is written in braces.
+        flow: bool,
+        /// Its entries, in order.
+        entries: Vec<Entry>,
+    },
+    /// The function holds this as IR, and the writer prints it from there.
+    Modelled,
+}
+
+/// How a scalar was written.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Quoting {
+    /// Bare.
+    Plain,
+    /// In single quotes.
+    Single,
+    /// In double quotes, or as a block.
+    Double,
+}
+
+/// One key of a mapping.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Entry {
+    /// The key.
+    pub key: CompactString,
+    /// The key's byte offset in the input.
+    pub at: u32,
+    /// Its value.
+    pub node: Node,
+}
+
+impl Entry {
+    /// An entry that was not in the input.
+    pub fn new(key: &str, value: Value) -> Self {
+        Self { key: key.into(), at: 0, node: Node { at: 0, value } }
+    }
+}
+
+impl Node {
+    /// An empty mapping.
+    pub fn empty_map() -> Self {
+        Self { at: 0, value: Value::Map { flow: false, entries: Vec::new() } }
+    }
+
+    /// A scalar's text.
+    pub fn text(&self) -> Option<&str> {
+        match &self.value {
+            Value::Scalar(text, _) => Some(text),
+            _ => None,
+        }
+    }
+
+    /// A scalar's truth value, in any of YAML's spellings.
+    pub fn as_bool(&self) -> Option<bool> {
+        match self.text()? {
+            "true" | "True" | "TRUE" | "yes" | "Yes" | "YES" | "on" | "On" | "ON" | "y" | "Y" => Some(true),
+            "false" | "False" | "FALSE" | "no" | "No" | "NO" | "off" | "Off" | "OFF" | "n" | "N" => Some(false),
+            _ => None,
+        }
+    }
+
+    /// A list's items; none for anything else.
+    pub fn items(&self) -> &[Node] {
+        match &self.value {
+            Value::List { items, .. } => items,
+            _ => &[],
+        }
+    }
+
+    /// A mapping's entries; none for anything else.
+    pub fn entries(&self) -> &[Entry] {
+        match &self.value {
+            Value::Map { entries, .. } => entries,
+            _ => &[],
+        }
+    }
+
+    /// The value of one key.
+    pub fn get(&self, key: &str) -> Option<&Node> {
+        self.entries().iter().find(|entry| entry.key == key).map(|entry| &entry.node)
+    }
+
+    /// The value at a path of keys, such as `frameInfo.hasCalls`.
+    pub fn at_path(&self, path: &str) -> Option<&Node> {
+        path.split('.').try_fold(self, Self::get)
+    }
+
+    /// The truth value of one key, if it is stated.
+    pub fn flag(&self, key: &str) -> Option<bool> {
+        self.get(key)?.as_bool()
+    }
+}

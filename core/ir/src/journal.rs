@@ -1,0 +1,69 @@
+//! The record of edits, which tells whether a pass changed anything and can take its changes back.
+
+use crate::Function;
+use mirplug_abi::{Bank, Inst, InstFlags, InstRecord, Operand, Position, RegClass, Type, VReg};
+
+/// One edit, with what it overwrote.
+#[derive(Clone, Copy, Debug)]
+#[allow(missing_docs, reason = "each field is the subject of its edit, or what it held before")]
+pub enum Edit {
+    NewVReg(VReg),
+    Constrain { vreg: VReg, class: RegClass, bank: Bank, ty: Type },
+    Insert(Inst),
+    Replace { inst: Inst, old: InstRecord },
+    SetOperand { inst: Inst, index: u32, old: Operand },
+    SetFlags { inst: Inst, old: InstFlags },
+    Relocate { inst: Inst, from: Position },
+    Erase { inst: Inst, from: Position },
+}
+
+/// A moment in a function's history.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Checkpoint(usize);
+
+impl Function {
+    /// The present moment.
+    pub fn checkpoint(&self) -> Checkpoint {
+        Checkpoint(self.journal.len())
+    }
+
+    /// The edits made since `checkpoint`, oldest first.
+    pub fn edits_since(&self, checkpoint: Checkpoint) -> &[Edit] {
+        self.journal.get(checkpoint.0..).unwrap_or_default()
+    }
+
+    /// Takes back every edit made since `checkpoint`.
+    pub fn roll_back(&mut self, checkpoint: Checkpoint) {
+        for edit in self.journal.split_off(checkpoint.0.min(self.journal.len())).into_iter().rev() {
+            self.undo(edit);
+        }
+    }
+
+    fn undo(&mut self, edit: Edit) {
+        match edit {
+            Edit::NewVReg(_) => {
+                self.vregs.pop();
+                self.next_vreg_number -= 1;
+            }
+            Edit::Constrain { vreg, class, bank, ty } => {
+                let record = &mut self.vregs[vreg.index()];
+                (record.class, record.bank, record.ty) = (class, bank, ty);
+            }
+            Edit::Insert(inst) => {
+                self.unlink_operands(inst);
+                self.detach(inst);
+            }
+            Edit::Replace { inst, old } => self.swap_record(inst, old),
+            Edit::SetOperand { inst, index, old } => _ = self.swap_operand(inst, index, old),
+            Edit::SetFlags { inst, old } => self.insts[inst.index()].flags = old,
+            Edit::Relocate { inst, from } => {
+                self.detach(inst);
+                self.attach(inst, from);
+            }
+            Edit::Erase { inst, from } => {
+                self.attach(inst, from);
+                self.link_operands(inst);
+            }
+        }
+    }
+}

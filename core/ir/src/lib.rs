@@ -1,0 +1,26 @@
+//! Owns a machine function: its storage, edits, edit journal, analyses and verifier.
+//!
+//! Readers fill a [`Function`] through [`Loader`]. After that every change is an edit, which is
+//! checked and journaled, so that it can be rolled back.
+
+#![forbid(unsafe_code)]
+
+mod edit;
+mod flow;
+mod function;
+mod header;
+mod journal;
+mod links;
+mod loader;
+mod names;
+mod operations;
+mod verify;
+
+pub use edit::{EditError, NewInst};
+pub use flow::Flow;
+pub use function::{Annotations, BlockDetail, Function, JumpTable, Objects, Trailer};
+pub use header::{Entry, Node, Quoting, Value};
+pub use journal::{Checkpoint, Edit};
+pub use loader::Loader;
+pub use operations::{Operations, Row};
+pub use verify::{Fault, verify};

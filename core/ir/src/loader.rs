@@ -1,0 +1,176 @@
+//! Fills a new function. Readers are trusted with handles, so nothing here is checked or journaled.
+
+use crate::{Annotations, BlockDetail, Function, NewInst, Node, Objects};
+use hashbrown::HashMap;
+use mirplug_abi::*;
+use mirplug_target::Subtarget;
+
+/// A function that is being read. It dereferences to what has been read so far.
+pub struct Loader {
+    function: Function,
+    name_numbers: HashMap<Name, u16>,
+    last_block: Block,
+}
+
+impl Loader {
+    /// The most names that may get numbers, chosen so that each number fits a 16-bit handle.
+    pub const MAX_NUMBERED_NAMES: usize = 60_000;
+
+    /// An empty function, with room for about `insts` instructions.
+    pub fn new(name: &str, target: &'static Subtarget, insts: usize) -> Self {
+        let function = Function {
+            name: name.to_owned(),
+            target,
+            header: Node::empty_map(),
+            names: Default::default(),
+            insts: Vec::with_capacity(insts),
+            operands: Vec::with_capacity(insts * 5),
+            links: Vec::with_capacity(insts * 5),
+            accesses: Vec::new(),
+            vregs: Vec::with_capacity(insts),
+            blocks: Vec::new(),
+            block_details: Vec::new(),
+            entry: Block::NONE,
+            objects: Objects::default(),
+            annotations: HashMap::new(),
+            vreg_details: HashMap::new(),
+            origins: Vec::with_capacity(insts),
+            numbered_names: Vec::new(),
+            next_vreg_number: 0,
+            ssa: true,
+            journal: Vec::new(),
+            flow: Default::default(),
+        };
+        Self { function, name_numbers: HashMap::new(), last_block: Block::NONE }
+    }
+
+    /// The name for `text`.
+    #[inline]
+    pub fn intern(&mut self, text: &str) -> Name {
+        self.function.intern(text)
+    }
+
+    fn number_name(&mut self, text: &str) -> Option<u16> {
+        let name = self.intern(text);
+        let names = &mut self.function.numbered_names;
+        (names.len() < Self::MAX_NUMBERED_NAMES).then(|| {
+            *self.name_numbers.entry(name).or_insert_with(|| {
+                names.push(name);
+                names.len() as u16 - 1
+            })
+        })
+    }
+
+    /// A number for a name that the description lacks. `None` past [`Self::MAX_NUMBERED_NAMES`].
+    pub fn undescribed(&mut self, space: Namespace, text: &str) -> Option<u32> {
+        Some(self.target.count(space) + u32::from(self.number_name(text)?))
+    }
+
+    /// The value of [`Operand::flags`] for `target-flags(text)`. `None` past [`Self::MAX_NUMBERED_NAMES`].
+    pub fn target_flags(&mut self, text: &str) -> Option<u16> {
+        Some(self.number_name(text)? + 1)
+    }
+
+    /// Makes a virtual register that has `name`, or else `number`.
+    #[inline]
+    pub fn add_vreg(&mut self, number: u32, name: Name) -> VReg {
+        let function = &mut self.function;
+        if name == Name::NONE {
+            function.next_vreg_number = function.next_vreg_number.max(number.saturating_add(1));
+        }
+        function.vregs.push(VRegRecord { number, name, ..VRegRecord::default() });
+        VReg(function.vregs.len() as u32 - 1)
+    }
+
+    /// A virtual register, to set its type, class or bank.
+    #[inline]
+    pub fn vreg_mut(&mut self, vreg: VReg) -> &mut VRegRecord {
+        &mut self.function.vregs[vreg.index()]
+    }
+
+    /// Keeps the entry of `registers` that gives `vreg` a hint or flags.
+    pub fn set_vreg_detail(&mut self, vreg: VReg, entry: Node) {
+        self.function.vreg_details.insert(vreg, entry);
+    }
+
+    /// Makes a block that has no place yet, so that branches can name it.
+    pub fn add_block(&mut self, number: u32) -> Block {
+        self.function.blocks.push(BlockRecord { number, ..BlockRecord::default() });
+        self.function.block_details.push(BlockDetail::default());
+        Block(self.blocks.len() as u32 - 1)
+    }
+
+    /// Lays a block out after all others.
+    pub fn place_block(&mut self, block: Block, flags: BlockFlags) {
+        let prev = std::mem::replace(&mut self.last_block, block);
+        match prev.get() {
+            Some(prev) => self.function.blocks[prev.index()].next = block,
+            None => self.function.entry = block,
+        }
+        let record = &mut self.function.blocks[block.index()];
+        (record.prev, record.flags) = (prev, flags);
+    }
+
+    /// Whether [`Self::place_block`] has had this block.
+    pub fn is_placed(&self, block: Block) -> bool {
+        self.entry == block || self.block(block).prev != Block::NONE
+    }
+
+    /// A block's label, successors and live-ins, to fill in.
+    pub fn block_detail_mut(&mut self, block: Block) -> &mut BlockDetail {
+        &mut self.function.block_details[block.index()]
+    }
+
+    /// Adds an instruction, read at byte `origin`, to the end of `block`.
+    #[inline]
+    pub fn append(&mut self, block: Block, new: &NewInst, origin: u32) -> Inst {
+        let function = &mut self.function;
+        let inst = Inst(function.insts.len() as u32);
+        let record = function.store(inst, new);
+        function.insts.push(record);
+        function.origins.push(origin);
+        function.attach(inst, Position { block, before: Inst::NONE });
+        function.link_operands(inst);
+        inst
+    }
+
+    /// An instruction's annotations, to fill in.
+    pub fn annotations_mut(&mut self, inst: Inst) -> &mut Annotations {
+        self.function.annotations.entry(inst).or_default()
+    }
+
+    /// Works out what the text left to be inferred, and returns the function.
+    pub fn finish(self, header: Node, objects: Objects) -> Function {
+        let mut function = Function { header, objects, ..self.function };
+        for index in 0..function.blocks.len() {
+            let block = Block(index as u32);
+            if !function.block_detail(block).successors_known {
+                let successors = function.implied_successors(block);
+                let detail = &mut function.block_details[index];
+                (detail.successors, detail.successors_known) = (successors, function.target.is_described());
+            }
+        }
+        for block in function.blocks().collect::<Vec<_>>() {
+            for successor in function.block_detail(block).successors.clone() {
+                function.block_details[successor.index()].predecessors.push(block);
+            }
+        }
+        function.ssa = function.header.flag("isSSA").unwrap_or_else(|| looks_like_ssa(&function));
+        function
+    }
+}
+
+fn looks_like_ssa(function: &Function) -> bool {
+    function.vregs.iter().all(|vreg| {
+        function.chain(vreg.first_def).enumerate().all(|(nth, (_, def))| nth == 0 && def.sub_reg() == SubReg::NONE)
+    })
+}
+
+impl std::ops::Deref for Loader {
+    type Target = Function;
+
+    #[inline]
+    fn deref(&self) -> &Function {
+        &self.function
+    }
+}

@@ -1,0 +1,103 @@
+//! Definitions and uses of virtual registers.
+
+use super::{Check, block_name, require};
+use crate::{Flow, Function};
+use mirplug_abi::{Block, Inst, InstFlags, Operand, RegClass, RegFlags, Slot, SubReg, VReg};
+
+#[derive(Clone, Copy, Default)]
+struct State {
+    /// The block of the last definition seen.
+    defined_in: Block,
+    /// The block in which it was killed, unless a definition has followed.
+    killed_in: Block,
+}
+
+pub(super) struct Values<'f> {
+    f: &'f Function,
+    /// Present if definitions must dominate their uses, and the graph is certain.
+    flow: Option<&'f Flow>,
+    states: Vec<State>,
+}
+
+impl<'f> Values<'f> {
+    pub fn new(f: &'f Function) -> Self {
+        let edges_known = f.blocks().all(|block| f.block_detail(block).successors_known);
+        Self { f, flow: (f.is_ssa() && edges_known).then(|| f.flow()), states: vec![State::default(); f.vregs().len()] }
+    }
+
+    #[inline]
+    pub fn check(&mut self, inst: Inst) -> Check {
+        let record = self.f.inst(inst);
+        let operands = self.f.operands(inst);
+        if record.opcode.is_debug() {
+            return Ok(());
+        }
+        let (is_phi, block) = (record.opcode.is_phi(), record.block);
+        let mut kills = false;
+        for (index, &operand) in operands.iter().enumerate() {
+            let unread = RegFlags::DEF | RegFlags::UNDEF | RegFlags::INTERNAL;
+            let Some(vreg) = operand.vreg().filter(|_| !operand.reg_flags().has(unread)) else { continue };
+            match operands.get(index + 1).and_then(|next| next.as_block()).filter(|_| is_phi) {
+                Some(from) => self.check_reaches(vreg, from, true)?,
+                None => self.check_use(vreg, block)?,
+            }
+            kills |= operand.reg_flags().has(RegFlags::KILLED);
+        }
+        // A bundle reads all its operands at once, so a kill within one says nothing of order.
+        let bundled = |inst: Inst| self.f.inst(inst).flags.has(InstFlags::BUNDLED);
+        if kills && !is_phi && !bundled(inst) && !record.next.get().is_some_and(bundled) {
+            let killed = operands.iter().filter(|operand| operand.reg_flags().has(RegFlags::KILLED));
+            killed.filter_map(|operand| operand.vreg()).for_each(|vreg| self.states[vreg.index()].killed_in = block);
+        }
+        operands.iter().filter(|operand| operand.is_def()).try_for_each(|&def| self.check_def(def, block))
+    }
+
+    #[inline]
+    fn check_def(&mut self, def: Operand, block: Block) -> Check {
+        let Some(vreg) = def.vreg() else { return Ok(()) };
+        let f = self.f;
+        let before =
+            std::mem::replace(&mut self.states[vreg.index()], State { defined_in: block, killed_in: Block::NONE });
+        if before.defined_in != Block::NONE {
+            require!(!f.is_ssa(), "{} is defined twice, but the function is in SSA form", f.reg_name(vreg));
+            require!(
+                f.vreg(vreg).class != RegClass::NONE,
+                "{} is generic, so it may be defined only once",
+                f.reg_name(vreg)
+            );
+        }
+        require!(
+            !f.is_ssa() || def.sub_reg() == SubReg::NONE,
+            "only a part of {} is defined, but the function is in SSA form",
+            f.reg_name(vreg)
+        );
+        Ok(())
+    }
+
+    #[inline]
+    fn check_use(&self, vreg: VReg, block: Block) -> Check {
+        let state = self.states[vreg.index()];
+        require!(state.killed_in != block, "{} is read after an operand that marks it `killed`", self.f.reg_name(vreg));
+        if state.defined_in == block { Ok(()) } else { self.check_reaches(vreg, block, false) }
+    }
+
+    /// Whether a definition reaches the start of `block`, or its end.
+    fn check_reaches(&self, vreg: VReg, block: Block, at_end: bool) -> Check {
+        let f = self.f;
+        require!(f.vreg(vreg).first_def != Slot::NONE, "{} is read but never defined", f.reg_name(vreg));
+        let (Some(flow), Some(def)) = (self.flow, f.def(vreg)) else { return Ok(()) };
+        let home = f.inst(def).block;
+        if flow.blocks[block.index()].is_reachable() {
+            require!(home != block || at_end, "{} is read before its definition", f.reg_name(vreg));
+            let (name, place) = (|| f.reg_name(vreg), |block| block_name(f, block));
+            require!(
+                flow.dominates(home, block),
+                "{} is defined in {}, which some path to {} avoids",
+                name(),
+                place(home),
+                place(block)
+            );
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,112 @@
+//! An instruction that is being put together.
+
+use crate::{InstRef, Target};
+use mirplug_abi::*;
+use smallvec::SmallVec;
+
+/// An instruction for [`Function::insert`](crate::Function::insert) or [`Function::replace`](crate::Function::replace).
+/// The implicit registers that its opcode declares are added for it.
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Draft {
+    /// What it does.
+    pub opcode: Opcode,
+    /// Its flags.
+    pub flags: InstFlags,
+    /// Its operands, results first.
+    pub operands: SmallVec<[Operand; 12]>,
+    /// Its memory operands.
+    pub accesses: Vec<MemoryAccess>,
+    /// Its source location, unless that is left to its place.
+    pub debug_location: Option<Name>,
+}
+
+impl Draft {
+    /// An instruction with no operands yet.
+    #[inline]
+    pub fn new(opcode: Opcode) -> Self {
+        Self { opcode, flags: InstFlags::NONE, operands: SmallVec::new(), accesses: Vec::new(), debug_location: None }
+    }
+
+    /// A copy of an instruction, to change.
+    pub fn copy_of(inst: InstRef) -> Self {
+        Self {
+            opcode: inst.opcode(),
+            flags: inst.flags().without(InstFlags::BUNDLED),
+            operands: SmallVec::from_slice(inst.operands()),
+            accesses: inst.accesses().to_vec(),
+            debug_location: Some(inst.debug_location()),
+        }
+    }
+
+    /// Adds a result.
+    #[inline]
+    pub fn def(self, reg: impl Into<Reg>) -> Self {
+        self.operand(Operand::def(reg))
+    }
+
+    /// Adds a register to read.
+    #[inline]
+    pub fn read(self, reg: impl Into<Reg>) -> Self {
+        self.operand(Operand::read(reg))
+    }
+
+    /// Adds an immediate.
+    #[inline]
+    pub fn imm(self, value: i64) -> Self {
+        self.operand(Operand::imm(value))
+    }
+
+    /// Adds any operand.
+    #[inline]
+    pub fn operand(mut self, operand: Operand) -> Self {
+        self.operands.push(operand);
+        self
+    }
+
+    /// Adds several operands.
+    #[inline]
+    pub fn operands(mut self, operands: impl IntoIterator<Item = Operand>) -> Self {
+        self.operands.extend(operands);
+        self
+    }
+
+    /// Adds a memory operand.
+    pub fn access(mut self, access: MemoryAccess) -> Self {
+        self.accesses.push(access);
+        self
+    }
+
+    /// Adds flags.
+    #[inline]
+    pub fn flags(mut self, flags: InstFlags) -> Self {
+        self.flags |= flags;
+        self
+    }
+
+    pub(crate) fn completed(mut self, target: &Target, neighbour: Option<InstRef>) -> Self {
+        self.debug_location = self.debug_location.or(neighbour.map(InstRef::debug_location));
+        let written = target.implicit_defs(self.opcode).iter().map(|&reg| Operand::def(reg));
+        for declared in written.chain(target.implicit_uses(self.opcode).iter().map(|&reg| Operand::read(reg))) {
+            let stands_for_it = |given: &Operand| {
+                given.is_implicit()
+                    && given.is_def() == declared.is_def()
+                    && target.overlap(Reg(given.id), Reg(declared.id))
+            };
+            if !self.operands.iter().any(stands_for_it) {
+                self.operands.push(declared.with_flags(RegFlags::IMPLICIT));
+            }
+        }
+        self
+    }
+
+    pub(crate) fn spec(&self) -> InstSpec<'_> {
+        InstSpec {
+            operands: Array::new(&self.operands),
+            accesses: Array::new(&self.accesses),
+            opcode: self.opcode,
+            flags: self.flags,
+            debug_location: self.debug_location.unwrap_or_default(),
+        }
+    }
+}

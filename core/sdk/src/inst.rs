@@ -1,0 +1,147 @@
+//! Reads one instruction.
+
+use crate::Function;
+use mirplug_abi::*;
+use std::fmt;
+
+/// An instruction, borrowed from its function. It displays as MIR.
+#[derive(Clone, Copy)]
+pub struct InstRef<'f> {
+    function: &'f Function,
+    id: Inst,
+    record: &'f InstRecord,
+}
+
+impl<'f> InstRef<'f> {
+    #[inline]
+    pub(crate) fn new(function: &'f Function, id: Inst, record: &'f InstRecord) -> Self {
+        Self { function, id, record }
+    }
+
+    /// Its handle, which outlives edits.
+    #[inline]
+    pub fn id(self) -> Inst {
+        self.id
+    }
+
+    /// What it does.
+    #[inline]
+    pub fn opcode(self) -> Opcode {
+        self.record.opcode
+    }
+
+    /// Whether its opcode has any of these properties.
+    #[inline]
+    pub fn has(self, properties: Properties) -> bool {
+        self.function.target().info(self.opcode()).properties.has(properties)
+    }
+
+    /// Its row in the table of generic operations.
+    pub fn operation(self) -> Option<&'f Operation<'f>> {
+        self.function.operation(self.id)
+    }
+
+    /// Its flags.
+    #[inline]
+    pub fn flags(self) -> InstFlags {
+        self.record.flags
+    }
+
+    /// Its block.
+    #[inline]
+    pub fn block(self) -> Block {
+        self.record.block
+    }
+
+    /// Whether it has been erased.
+    #[inline]
+    pub fn is_erased(self) -> bool {
+        self.record.block == Block::NONE
+    }
+
+    /// Whether it is any part of a bundle.
+    #[inline]
+    pub fn is_in_bundle(self) -> bool {
+        self.flags().has(InstFlags::BUNDLED) || self.next().is_some_and(|next| next.flags().has(InstFlags::BUNDLED))
+    }
+
+    /// The next instruction in its block.
+    #[inline]
+    pub fn next(self) -> Option<Self> {
+        self.record.next.get().map(|next| self.function.inst(next))
+    }
+
+    /// The previous instruction in its block.
+    #[inline]
+    pub fn prev(self) -> Option<Self> {
+        self.record.prev.get().map(|prev| self.function.inst(prev))
+    }
+
+    /// Its operands: results first, implicit registers last.
+    #[inline]
+    pub fn operands(self) -> &'f [Operand] {
+        self.function
+            .view()
+            .operands
+            .part(self.record.first_operand as usize, self.record.operand_count as usize)
+            .as_slice()
+    }
+
+    /// The registers that it defines explicitly.
+    #[inline]
+    pub fn results(self) -> &'f [Operand] {
+        let operands = self.operands();
+        &operands[..operands.iter().take_while(|operand| operand.is_def() && !operand.is_implicit()).count()]
+    }
+
+    /// Its explicit operands after the results.
+    #[inline]
+    pub fn inputs(self) -> &'f [Operand] {
+        let rest = &self.operands()[self.results().len()..];
+        &rest[..rest.iter().take_while(|operand| !operand.is_implicit()).count()]
+    }
+
+    /// Operand `index`, if it is a register.
+    #[inline]
+    pub fn reg(self, index: usize) -> Option<Reg> {
+        self.operands().get(index)?.reg()
+    }
+
+    /// Operand `index`, if it is a virtual register.
+    #[inline]
+    pub fn vreg(self, index: usize) -> Option<VReg> {
+        self.operands().get(index)?.vreg()
+    }
+
+    /// Operand `index`, if it is a plain immediate.
+    #[inline]
+    pub fn imm(self, index: usize) -> Option<i64> {
+        self.operands().get(index)?.as_imm()
+    }
+
+    /// Its memory operands.
+    pub fn accesses(self) -> &'f [MemoryAccess] {
+        self.function
+            .view()
+            .accesses
+            .part(self.record.first_access as usize, self.record.access_count as usize)
+            .as_slice()
+    }
+
+    /// Its source location.
+    pub fn debug_location(self) -> Name {
+        self.record.debug_location
+    }
+}
+
+impl fmt::Display for InstRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.function.print(self.id))
+    }
+}
+
+impl fmt::Debug for InstRef<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(self, f)
+    }
+}

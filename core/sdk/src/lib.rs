@@ -1,0 +1,73 @@
+//! Write an LLVM Machine IR pass as a mirplug plugin.
+//!
+//! Implement [`Pass`], name it in [`export!`], and build the crate as a `cdylib`:
+//!
+//! ```
+//! use mirplug_sdk::prelude::*;
+//!
+//! struct DropSelfMoves {
+//!     mov: Opcode,
+//! }
+//!
+//! impl Pass for DropSelfMoves {
+//!     const INFO: PassInfo =
+//!         PassInfo::new("drop-self-moves", "Erase moves of a register to itself").archs("x86_64").stage(Stage::POST_RA);
+//!
+//!     fn new(target: &Target, _: &Options) -> Result<Self> {
+//!         Ok(Self { mov: target.opcode("MOV64rr")? })
+//!     }
+//!
+//!     fn run(&self, f: &mut Function) -> Result {
+//!         let mut cursor = f.cursor();
+//!         while let Some(inst) = cursor.next() {
+//!             if inst.opcode() == self.mov && inst.reg(0) == inst.reg(1) {
+//!                 cursor.erase()?;
+//!                 count("moves erased", 1);
+//!             }
+//!         }
+//!         Ok(())
+//!     }
+//! }
+//!
+//! mirplug_sdk::export!(DropSelfMoves);
+//! ```
+//!
+//! Reads index the host's arrays directly, and edits are calls that the host checks. What is read
+//! borrows the [`Function`], so using it after an edit does not compile; keep handles such as [`Inst`] instead.
+
+mod cursor;
+mod draft;
+mod error;
+mod flow;
+mod function;
+#[doc(hidden)]
+pub mod glue;
+mod host;
+mod inst;
+mod pass;
+mod target;
+
+pub use cursor::Cursor;
+pub use draft::Draft;
+pub use error::{Error, Result};
+pub use flow::Flow;
+pub use function::{At, Function, Use};
+pub use host::count;
+pub use inst::InstRef;
+pub use log;
+pub use mirplug_abi::{
+    Bank, Block, BlockFlags, Cycle, FloatPredicate, Form, Inst, InstFlags, IntPredicate, Lanes, MemoryAccess,
+    MemoryFlags, Name, Opcode, OpcodeInfo, Operand, OperandFlags, OperandInfo, OperandKind, OperandName, OperandType,
+    Operation, OperationRow, Ordering, PassOption, Place, PluginDescriptor, Properties, Reg, RegClass, RegFlags, Role,
+    Stage, SubReg, Type, TypeKind, VReg,
+};
+pub use pass::{Options, Pass, PassInfo};
+pub use target::{ClassTrait, OpcodeTrait, Relation, Target};
+
+/// What most passes need.
+pub mod prelude {
+    pub use crate::{
+        At, Block, Draft, Error, Function, Inst, InstFlags, InstRef, Opcode, Operand, OperandKind, Options, Pass,
+        PassInfo, PassOption, Properties, Reg, RegClass, RegFlags, Result, Stage, SubReg, Target, Type, VReg, count,
+    };
+}

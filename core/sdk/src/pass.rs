@@ -1,0 +1,93 @@
+//! What a pass is.
+
+use crate::{Function, Result, Target};
+use mirplug_abi::{Array, OperationRow, OptionKind, OptionValue, PassOption, Stage};
+
+/// A pass. One instance is made for each subtarget, and may run on several functions at once.
+pub trait Pass: Sized + Send + Sync + 'static {
+    /// Its name, options and needs.
+    const INFO: PassInfo;
+
+    /// Makes the instance for one subtarget. Look names up here, so that `run` only compares numbers.
+    fn new(target: &Target, options: &Options) -> Result<Self>;
+
+    /// Runs on one function.
+    fn run(&self, f: &mut Function) -> Result;
+}
+
+/// A pass's name, options and needs.
+#[derive(Clone, Copy)]
+pub struct PassInfo {
+    pub(crate) name: &'static str,
+    pub(crate) summary: &'static str,
+    pub(crate) archs: &'static str,
+    pub(crate) stages: Stage,
+    pub(crate) options: &'static [PassOption],
+    pub(crate) operations: &'static [OperationRow<'static>],
+}
+
+impl PassInfo {
+    /// A pass for any target and any stage, with one line on what it does.
+    pub const fn new(name: &'static str, summary: &'static str) -> Self {
+        Self { name, summary, archs: "", stages: Stage::ANY, options: &[], operations: &[] }
+    }
+
+    /// Limits it to some architectures, such as `"x86_64,aarch64"`.
+    #[must_use]
+    pub const fn archs(self, archs: &'static str) -> Self {
+        Self { archs, ..self }
+    }
+
+    /// Limits it to some stages.
+    #[must_use]
+    pub const fn stage(self, stages: Stage) -> Self {
+        Self { stages, ..self }
+    }
+
+    /// Gives it options, which a pipeline sets as in `name<limit=4;no-verbose>`.
+    #[must_use]
+    pub const fn options(self, options: &'static [PassOption]) -> Self {
+        Self { options, ..self }
+    }
+
+    /// Adds rows for intrinsics to the table of operations, which the verifier and all passes read.
+    #[must_use]
+    pub const fn operations(self, operations: &'static [OperationRow<'static>]) -> Self {
+        Self { operations, ..self }
+    }
+}
+
+/// The values of a pass's options. Asking for one that [`Pass::INFO`] does not declare is a bug, and panics.
+pub struct Options<'a> {
+    pub(crate) declared: &'static [PassOption],
+    pub(crate) values: Array<'a, OptionValue<'a>>,
+}
+
+impl Options<'_> {
+    /// Whether a flag is on.
+    #[track_caller]
+    pub fn flag(&self, name: &str) -> bool {
+        self.value(name, OptionKind::FLAG).number != 0
+    }
+
+    /// A whole number.
+    #[track_caller]
+    pub fn integer(&self, name: &str) -> i64 {
+        self.value(name, OptionKind::INTEGER).number
+    }
+
+    /// Text.
+    #[track_caller]
+    pub fn text(&self, name: &str) -> &str {
+        self.value(name, OptionKind::TEXT).text.as_str()
+    }
+
+    #[track_caller]
+    fn value(&self, name: &str, kind: OptionKind) -> &OptionValue<'_> {
+        let index = self.declared.iter().position(|option| option.name.as_str() == name && option.kind == kind);
+        match index.and_then(|index| self.values.get(index)) {
+            Some(value) => value,
+            None => panic!("the pass declares no {} option `{name}`", kind.name()),
+        }
+    }
+}

@@ -1,0 +1,188 @@
+//! A description together with one CPU and its features.
+
+use crate::description::Description;
+use crate::features::Features;
+use crate::{bundled, did_you_mean};
+use mirplug_abi::{Array, Namespace, Opcode, SetId, Str, TargetView};
+use std::collections::BTreeMap;
+use std::sync::{Mutex, PoisonError};
+use std::{fmt, ops::Deref};
+
+/// A target as llc's flags name it. Any part may be empty.
+#[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct TargetSpec {
+    /// Such as `amdgcn-amd-amdhsa`.
+    pub triple: String,
+    /// Such as `gfx90a`.
+    pub cpu: String,
+    /// Such as `+wavefrontsize64,-xnack`.
+    pub features: String,
+}
+
+impl TargetSpec {
+    /// A spec from its three parts.
+    pub fn new(triple: &str, cpu: &str, features: &str) -> Self {
+        Self { triple: triple.to_owned(), cpu: cpu.to_owned(), features: features.to_owned() }
+    }
+}
+
+/// A CPU that the target does not have.
+#[derive(Clone, Debug)]
+pub struct TargetError(String);
+
+impl fmt::Display for TargetError {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for TargetError {}
+
+/// One target with one CPU and its features. It dereferences to the tables that plugins read.
+#[repr(C)]
+pub struct Subtarget {
+    /// First, so that the pointer that a plugin holds is also a pointer to the whole.
+    view: TargetView<'static>,
+    description: &'static Description,
+    described: bool,
+    cpu: usize,
+    features: Features,
+    unknown_features: Vec<&'static str>,
+}
+
+impl Subtarget {
+    /// The subtarget for `spec`. Each is made once and kept, since plugins hold on to it.
+    ///
+    /// # Errors
+    /// If the target is described and has no such CPU.
+    pub fn get(spec: &TargetSpec) -> Result<&'static Self, TargetError> {
+        static KNOWN: Mutex<BTreeMap<&TargetSpec, &Subtarget>> = Mutex::new(BTreeMap::new());
+        let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some(subtarget) = known.get(spec) {
+            return Ok(subtarget);
+        }
+        let spec = Box::leak(Box::new(spec.clone()));
+        let subtarget = Box::leak(Box::new(Self::new(spec)?));
+        known.insert(spec, subtarget);
+        Ok(subtarget)
+    }
+
+    fn new(spec: &'static TargetSpec) -> Result<Self, TargetError> {
+        let arch = bundled::architecture(&spec.triple);
+        let description = arch.as_ref().map_or_else(bundled::generic, |arch| arch.description);
+        let mut arch_name = spec.triple.split('-').next().unwrap_or_default();
+        let mut cpu_name = spec.cpu.as_str();
+        let mut cpu = 0;
+        if let Some(arch) = &arch {
+            arch_name = arch.name;
+            if cpu_name.is_empty() || cpu_name == "generic" {
+                cpu_name = arch.default_cpu;
+            }
+            cpu = description.cpus.find(cpu_name).ok_or_else(|| {
+                let hint = did_you_mean(cpu_name, description.cpus.iter());
+                TargetError(format!("{arch_name} has no CPU `{cpu_name}`{hint}"))
+            })?;
+        }
+        let mut features = Features::of_cpu(description, cpu);
+        let mut unknown_features = Vec::new();
+        if let Some(arch) = &arch {
+            features.apply(arch.features);
+            unknown_features = features.apply(&spec.features);
+        }
+        let view = TargetView {
+            arch: Str::new(arch_name),
+            triple: Str::new(&spec.triple),
+            cpu: Str::new(cpu_name),
+            shared_opcodes: Array::new(&description.shared_opcodes),
+            class_slots: Array::new(features.class_slots()),
+            ..description.view
+        };
+        Ok(Self { view, description, described: arch.is_some(), cpu, features, unknown_features })
+    }
+
+    /// Whether there is a description. With none, only the shared opcodes are known.
+    #[inline]
+    pub fn is_described(&self) -> bool {
+        self.described
+    }
+
+    /// The major version of the LLVM that the description came from.
+    pub fn llvm_version(&self) -> u32 {
+        self.description.llvm_version
+    }
+
+    /// Features that were asked for and that the target does not have.
+    pub fn unknown_features(&self) -> &[&'static str] {
+        &self.unknown_features
+    }
+
+    /// Whether the feature exists and is on.
+    pub fn has_feature(&self, name: &str) -> bool {
+        self.find(Namespace::FEATURE, name) == Some(1)
+    }
+
+    /// The number that `name` has; [`Namespace`] says what it means.
+    pub fn find(&self, space: Namespace, name: &str) -> Option<u32> {
+        let description = self.description;
+        let Some(index) = description.names(space)?.find(name) else {
+            let own = Opcode::SHARED_NAMES.iter().position(|&shared| space == Namespace::OPCODE && shared == name);
+            return own.map(|number| number as u32);
+        };
+        let set = |sets: &[SetId], at: usize| sets.get(at).map(|set| set.0.into());
+        match space {
+            Namespace::OPCODE => Some(description.opcode_at(index).0),
+            Namespace::OPCODE_TRAIT => set(description.opcode_traits, index * description.cpus.len() + self.cpu),
+            Namespace::CLASS_TRAIT => set(description.class_traits, index),
+            Namespace::MASK => set(description.masks, index),
+            Namespace::FEATURE => Some(self.features.has(index).into()),
+            _ => Some(index as u32),
+        }
+    }
+
+    /// The name of an opcode, register, class, sub-register index, bank, operand or operand type.
+    pub fn name(&self, space: Namespace, number: u32) -> Option<&'static str> {
+        std::str::from_utf8(self.name_bytes(space, number)?).ok()
+    }
+
+    /// The same as bytes, which spares a writer the check for UTF-8.
+    #[inline]
+    pub fn name_bytes(&self, space: Namespace, number: u32) -> Option<&'static [u8]> {
+        let names = self.description.names(space).filter(|_| space.0 <= Namespace::OPERAND_TYPE.0)?;
+        match Opcode(number).target_index() {
+            _ if space != Namespace::OPCODE => names.bytes(number as usize),
+            Some(index) => names.bytes(index),
+            None => Opcode::SHARED_NAMES.get(number as usize).map(|name| name.as_bytes()),
+        }
+    }
+
+    /// One more than the largest number in `space`.
+    pub fn count(&self, space: Namespace) -> u32 {
+        let described = self.description.names(space).map_or(0, |names| names.len() as u32);
+        if space == Namespace::OPCODE { Opcode::FIRST_TARGET + described } else { described.max(1) }
+    }
+
+    /// Every name in `space`.
+    pub fn names(&self, space: Namespace) -> impl Iterator<Item = &'static str> {
+        self.description.names(space).into_iter().flat_map(|names| names.iter())
+    }
+
+    /// The opcode that a relation, such as `reversed`, pairs with `opcode`.
+    pub fn related(&self, relation: u32, opcode: Opcode) -> Option<Opcode> {
+        self.description.related(relation, opcode)
+    }
+}
+
+impl Deref for Subtarget {
+    type Target = TargetView<'static>;
+
+    #[inline]
+    fn deref(&self) -> &TargetView<'static> {
+        &self.view
+    }
+}
+
+impl fmt::Debug for Subtarget {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{} ({})", self.view.triple.as_str(), self.view.cpu.as_str())
+    }
+}

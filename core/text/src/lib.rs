@@ -1,0 +1,32 @@
+//! Reads and writes LLVM's `.mir` format.
+//!
+//! A file is split once, and then each function is read and written alone, on any thread.
+//!
+//! ```
+//! use mirplug_target::TargetSpec;
+//! use mirplug_text::mir;
+//!
+//! let text = "---\nname:            f\nbody:             |\n  bb.0:\n    RET64\n...\n";
+//! let file = mir::File::split(text, &TargetSpec::new("x86_64", "", "")).unwrap();
+//! let function = mir::Reader::default().read(&file, 0, &mut Vec::new()).unwrap();
+//! let mut out = Vec::new();
+//! mir::write_function(&function, &mut out, &mut Vec::new());
+//! assert_eq!(out, text.as_bytes());
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod attributes;
+mod diagnostic;
+pub mod mir;
+mod numbers;
+mod output;
+mod scanner;
+mod source;
+mod yaml;
+
+pub use diagnostic::{Diagnostic, Severity};
+pub use source::Source;
+
+/// Boxed, so that a reader's results stay small on the path with no error.
+type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;

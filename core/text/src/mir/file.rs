@@ -1,0 +1,100 @@
+//! Splits a `.mir` file into its documents: a module of LLVM IR, if any, and then the functions.
+
+use crate::attributes::ModuleTargets;
+use crate::diagnostic::fail;
+use crate::scanner::Scanner;
+use crate::yaml::Parser;
+use crate::{Diagnostic, Result};
+use memchr::memmem;
+use mirplug_target::{Subtarget, TargetSpec, did_you_mean};
+use std::borrow::Cow;
+use std::io::{self, Write};
+use std::ops::Range;
+
+/// A file whose functions have been found but not yet read.
+pub struct File<'a> {
+    text: &'a str,
+    /// The embedded IR, from its `|`.
+    module: Option<&'a str>,
+    targets: ModuleTargets<'a>,
+    flags: TargetSpec,
+    functions: Vec<Range<usize>>,
+}
+
+impl<'a> File<'a> {
+    /// Finds the documents of `text`. The file supplies what `flags` leaves out of the target.
+    ///
+    /// # Errors
+    /// If the file holds no MIR.
+    pub fn split(text: &'a str, flags: &TargetSpec) -> Result<Self> {
+        let mut functions = documents(text);
+        let Some(first) = functions.first().cloned() else {
+            return Err(
+                Diagnostic::error(None, "the file holds no MIR: expected `---` and a function's `name:`").into()
+            );
+        };
+        let s = Scanner::new(text, first.clone());
+        if s.peek() == b';' || ["define", "declare", "target", "source_filename"].contains(&s.peek_word()) {
+            return fail(
+                s.at,
+                "this is LLVM IR, not MIR; name the file `.ll`, or make MIR with `llc -stop-after=PASS`",
+            );
+        }
+        let module = (s.peek() == b'|').then(|| &text[functions.remove(0)]);
+        let targets = ModuleTargets::scan(module.unwrap_or_default());
+        Ok(Self { text, module, targets, flags: flags.clone(), functions })
+    }
+
+    /// How many functions it has.
+    pub fn function_count(&self) -> usize {
+        self.functions.len()
+    }
+
+    /// Writes what comes before the functions.
+    pub fn write_module(&self, out: &mut dyn Write) -> io::Result<()> {
+        let Some(module) = self.module else { return Ok(()) };
+        let mut module = Cow::Borrowed(module);
+        // llc takes no tab as YAML indentation.
+        if memchr::memchr(b'\t', module.as_bytes()).is_some() {
+            let untabbed = module.split_inclusive('\n').map(|line| {
+                let (indent, content) = line.split_at(line.len() - line.trim_start_matches([' ', '\t']).len());
+                indent.replace('\t', "        ") + content
+            });
+            module = untabbed.collect::<String>().into();
+        }
+        writeln!(out, "--- {module}{}...", if module.ends_with('\n') { "" } else { "\n" })
+    }
+
+    pub(super) fn function_text(&self, index: usize) -> Scanner<'a> {
+        Scanner::new(self.text, self.functions[index].clone())
+    }
+
+    /// The subtarget of the function whose name is at byte `at`.
+    pub(super) fn subtarget(&self, name: &str, at: usize) -> Result<&'static Subtarget> {
+        if self.module.is_some() && !self.targets.has_function(name) {
+            let hint = did_you_mean(name, self.targets.function_names());
+            return fail(at, format!("the LLVM IR at the top of the file has no function `{name}`{hint}"));
+        }
+        Subtarget::get(&self.targets.spec_for(name, &self.flags)).or_else(|error| fail(at, error.to_string()))
+    }
+}
+
+/// What lies between `---` and `...` lines, from its first content; empty documents are left out.
+fn documents(text: &str) -> Vec<Range<usize>> {
+    let bytes = text.as_bytes();
+    let mut markers: Vec<usize> = Vec::new();
+    for marker in ["\n---", "\n..."] {
+        markers.extend(text.starts_with(&marker[1..]).then_some(0));
+        markers.extend(memmem::find_iter(bytes, marker).map(|newline| newline + 1));
+    }
+    markers.retain(|&at| bytes.get(at + 3).is_none_or(u8::is_ascii_whitespace));
+    markers.sort_unstable();
+
+    let starts = std::iter::once(0).chain(markers.iter().map(|at| at + 3));
+    let content = starts.zip(markers.iter().copied().chain([text.len()])).map(|(start, end)| {
+        let mut parser = Parser::new(Scanner::new(text, start..end));
+        parser.skip_to_content();
+        parser.s.at..end
+    });
+    content.filter(|range| !range.is_empty()).collect()
+}

@@ -1,0 +1,16 @@
+//! LLVM's `.mir` format.
+
+mod file;
+mod read;
+mod schema;
+mod write;
+
+pub use file::File;
+pub use read::Reader;
+pub use write::{print_body, print_inst, write_function};
+
+/// The header lists that name a call by its position in its block.
+const CALL_LISTS: [&str; 2] = ["callSites", "calledGlobals"];
+
+/// The lanes of a live-in register that is live as a whole.
+const ALL_LANES: u64 = u64::MAX;

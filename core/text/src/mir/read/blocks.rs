@@ -1,0 +1,188 @@
+//! A body's blocks: labels, successors, live-ins and bundles.
+
+use super::FunctionReader;
+use crate::Result;
+use crate::diagnostic::fail;
+use crate::mir::ALL_LANES;
+use crate::scanner::{REGISTER, Scanner, WORD};
+use mirplug_abi::{Block, BlockFlags, InstFlags, Namespace, Reg};
+use mirplug_target::did_you_mean;
+
+const VALUED_ATTRIBUTES: [&str; 4] = ["align", "bbsections", "bb_id", "call-frame-size"];
+
+impl FunctionReader<'_> {
+    pub(super) fn body(&mut self) -> Result {
+        self.s.skip_lines();
+        while !self.s.is_done() {
+            let block = self.label()?;
+            self.lists(block)?;
+            self.instructions(block)?;
+        }
+        match (0..self.f.block_count() as u32).map(Block).find(|&block| !self.f.is_placed(block)) {
+            Some(block) => fail(
+                self.f.block_detail(block).origin as usize,
+                format!("there is no block bb.{}", self.f.block(block).number),
+            ),
+            None => Ok(()),
+        }
+    }
+
+    /// The block whose number is next. Until its label is read, its origin is its first mention.
+    fn numbered_block(&mut self, at: usize) -> Result<Block> {
+        let number = self.s.unsigned()?;
+        Ok(*self.reader.blocks.entry(number).or_insert_with(|| {
+            let block = self.f.add_block(number);
+            self.f.block_detail_mut(block).origin = at as u32;
+            block
+        }))
+    }
+
+    /// What follows `%bb.`.
+    pub(super) fn block_reference(&mut self, at: usize) -> Result<Block> {
+        let block = self.numbered_block(at)?;
+        if self.s.eat(b'.') {
+            self.s.take(&WORD);
+        }
+        Ok(block)
+    }
+
+    fn label(&mut self) -> Result<Block> {
+        let at = self.s.at;
+        if !self.s.eat_str("bb.") {
+            return self.s.expected("a block label such as `bb.0:`");
+        }
+        let block = self.numbered_block(at)?;
+        if self.f.is_placed(block) {
+            return fail(at, format!("bb.{} is defined twice", self.f.block(block).number));
+        }
+        let name = if self.s.eat(b'.') { block_name(&mut self.s) } else { "" };
+        self.s.skip_blanks();
+        let (attributes, flags) = if self.s.peek() == b'(' { attributes(&mut self.s)? } else { ("", BlockFlags::NONE) };
+        self.s.expect_mark(b':')?;
+        self.f.place_block(block, flags);
+        let (name, attributes) = (self.f.intern(name), self.f.intern(attributes));
+        let detail = self.f.block_detail_mut(block);
+        (detail.name, detail.attributes, detail.origin) = (name, attributes, at as u32);
+        Ok(block)
+    }
+
+    fn lists(&mut self, block: Block) -> Result {
+        loop {
+            self.s.skip_lines();
+            let item = if self.s.eat_word("successors") {
+                self.f.block_detail_mut(block).successors_known = true;
+                Self::successor
+            } else if self.s.eat_word("liveins") {
+                Self::live_in
+            } else {
+                return Ok(());
+            };
+            self.s.expect_mark(b':')?;
+            let mut more = !matches!(self.s.peek(), b'\n' | b';');
+            while more {
+                item(self, block)?;
+                more = self.s.eat_mark(b',');
+            }
+            self.expect_line_end()?;
+        }
+    }
+
+    fn successor(&mut self, block: Block) -> Result {
+        let at = self.s.at;
+        if !self.s.eat_str("%bb.") {
+            return self.s.expected("a block such as `%bb.1`");
+        }
+        let successor = self.block_reference(at)?;
+        let mut weight = None;
+        if self.s.eat_mark(b'(') {
+            weight = Some(self.s.decimal_or_hex()?);
+            self.s.expect_mark(b')')?;
+        }
+        let detail = self.f.block_detail_mut(block);
+        detail.successors.push(successor);
+        detail.weights.push(weight);
+        Ok(())
+    }
+
+    fn live_in(&mut self, block: Block) -> Result {
+        let at = self.s.at;
+        if !self.s.eat(b'$') {
+            return self.s.expected("a physical register");
+        }
+        let name = self.s.take(&REGISTER);
+        let reg = Reg(self.number(Namespace::REGISTER, name, at)?);
+        let lanes = if self.s.eat_mark(b':') { self.s.decimal_or_hex()? } else { ALL_LANES };
+        self.f.block_detail_mut(block).live_ins.push((reg, lanes));
+        Ok(())
+    }
+
+    fn instructions(&mut self, block: Block) -> Result {
+        let mut open_brace = None;
+        while !self.s.is_done() && !self.s.rest().starts_with(b"bb.") {
+            if !(open_brace.is_some() && self.s.eat(b'}') && open_brace.take().is_some()) {
+                self.instruction(block, if open_brace.is_some() { InstFlags::BUNDLED } else { InstFlags::NONE })?;
+                if self.s.peek() == b'{' {
+                    if open_brace.replace(self.s.at).is_some() {
+                        return fail(self.s.at, "a bundle cannot hold another bundle");
+                    }
+                    self.s.at += 1;
+                } else if !(open_brace.is_some() && self.s.peek() == b'}') {
+                    self.expect_line_end()?;
+                }
+            }
+            self.s.skip_lines();
+        }
+        open_brace.map_or(Ok(()), |at| fail(at, "this bundle is never closed"))
+    }
+
+    #[inline]
+    fn expect_line_end(&mut self) -> Result {
+        if matches!(self.s.peek(), b'\n' | b';') { Ok(()) } else { self.s.expected("`,` or the end of the line") }
+    }
+}
+
+/// llc prints an IR block's name bare, whatever is in it, so an odd one runs to the label's last colon.
+fn block_name<'a>(s: &mut Scanner<'a>) -> &'a str {
+    let start = s.at;
+    let ends_label = |mut after: Scanner| {
+        after.skip_blanks();
+        (after.peek() != b'(' || attributes(&mut after).is_ok()) && after.eat_mark(b':')
+    };
+    s.take(&WORD);
+    let line = Scanner { at: start, ..*s }.take_line();
+    if !ends_label(*s) && line.ends_with(':') {
+        let before_attributes =
+            line.rmatch_indices(" (").map(|(at, _)| start + at).find(|&at| ends_label(Scanner { at, ..*s }));
+        s.at = before_attributes.unwrap_or(start + line.len() - 1);
+    }
+    s.since(start)
+}
+
+/// The text in a label's parentheses, and the flags that it sets.
+fn attributes<'a>(s: &mut Scanner<'a>) -> Result<(&'a str, BlockFlags)> {
+    s.expect_mark(b'(')?;
+    let start = s.at;
+    let mut flags = BlockFlags::NONE;
+    loop {
+        let at = s.at;
+        let word = s.take(&WORD);
+        s.skip_blanks();
+        let flag = BlockFlags::named(word);
+        flags |= flag.unwrap_or_default();
+        if word.is_empty() || flag == Some(BlockFlags::IR_ADDRESS_TAKEN) {
+            if !s.eat_str("%ir-block.") {
+                return s.expected("a block attribute or `%ir-block.`");
+            }
+            s.symbol()?;
+        } else if VALUED_ATTRIBUTES.contains(&word) {
+            s.take_while(|byte| WORD.has(byte) || byte == b' ');
+        } else if flag.is_none() {
+            let hint = did_you_mean(word, BlockFlags(u32::MAX).names().chain(VALUED_ATTRIBUTES));
+            return fail(at, format!("unknown block attribute `{word}`{hint}"));
+        }
+        let text = s.since(start).trim_end();
+        if !s.eat_mark(b',') {
+            return s.expect_mark(b')').map(|()| (text, flags));
+        }
+    }
+}

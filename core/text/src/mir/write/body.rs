@@ -1,0 +1,148 @@
+//! Blocks and instructions.
+
+use super::Writer;
+use crate::mir::ALL_LANES;
+use crate::output::{Output, needs_no_quotes};
+use mirplug_abi::{Block, Inst, InstFlags, Name, Namespace, OpcodeInfo, Operand, Properties, Role};
+
+impl Writer<'_> {
+    pub(super) fn body(&mut self) {
+        for (index, block) in self.f.blocks().enumerate() {
+            self.out.put(if index == 0 { "" } else { "  \n" });
+            self.label(block);
+            let has_lists = self.successors(block) | self.live_ins(block);
+            if has_lists && self.f.block(block).first != Inst::NONE {
+                self.out.put("  \n");
+            }
+            self.instructions(block);
+        }
+    }
+
+    fn label(&mut self, block: Block) {
+        let detail = self.f.block_detail(block);
+        let (name, attributes) = (self.f.text(detail.name), self.f.text(detail.attributes));
+        self.out.put("  bb.");
+        self.out.put_number(self.f.block(block).number);
+        if name.is_empty() || needs_no_quotes(name) {
+            self.out.put_between(if name.is_empty() { "" } else { "." }, name, "");
+            if !attributes.is_empty() {
+                self.out.put_between(" (", attributes, ")");
+            }
+        } else {
+            self.out.put(" (%ir-block.");
+            self.out.put_quoted(name);
+            self.out.put_between(if attributes.is_empty() { "" } else { ", " }, attributes, ")");
+        }
+        self.out.put(":\n");
+    }
+
+    fn successors(&mut self, block: Block) -> bool {
+        let detail = self.f.block_detail(block);
+        // An empty list is needed only where llc would otherwise assume some.
+        let may_omit = || self.f.target().is_described() && self.f.implied_successors(block).is_empty();
+        if !detail.successors_known || (detail.successors.is_empty() && may_omit()) {
+            return false;
+        }
+        self.out.put("    successors:");
+        for (index, &successor) in detail.successors.iter().enumerate() {
+            self.out.put(if index == 0 { " %bb." } else { ", %bb." });
+            self.out.put_number(self.f.block(successor).number);
+            if let Some(Some(weight)) = detail.weights.get(index) {
+                self.out.put_display(format_args!("({weight:#010x})"));
+            }
+        }
+        self.out.push(b'\n');
+        true
+    }
+
+    fn live_ins(&mut self, block: Block) -> bool {
+        let live_ins = &self.f.block_detail(block).live_ins;
+        for (index, &(reg, lanes)) in live_ins.iter().enumerate() {
+            self.out.put(if index == 0 { "    liveins: $" } else { ", $" });
+            self.spell(Namespace::REGISTER, reg.0);
+            if lanes != ALL_LANES {
+                self.out.put_display(format_args!(":0x{lanes:016X}"));
+            }
+        }
+        self.out.put(if live_ins.is_empty() { "" } else { "\n" });
+        !live_ins.is_empty()
+    }
+
+    fn instructions(&mut self, block: Block) {
+        let f = self.f;
+        let is_bundled = |inst: Inst| f.inst(inst).flags.has(InstFlags::BUNDLED);
+        for inst in f.insts(block) {
+            self.out.put("    ");
+            if is_bundled(inst) {
+                self.out.put("  ");
+            }
+            self.instruction(inst);
+            match (is_bundled(inst), f.inst(inst).next.get().is_some_and(is_bundled)) {
+                (false, true) => self.out.put(" {\n"),
+                (true, false) => self.out.put("\n    }\n"),
+                _ => self.out.push(b'\n'),
+            }
+        }
+    }
+
+    pub(super) fn instruction(&mut self, inst: Inst) {
+        let f = self.f;
+        let (record, info, operands) = (f.inst(inst), f.opcode_info(inst), f.operands(inst));
+        let results = operands.iter().take_while(|operand| operand.is_def() && !operand.is_implicit()).count();
+        let mut typed = 0;
+        for (index, &result) in operands[..results].iter().enumerate() {
+            self.register(result, true, true);
+            self.shows_type(info, index, result, &mut typed);
+            if index + 1 < results { self.out.put(", ") } else { self.out.put(" = ") }
+        }
+        record.flags.without(InstFlags::BUNDLED).names().for_each(|flag| self.out.put_between("", flag, " "));
+        self.spell(Namespace::OPCODE, record.opcode.0);
+
+        let mut is_first = true;
+        for (index, &operand) in operands.iter().enumerate().skip(results) {
+            self.separate(&mut is_first);
+            if operand.is_reg() {
+                let operand =
+                    if operand.is_implicit() { self.declared_register(info, operands, operand) } else { operand };
+                let shows_type = self.shows_type(info, index, operand, &mut typed);
+                self.register(operand, false, shows_type);
+            } else {
+                self.operand(operand);
+            }
+        }
+        for &(trailer, value) in f.annotations(inst).map(|annotations| &annotations.trailers[..]).unwrap_or_default() {
+            if self.keeps_trailer(trailer) {
+                self.separate(&mut is_first);
+                self.out.put_between(trailer.keyword(), " ", f.text(value));
+            }
+        }
+        if record.debug_location != Name::NONE {
+            self.separate(&mut is_first);
+            self.out.put_between("debug-location ", f.text(record.debug_location), "");
+        }
+        for (index, access) in f.accesses(inst).iter().enumerate() {
+            self.out.put(if index == 0 { " :: " } else { ", " });
+            self.access(access);
+        }
+    }
+
+    #[inline]
+    fn separate(&mut self, is_first: &mut bool) {
+        if std::mem::take(is_first) { self.out.push(b' ') } else { self.out.put(", ") }
+    }
+
+    /// Of the operands that must have one type, llc shows it on the first. `typed` has a bit for each that it has shown.
+    #[inline]
+    fn shows_type(&self, info: &OpcodeInfo, index: usize, operand: Operand, typed: &mut u32) -> bool {
+        if self.f.type_of(operand).is_none() {
+            return false;
+        }
+        match self.f.target().operand_infos(info).get(index) {
+            Some(wanted) if wanted.role == Role::TYPED && !info.properties.has(Properties::VARIADIC) => {
+                let bit = 1 << wanted.type_index;
+                std::mem::replace(typed, *typed | bit) & bit == 0
+            }
+            _ => true,
+        }
+    }
+}

@@ -1,0 +1,199 @@
+//! Operands and memory operands.
+
+use super::Writer;
+use crate::numbers;
+use crate::output::Output;
+use mirplug_abi::{OperandKind as Kind, *};
+
+impl<'a> Writer<'a> {
+    #[inline]
+    pub(super) fn spell(&mut self, space: Namespace, number: impl Into<u32>) {
+        self.out.extend_from_slice(self.f.spelling(space, number.into()));
+    }
+
+    #[inline]
+    pub(super) fn class_or_bank(&self, vreg: &VRegRecord) -> &'a [u8] {
+        match vreg.class.get() {
+            Some(class) => self.f.spelling(Namespace::CLASS, class.0.into()),
+            None => self.f.spelling(Namespace::BANK, vreg.bank.0.into()),
+        }
+    }
+
+    #[inline]
+    pub(super) fn register(&mut self, operand: Operand, is_result: bool, shows_type: bool) {
+        let flags = operand.reg_flags().without(if is_result { RegFlags::DEF } else { RegFlags::NONE });
+        if flags != RegFlags::NONE {
+            self.register_flags(flags);
+        }
+        let vreg = operand.vreg().map(|vreg| self.f.vreg(vreg));
+        self.out.push(if vreg.is_some() { b'%' } else { b'$' });
+        match vreg {
+            Some(vreg) if vreg.name == Name::NONE => self.out.put_number(vreg.number),
+            Some(vreg) => self.out.put(self.f.text(vreg.name)),
+            None => self.spell(Namespace::REGISTER, operand.id),
+        }
+        if let Some(index) = operand.sub_reg().get() {
+            self.out.push(b'.');
+            self.spell(Namespace::SUBREG, index.0);
+        }
+        // A register's class and type must stand somewhere, even if it is never a result.
+        let declares = vreg
+            .filter(|vreg| is_result || vreg.first_def == Slot::NONE || self.is_only_def_of_unlisted(operand, vreg));
+        if let Some(vreg) = declares {
+            self.out.push(b':');
+            self.out.extend_from_slice(self.class_or_bank(vreg));
+        }
+        if operand.tie != 0 {
+            self.out.put_display(format_args!("(tied-def {})", operand.tie - 1));
+        }
+        if let Some(vreg) = vreg.filter(|vreg| (shows_type || declares.is_some()) && !vreg.ty.is_none()) {
+            self.parenthesised(vreg.ty);
+        }
+    }
+
+    #[inline]
+    fn is_only_def_of_unlisted(&self, operand: Operand, vreg: &VRegRecord) -> bool {
+        operand.is_def() && (vreg.name != Name::NONE || self.f.header().get("registers").is_none())
+    }
+
+    fn register_flags(&mut self, flags: RegFlags) {
+        match (flags.has(RegFlags::IMPLICIT), flags.has(RegFlags::DEF)) {
+            (true, true) => self.out.put("implicit-def "),
+            (true, false) => self.out.put("implicit "),
+            (false, true) => self.out.put("def "),
+            (false, false) => {}
+        }
+        flags.without(RegFlags::IMPLICIT | RegFlags::DEF).names().for_each(|flag| self.out.put_between("", flag, " "));
+    }
+
+    fn parenthesised(&mut self, ty: Type) {
+        if ty.is_vector() {
+            return self.out.put_display(format_args!("({ty})"));
+        }
+        self.out.put(if ty.holds_pointers() { "(p" } else { "(s" });
+        self.out.put_number(ty.size);
+        self.out.push(b')');
+    }
+
+    /// Any operand but a register.
+    #[inline]
+    pub(super) fn operand(&mut self, operand: Operand) {
+        if let Some(flags) = self.f.target_flags(operand) {
+            self.out.put_between("target-flags(", flags, ") ");
+        }
+        match operand.kind {
+            Kind::IMMEDIATE if operand.id == 0 => self.out.put_number(operand.value),
+            Kind::SUBREG_INDEX => {
+                self.out.put("%subreg.");
+                self.spell(Namespace::SUBREG, operand.sub_reg().0);
+            }
+            Kind::BLOCK => self.numbered("%bb.", self.f.block(Block(operand.id)).number),
+            _ => self.rare_operand(operand),
+        }
+    }
+
+    fn rare_operand(&mut self, operand: Operand) {
+        let Operand { kind, id, value, .. } = operand;
+        let text = self.f.text(operand.name().unwrap_or_default());
+        match kind {
+            Kind::IMMEDIATE => self.out.put_display(format_args!("{value} {text}")),
+            Kind::INTEGER | Kind::WIDE_INTEGER | Kind::FLOAT => {
+                match kind {
+                    Kind::FLOAT => self.out.put(TypeKind(value as u8).name()),
+                    _ => self.numbered("i", if kind == Kind::INTEGER { id } else { value as u32 }),
+                }
+                self.out.push(b' ');
+                numbers::put_value(self.out, self.f, operand);
+            }
+            Kind::STACK_OBJECT => {
+                self.numbered("%stack.", id);
+                self.out.put_between(if value == 0 { "" } else { "." }, self.f.text(Name(value as u32)), "");
+            }
+            Kind::FIXED_STACK_OBJECT => self.numbered("%fixed-stack.", id),
+            Kind::JUMP_TABLE => self.numbered("%jump-table.", id),
+            Kind::CONSTANT_POOL => {
+                self.numbered("%const.", id);
+                self.offset(value);
+            }
+            Kind::GLOBAL => self.symbolic("@", text, "", value),
+            Kind::EXTERNAL_SYMBOL => self.symbolic("&", text, "", value),
+            Kind::MC_SYMBOL => self.symbolic("<mcsymbol ", text, ">", value),
+            Kind::BLOCK_ADDRESS => self.symbolic("blockaddress(", text, ")", value),
+            Kind::TARGET_INDEX => self.symbolic("target-index(", text, ")", value),
+            Kind::LIVE_OUT => self.out.put_between("liveout(", text, ")"),
+            Kind::SHUFFLE_MASK => self.out.put_between("shufflemask(", text, ")"),
+            Kind::INTRINSIC => self.out.put_between("intrinsic(@", text, ")"),
+            Kind::INT_PREDICATE => self.out.put_between("intpred(", IntPredicate(value as u8).name(), ")"),
+            Kind::FLOAT_PREDICATE => self.out.put_between("floatpred(", FloatPredicate(value as u8).name(), ")"),
+            Kind::DEBUG_INSTR_REF => self.out.put_display(format_args!("dbg-instr-ref({id}, {value})")),
+            Kind::LANE_MASK => self.out.put_display(format_args!("lanemask(0x{value:016X})")),
+            Kind::CFI => self.out.put(&Self::without_empty_label(text)),
+            _ => self.out.put(text),
+        }
+    }
+
+    fn numbered(&mut self, prefix: &str, number: impl itoa::Integer) {
+        self.out.put(prefix);
+        self.out.put_number(number);
+    }
+
+    fn symbolic(&mut self, before: &str, text: &str, after: &str, offset: i64) {
+        self.out.put_between(before, text, after);
+        self.offset(offset);
+    }
+
+    fn offset(&mut self, offset: i64) {
+        if offset != 0 {
+            self.numbered(if offset < 0 { " - " } else { " + " }, offset.unsigned_abs());
+        }
+    }
+
+    pub(super) fn access(&mut self, access: &MemoryAccess) {
+        let f = self.f;
+        let direction = access.flags & (MemoryFlags::LOAD | MemoryFlags::STORE);
+        self.out.push(b'(');
+        access.flags.without(direction).names().for_each(|flag| self.out.put_between("", flag, " "));
+        if let Some(flags) = access.target_flags.get() {
+            self.out.put_between("", f.text(flags), " ");
+        }
+        direction.names().for_each(|flag| self.out.put_between("", flag, " "));
+        if let Some(scope) = access.scope.get() {
+            self.out.put_between("syncscope(", f.text(scope), ") ");
+        }
+        for ordering in
+            [access.ordering, access.failure_ordering].into_iter().filter(|&ordering| ordering != Ordering::NOT_ATOMIC)
+        {
+            self.out.put_between("", ordering.name(), " ");
+        }
+        if access.ty.is_none() {
+            self.out.put("unknown-size")
+        } else {
+            self.parenthesised(access.ty)
+        }
+        if access.base != Name::NONE || access.offset != 0 {
+            let preposition = match direction {
+                MemoryFlags::LOAD => " from ",
+                MemoryFlags::STORE => " into ",
+                _ => " on ",
+            };
+            self.symbolic(
+                preposition,
+                access.base.get().map_or("unknown-address", |base| f.text(base)),
+                "",
+                access.offset,
+            );
+        }
+        for (label, bytes) in [(", align ", access.align), (", basealign ", access.base_align)] {
+            if bytes != 0 {
+                self.numbered(label, bytes);
+            }
+        }
+        if let Some(metadata) = access.metadata.get() {
+            self.out.put_between(", ", f.text(metadata), "");
+        }
+        if access.address_space != 0 {
+            self.numbered(", addrspace ", access.address_space);
+        }
+        self.out.push(b')');
+    }
+}

@@ -1,0 +1,73 @@
+//! Typed constants, which `.mir` and `.ll` spell alike.
+
+use crate::Result;
+use crate::diagnostic::fail;
+use crate::output::Output;
+use crate::scanner::{Scanner, WORD};
+use mirplug_abi::{Operand, OperandKind, Type, TypeKind};
+use mirplug_ir::{Function, Loader};
+use num_bigint::BigInt;
+
+/// The value of an integer of `bits` bits: `true`, `-7`, `u0xFF`.
+pub(crate) fn integer(s: &mut Scanner, f: &mut Loader, bits: u32) -> Result<Operand> {
+    let start = s.at;
+    if bits == 0 || bits > Type::MAX_BITS {
+        return fail(start, format!("an integer has 1 to {} bits, not {bits}", Type::MAX_BITS));
+    }
+    let text = s.take(&WORD);
+    let too_large = || fail(start, format!("{text} does not fit in i{bits}"));
+    let narrow = match text {
+        "true" if bits == 1 => Some(1),
+        "false" if bits == 1 => Some(0),
+        _ => text.parse::<i128>().ok().filter(|_| bits <= 64),
+    };
+    if let Some(value) = narrow {
+        let fits = (-(1 << (bits - 1))..1 << bits).contains(&value);
+        return if fits { Ok(Operand::integer(bits, value as i64)) } else { too_large() };
+    }
+    // A digit is worth more than three bits, so this refuses a huge literal before converting it.
+    if text.trim_start_matches(['-', '0']).len() > bits as usize / 3 + 4 {
+        return too_large();
+    }
+    let hex = text.strip_prefix("u0x").map(|digits| BigInt::parse_bytes(digits.as_bytes(), 16));
+    let Some(mut value) = hex.unwrap_or_else(|| text.parse().ok()) else {
+        return Scanner { at: start, ..*s }.expected("an integer");
+    };
+    let half = BigInt::from(1) << (bits - 1);
+    if value < -&half || value >= &half * 2 {
+        return too_large();
+    }
+    if value >= half {
+        value -= half * 2;
+    }
+    Ok(match i64::try_from(&value) {
+        Ok(value) if bits <= 64 => Operand::integer(bits, value),
+        _ => Operand::new(OperandKind::WIDE_INTEGER, f.intern(&value.to_string()).0, bits.into()),
+    })
+}
+
+/// The value of a float: `1.5`, `-2.0e+10`, `0xH3C00`. It is kept as it is spelled.
+pub(crate) fn float(s: &mut Scanner, f: &mut Loader, format: TypeKind) -> Result<Operand> {
+    let start = s.at;
+    let text = s.take_while(|byte| WORD.has(byte) || byte == b'+');
+    let is_literal = match text.strip_prefix("0x") {
+        Some(hex) => {
+            let digits = hex.strip_prefix(['H', 'R', 'K', 'L', 'M']).unwrap_or(hex);
+            (1..=32).contains(&digits.len()) && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
+        }
+        None => text.contains('.') && text.parse::<f64>().is_ok(),
+    };
+    if !is_literal {
+        return Scanner { at: start, ..*s }.expected("a floating-point literal such as `1.0`");
+    }
+    Ok(Operand::new(OperandKind::FLOAT, f.intern(text).0, format.0.into()))
+}
+
+/// The value of a typed integer or float, without its type.
+pub(crate) fn put_value(out: &mut Vec<u8>, f: &Function, constant: Operand) {
+    match (constant.kind, constant.id) {
+        (OperandKind::INTEGER, 1) => out.put(if constant.value == 0 { "false" } else { "true" }),
+        (OperandKind::INTEGER, _) => out.put_number(constant.value),
+        _ => out.put(f.text(constant.name().unwrap_or_default())),
+    }
+}

@@ -1,0 +1,57 @@
+//! Appends to a byte buffer without going through `fmt`, which would dominate the time to write.
+
+use crate::scanner::WORD;
+
+pub(crate) trait Output {
+    fn put(&mut self, text: &str);
+    fn put_number(&mut self, number: impl itoa::Integer);
+    fn put_display(&mut self, value: impl std::fmt::Display);
+    fn put_spaces(&mut self, count: usize);
+    /// A name in quotes, with LLVM's escapes.
+    fn put_quoted(&mut self, name: &str);
+    /// The text between two others.
+    fn put_between(&mut self, before: &str, text: &str, after: &str);
+}
+
+impl Output for Vec<u8> {
+    #[inline]
+    fn put(&mut self, text: &str) {
+        self.extend_from_slice(text.as_bytes());
+    }
+
+    #[inline]
+    fn put_number(&mut self, number: impl itoa::Integer) {
+        self.put(itoa::Buffer::new().format(number));
+    }
+
+    fn put_display(&mut self, value: impl std::fmt::Display) {
+        std::io::Write::write_fmt(self, format_args!("{value}")).expect("writing to memory cannot fail");
+    }
+
+    fn put_spaces(&mut self, count: usize) {
+        self.resize(self.len() + count, b' ');
+    }
+
+    fn put_quoted(&mut self, name: &str) {
+        self.push(b'"');
+        for byte in name.bytes() {
+            match byte {
+                b' '..=b'~' if byte != b'"' && byte != b'\\' => self.push(byte),
+                _ => self.put_display(format_args!("\\{byte:02X}")),
+            }
+        }
+        self.push(b'"');
+    }
+
+    #[inline]
+    fn put_between(&mut self, before: &str, text: &str, after: &str) {
+        self.put(before);
+        self.put(text);
+        self.put(after);
+    }
+}
+
+/// Whether LLVM reads `name` as it stands.
+pub(crate) fn needs_no_quotes(name: &str) -> bool {
+    !name.is_empty() && WORD.spells(name)
+}
