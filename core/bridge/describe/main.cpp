@@ -4,6 +4,7 @@
 #include "llvm/IR/Function.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/TargetParser/AArch64TargetParser.h"
 
 using namespace llvm;
 
@@ -33,6 +34,10 @@ static void describeTarget(Image &Out, const std::string &Arch) {
   std::vector<std::string> Cpus;
   for (const SubtargetSubTypeKV &Cpu : M.subtarget().getAllProcessorDescriptions())
     Cpus.push_back(Cpu.Key);
+  // Names such as apple-m1 are only aliases to the code generator.
+  if (Arch == "aarch64")
+    for (const AArch64::Alias &Alias : AArch64::CpuAliases)
+      Cpus.push_back(Alias.AltName.str());
   Facts Known = IsAmdgpu ? amdgpuFacts(Triple, Cpus) : Facts();
   unsigned ModalClasses = describeInstructions(Out, M, Known, M.instructions().getNumOpcodes());
   describeRegisters(Out, M, Known);

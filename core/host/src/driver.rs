@@ -68,7 +68,7 @@ fn transform(
     let mut function = report.timed("read", |report| worker.reader.read(file, index, &mut report.warnings))?;
     report.instructions_in = function.inst_count();
     if settings.verify {
-        report.timed("verify", |_| pipeline.verify_input(&function))?;
+        report.timed("verify", |report| pipeline.verify_input(&mut function, report))?;
     }
     pipeline.run(&mut function, settings, report)?;
     report.instructions_out = function.inst_count();

@@ -4,7 +4,7 @@ use crate::call::{Instance, blame};
 use crate::syntax::{self, Setting};
 use crate::{Error, ErrorKind, Pass, Registry, Report, Settings};
 use mirplug_abi::{Operation, PassFlags, Stage};
-use mirplug_ir::{Fault, Function, Operations, Row, verify};
+use mirplug_ir::{Fault, Function, Operations, Row, verify, verify_input};
 use mirplug_target::{Subtarget, did_you_mean};
 use mirplug_text::{Diagnostic, mir};
 use std::fmt::Write;
@@ -67,11 +67,15 @@ impl<'r> Pipeline<'r> {
     }
 
     /// Verifies a function that was just read.
-    pub fn verify_input(&self, function: &Function) -> Result<(), Error> {
-        verify(function, self.operations).map_err(|Fault { block, inst, message }| {
-            let at = inst.and_then(|inst| function.origin(inst)).unwrap_or(function.block_detail(block).origin);
-            Box::new(Diagnostic::error(at as usize, message)).into()
-        })
+    pub fn verify_input(&self, function: &mut Function, report: &mut Report) -> Result<(), Error> {
+        let verdict = verify_input(function, self.operations);
+        let at = |fault: &Fault| {
+            fault.inst.and_then(|inst| function.origin(inst)).unwrap_or(function.block_detail(fault.block).origin)
+                as usize
+        };
+        let tolerated = verdict.map_err(|fault| Box::new(Diagnostic::error(at(&fault), fault.message)))?;
+        report.warnings.extend(tolerated.map(|fault| Diagnostic::warning(at(&fault), fault.message)));
+        Ok(())
     }
 
     /// Runs each pass on a function. If one fails, its edits are taken back.

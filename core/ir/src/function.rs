@@ -33,6 +33,8 @@ pub struct Function {
     pub(crate) numbered_names: Vec<Name>,
     pub(crate) next_vreg_number: u32,
     pub(crate) ssa: bool,
+    /// False if the input already read registers that were undefined or killed.
+    pub(crate) has_sound_values: bool,
     pub(crate) journal: Vec<Edit>,
     pub(crate) flow: OnceLock<Flow>,
 }

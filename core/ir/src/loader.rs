@@ -38,6 +38,7 @@ impl Loader {
             numbered_names: Vec::new(),
             next_vreg_number: 0,
             ssa: true,
+            has_sound_values: true,
             journal: Vec::new(),
             flow: Default::default(),
         };

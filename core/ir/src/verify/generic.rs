@@ -2,15 +2,10 @@
 
 use super::{Check, opcode_name, require};
 use crate::{Function, Operations, Row};
-use mirplug_abi::{Form, Inst, Lanes, OpcodeInfo, Operand, OperandKind, Place, Role, Type};
+use mirplug_abi::{Form, Inst, Lanes, Operand, OperandKind, Place, Type};
 
-pub(super) fn check(f: &Function, operations: &Operations, inst: Inst, info: &OpcodeInfo) -> Check {
-    let mut types = Bindings::new(f, inst);
-    for (&operand, wanted) in f.operands(inst).iter().zip(f.target().operand_infos(info).iter()) {
-        if wanted.role == Role::TYPED && operand.vreg().is_some() {
-            types.bind(wanted.type_index, operand)?;
-        }
-    }
+/// A target's own generic opcodes have no row, and LLVM does not hold them to their declared types either.
+pub(super) fn check(f: &Function, operations: &Operations, inst: Inst) -> Check {
     operations.of(f, inst).map_or(Ok(()), |row| check_row(f, inst, row))
 }
 

@@ -57,9 +57,11 @@ pub fn verify(function: &Function, operations: &Operations) -> Result<(), Fault>
             let mut check = || {
                 operands::check(function, inst, info)?;
                 shape.check(inst, info)?;
-                values.check(inst)?;
+                if function.has_sound_values {
+                    values.check(inst)?;
+                }
                 if info.properties.has(Properties::GENERIC) {
-                    generic::check(function, operations, inst, info)?;
+                    generic::check(function, operations, inst)?;
                 }
                 if function.inst(inst).opcode.0 < Opcode::FIRST_TARGET { sizes::check(function, inst) } else { Ok(()) }
             };
@@ -67,6 +69,22 @@ pub fn verify(function: &Function, operations: &Operations) -> Result<(), Fault>
         }
     }
     Ok(())
+}
+
+/// Verifies a function that was just read.
+///
+/// Without `tracksRegLiveness`, llc lets a function read registers that nothing has defined, and tests rely on
+/// that. Such a fault is returned as a warning, and the function is not checked for its like again.
+///
+/// # Errors
+/// The first fault that is not tolerated.
+pub fn verify_input(function: &mut Function, operations: &Operations) -> Result<Option<Fault>, Fault> {
+    let Err(fault) = verify(function, operations) else { return Ok(None) };
+    if function.header().flag("tracksRegLiveness") == Some(true) || !ssa::defines_each_once(function) {
+        return Err(fault);
+    }
+    function.has_sound_values = false;
+    verify(function, operations).map(|()| Some(fault))
 }
 
 fn opcode_name(function: &Function, inst: Inst) -> &str {

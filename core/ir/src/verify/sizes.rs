@@ -42,7 +42,7 @@ fn check_generic(f: &Function, inst: Inst, opcode: Opcode, operands: &[Operand])
         }
         Opcode::G_TRUNC | Opcode::G_FPTRUNC => relate(is_narrower(ty(0), ty(1)), "must narrow its operand", 0, 1),
         Opcode::G_BITCAST => relate(same_bits(ty(0).bits(), ty(1).bits()), "keeps the size", 0, 1),
-        Opcode::G_EXTRACT_VECTOR_ELT => relate(ty(0).size >= ty(1).size, "gives a whole lane", 0, 1),
+        Opcode::G_EXTRACT_VECTOR_ELT => relate(!is_narrower(ty(0), ty(1)), "gives a whole lane", 0, 1),
         Opcode::G_CONSTANT | Opcode::G_FCONSTANT => check_constant(f, operands[0], operands[1]),
         Opcode::G_PHI => {
             (1..operands.len()).step_by(2).try_for_each(|at| relate(ty(0) == ty(at), "needs one type", 0, at))

@@ -101,3 +101,14 @@ impl<'f> Values<'f> {
         Ok(())
     }
 }
+
+/// Whether the definitions are in order, whatever the uses are.
+pub(super) fn defines_each_once(f: &Function) -> bool {
+    let mut values = Values::new(f);
+    f.all_insts().all(|inst| {
+        f.operands(inst)
+            .iter()
+            .filter(|operand| operand.is_def())
+            .all(|&def| values.check_def(def, f.inst(inst).block).is_ok())
+    })
+}

@@ -157,6 +157,8 @@ impl<'a> Parser<'a> {
         self.skip_to_content();
         let at = self.s.at as u32;
         let value = self.nested(|parser| match parser.s.peek() {
+            // This is how llc writes a block list that has no items.
+            b'[' if parser.s.eat_str("[]") => Ok(Value::List { flow: false, items: Vec::new() }),
             b'[' => Ok(Value::List { flow: true, items: parser.flow_items(b']', Self::flow_node)? }),
             b'{' => Ok(Value::Map { flow: true, entries: parser.flow_items(b'}', Self::flow_entry)? }),
             b'-' if parser.at_mark(b'-') => parser.list_within_braces(),

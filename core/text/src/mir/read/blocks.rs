@@ -70,7 +70,9 @@ impl FunctionReader<'_> {
         loop {
             self.s.skip_lines();
             let item = if self.s.eat_word("successors") {
-                self.f.block_detail_mut(block).successors_known = true;
+                let detail = self.f.block_detail_mut(block);
+                detail.successors_known = true;
+                scale_to_certainty(&mut detail.weights);
                 Self::successor
             } else if self.s.eat_word("liveins") {
                 Self::live_in
@@ -141,6 +143,17 @@ impl FunctionReader<'_> {
     }
 }
 
+/// llc does this after each `successors` line, which shows when a second line follows.
+fn scale_to_certainty(weights: &mut [Option<u32>]) {
+    const CERTAIN: u64 = 1 << 31;
+    let (total, count) =
+        (weights.iter().map(|weight| u64::from(weight.unwrap_or(0))).sum::<u64>(), weights.len() as u64);
+    for weight in weights {
+        let (share, whole) = if total == 0 { (1, count) } else { (weight.unwrap_or(0).into(), total) };
+        *weight = Some(((share * CERTAIN + whole / 2) / whole) as u32);
+    }
+}
+
 /// llc prints an IR block's name bare, whatever is in it, so an odd one runs to the label's last colon.
 fn block_name<'a>(s: &mut Scanner<'a>) -> &'a str {
     let start = s.at;
@@ -163,6 +176,9 @@ fn attributes<'a>(s: &mut Scanner<'a>) -> Result<(&'a str, BlockFlags)> {
     s.expect_mark(b'(')?;
     let start = s.at;
     let mut flags = BlockFlags::NONE;
+    if s.eat_mark(b')') {
+        return Ok(("", flags));
+    }
     loop {
         let at = s.at;
         let word = s.take(&WORD);

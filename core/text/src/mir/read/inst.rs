@@ -90,6 +90,13 @@ impl FunctionReader<'_> {
             self.memory_operands()?;
         }
 
+        // As in llc, implicit registers go last wherever they were written. Inline assembly counts its operands.
+        let is_implicit = |operand: &Operand| operand.is_implicit();
+        if !self.reader.operands.is_sorted_by_key(is_implicit)
+            && !matches!(opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR)
+        {
+            self.reader.operands.sort_by_key(is_implicit);
+        }
         let (operands, accesses) = (&self.reader.operands, &self.reader.accesses);
         let inst = self.f.append(block, &NewInst { opcode, flags, operands, accesses, debug_location }, origin);
         if !trailers.is_empty() {

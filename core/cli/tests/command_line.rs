@@ -1,0 +1,77 @@
+//! `mirplug opt`'s flags and output.
+
+mod support;
+
+use std::fs;
+use support::{fixtures, mirplug};
+
+const KERNELS: &str = "kernels/gfx1100.mir";
+const FOLD: [&str; 4] = ["opt", KERNELS, "-p", "si-fold-operands"];
+
+#[test]
+fn llcs_output_comes_back_byte_for_byte() {
+    assert_eq!(mirplug(&["opt", KERNELS], "").success(), fs::read_to_string(fixtures().join(KERNELS)).unwrap());
+}
+
+#[test]
+fn nothing_depends_on_the_thread_count() {
+    let with = |jobs| mirplug(&[&FOLD[..], &["--stats", "--diff", jobs]].concat(), "");
+    let (one, five) = (with("-j1"), with("-j5"));
+    assert_eq!(one.err, five.err);
+    assert_eq!(one.success(), five.success());
+}
+
+#[test]
+fn llcs_spellings_work() {
+    let file = "text/typed/24-amdgcn-fold-candidates.mir";
+    let ours = ["opt", "--triple=amdgcn", "--cpu=gfx1030", "--features=-xnack", "-p", "si-fold-operands", file];
+    let theirs = [
+        "opt",
+        "-march=amdgcn",
+        "-mcpu",
+        "gfx1030",
+        "-mattr",
+        "-xnack",
+        "-run-pass",
+        "si-fold-operands",
+        "-verify-machineinstrs",
+        file,
+    ];
+    assert_eq!(mirplug(&theirs, "").success(), mirplug(&ours, "").success());
+}
+
+#[test]
+fn traces_show_each_pass() {
+    let said = |flag| {
+        mirplug(&["opt", "-mtriple=amdgcn", "-mcpu=gfx90a", "-p", "si-fold-operands", flag, "fold/stale-kill.mir"], "")
+            .err
+    };
+    assert!(said("--print-after-all").starts_with("# after si-fold-operands on f\n  bb.0:\n"));
+    assert!(said("--diff").contains("\n-    %same:vgpr_32 = COPY %x\n"));
+    let phases: Vec<_> =
+        said("--time-passes").lines().map(|line| line.split("%  ").nth(1).unwrap().to_owned()).collect();
+    assert_eq!(phases, ["read", "verify", "si-fold-operands", "write", "total, over all threads"]);
+}
+
+#[test]
+fn a_failed_run_leaves_the_output_file_alone() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("out.mir");
+    fs::write(&path, "precious").unwrap();
+    let late_mistake = fs::read_to_string(fixtures().join(KERNELS)).unwrap() + "---\nname: stray\n";
+    mirplug(&["opt", "-", "-o", path.to_str().unwrap()], &late_mistake).failure(1);
+    assert_eq!(fs::read_to_string(&path).unwrap(), "precious");
+    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_file_can_be_rewritten_in_place_through_a_link() {
+    let folder = tempfile::tempdir().unwrap();
+    let (file, link) = (folder.path().join("a file.mir"), folder.path().join("link.mir"));
+    fs::copy(fixtures().join(KERNELS), &file).unwrap();
+    std::os::unix::fs::symlink("a file.mir", &link).unwrap();
+    mirplug(&["opt", "-p", "si-fold-operands", file.to_str().unwrap(), "-o", link.to_str().unwrap()], "").success();
+    assert!(link.is_symlink());
+    assert_eq!(fs::read_to_string(file).unwrap(), mirplug(&FOLD, "").success());
+}

@@ -1,0 +1,113 @@
+//! The file tests. `fixtures/README.md` describes them.
+
+mod support;
+
+use libtest_mimic::{Arguments, Failed, Trial};
+use std::fs;
+use support::{Run, fixtures, llvm, llvm_folder, mirplug};
+
+/// The clean file that each one in `text/resaved` is another saving of.
+const RESAVED_FROM: &str = "text/typed/21-a64-memory-operands.mir";
+
+#[derive(Clone)]
+struct Fixture {
+    path: String,
+    /// The file whose header lines and expected result apply.
+    model: String,
+    text: String,
+}
+
+impl Fixture {
+    fn new(path: String) -> Self {
+        let model = if path.starts_with("text/resaved") { RESAVED_FROM.to_owned() } else { path.clone() };
+        Self { text: fs::read_to_string(fixtures().join(&model)).expect("a fixture is text"), path, model }
+    }
+
+    fn header(&self, key: &str) -> Vec<&str> {
+        let line = self
+            .text
+            .lines()
+            .find_map(|line| line.strip_prefix(['#', ';'])?.trim().strip_prefix(key)?.strip_prefix(':'));
+        line.unwrap_or_default().split_whitespace().collect()
+    }
+
+    fn run(&self) -> Run {
+        let passes = self.header("pass").concat();
+        mirplug(&[&["opt", &self.path, "-p", &passes], &self.header("llc")[..]].concat(), "")
+    }
+
+    fn is_refused(&self) -> bool {
+        !self.header("cause").is_empty()
+    }
+
+    fn matches_expected(&self) -> Result<(), Failed> {
+        let run = self.run();
+        let found = if self.is_refused() { run.failure(1) } else { run.err.clone() + &run.success() };
+        let path = fixtures().join(format!("{}.expected", self.model));
+        if std::env::var_os("BLESS").is_some() && self.path == self.model {
+            return Ok(fs::write(path, found)?);
+        }
+        let expected = fs::read_to_string(path)?;
+        // A file saved another way keeps its own spaces where they do not matter.
+        let same_words = self.path != self.model && found.split_whitespace().eq(expected.split_whitespace());
+        if found == expected || same_words {
+            return Ok(());
+        }
+        Err(similar::TextDiff::from_lines(&expected, &found).unified_diff().header("expected", "found").into())
+    }
+
+    fn llc(&self, mir: &str) -> Run {
+        llvm(
+            "llc",
+            &[&["-x", "mir", "-run-pass=none", "-verify-machineinstrs", "-o", "-"], &self.header("llc")[..]].concat(),
+            mir,
+        )
+    }
+
+    /// llc must take our output; with no pass, it must mean to llc what the input does.
+    fn satisfies_llvm(&self) -> Result<(), Failed> {
+        let ours = self.llc(&self.run().success());
+        if self.header("pass").is_empty() && !self.path.starts_with("text/unreadable") {
+            let theirs = self.llc(&self.text);
+            assert_eq!(ours.status, theirs.status, "{}", ours.err);
+            assert_eq!(meaning(&ours.out), meaning(&theirs.out));
+        } else if self.header("CHECK").is_empty() {
+            ours.success();
+        } else {
+            llvm("FileCheck", &[&self.path], &ours.success()).success();
+        }
+        Ok(())
+    }
+}
+
+/// llc prints some metadata as a heap address.
+fn meaning(mir: &str) -> Vec<&str> {
+    mir.split_whitespace().filter(|word| !word.contains("<0x")).collect()
+}
+
+fn find(folder: &str, found: &mut Vec<Fixture>) {
+    for entry in fs::read_dir(fixtures().join(folder)).expect("the folder exists").flatten() {
+        let path = format!("{folder}/{}", entry.file_name().display());
+        if entry.path().is_dir() {
+            find(&path, found);
+        } else if path.ends_with(".mir") {
+            found.push(Fixture::new(path));
+        }
+    }
+}
+
+fn main() {
+    let mut found = Vec::new();
+    ["text", "verify", "fold"].into_iter().for_each(|folder| find(folder, &mut found));
+    found.sort_by(|a, b| a.path.cmp(&b.path));
+    let mut trials = Vec::new();
+    for fixture in found {
+        if !fixture.is_refused() {
+            let fixture = fixture.clone();
+            let trial = Trial::test(format!("llvm::{}", fixture.path), move || fixture.satisfies_llvm());
+            trials.push(trial.with_ignored_flag(llvm_folder().is_none()));
+        }
+        trials.push(Trial::test(fixture.path.clone(), move || fixture.matches_expected()));
+    }
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}

@@ -1,0 +1,240 @@
+//! Gives an ALU or memory instruction the best operands that it may have.
+
+use crate::Folder;
+use crate::constants::{Format, Takes, truncate};
+use crate::gpu::Bank;
+use crate::legality::Candidate;
+use crate::shape::{Kind, Shape};
+use crate::tally::Fold;
+use crate::values::{Aliases, Piece};
+use mirplug_sdk::prelude::*;
+use smallvec::SmallVec;
+
+/// Bits of a source's modifiers. In a packed instruction they pick the half that the low and the high lane read.
+const LOW_READS_HIGH: i64 = 4;
+const HIGH_READS_HIGH: i64 = 8;
+
+/// An instruction that is being rewritten.
+#[derive(Clone)]
+struct Trial<'g> {
+    shape: &'g Shape,
+    operands: SmallVec<[Operand; 14]>,
+}
+
+/// A register that the instruction reads, and what could take its place.
+struct Wish {
+    operand: Operand,
+    aliases: Aliases,
+}
+
+/// One thing that could take an operand's place.
+#[derive(Clone, Copy)]
+enum Offer {
+    Constant { value: i64, bits: u32, allow_literal: bool },
+    Register(Operand),
+}
+
+impl<'g> Folder<'g> {
+    pub(crate) fn fold_operands(&mut self, id: Inst, shape: &'g Shape) -> Result {
+        let inst = self.f.inst(id);
+        let mut wishes = SmallVec::<[Wish; 3]>::new();
+        for &operand in inst.operands().get(shape.first_input..shape.slots.len()).unwrap_or_default() {
+            if !wishes.iter().any(|wish| wish.operand.same_value(operand)) {
+                wishes
+                    .extend(self.aliases(operand, inst, shape.is_cross_lane).map(|aliases| Wish { operand, aliases }));
+            }
+        }
+        // An implicit virtual register binds the explicit ones to it, as in indirect moves.
+        let is_bound = || inst.operands().iter().skip(shape.slots.len()).any(|operand| operand.vreg().is_some());
+        if wishes.is_empty() || (!inst.has(Properties::CALL | Properties::RETURN) && is_bound()) {
+            return Ok(());
+        }
+
+        // Inline constants come first: they cost nothing, and may free the constant bus.
+        let mut trial = Trial { shape, operands: SmallVec::from_slice(inst.operands()) };
+        wishes.retain(|wish| {
+            let offer = wish.aliases.constant.map(|value| Offer::Constant {
+                value,
+                bits: wish.aliases.bits,
+                allow_literal: false,
+            });
+            !offer.is_some_and(|offer| self.accept(&mut trial, wish.operand, offer))
+        });
+        // The bus goes first to the operand whose move can then be erased.
+        if wishes.len() > 1 {
+            wishes.sort_by_key(|wish| wish.operand.vreg().map(|vreg| self.f.uses(vreg).take(4).count()));
+        }
+        for wish in &wishes {
+            self.grant(&mut trial, wish);
+        }
+        self.commit(id, trial)
+    }
+
+    /// Tries a literal, and then each register from the furthest back.
+    fn grant(&mut self, trial: &mut Trial<'g>, Wish { operand, aliases }: &Wish) {
+        let literal = aliases.constant.map(|value| Offer::Constant { value, bits: aliases.bits, allow_literal: true });
+        if literal.is_some_and(|offer| self.accept(trial, *operand, offer)) {
+            return;
+        }
+        for piece in aliases.pieces.iter().rev() {
+            let changes_bank = operand.vreg().is_some_and(|old| self.bank(old) != self.bank(piece.vreg));
+            let offer = self
+                .source_operand(piece)
+                .filter(|_| !(changes_bank && trial.shape.kind == Kind::Memory && trial.shape.pairs_data));
+            if offer.is_some_and(|offer| self.accept(trial, *operand, Offer::Register(offer))) {
+                return;
+            }
+        }
+    }
+
+    /// A 16-bit operand names a whole scalar register, and reads its low half.
+    fn source_operand(&self, piece: &Piece) -> Option<Operand> {
+        if piece.bits.len() == 16 && self.bank(piece.vreg) == Bank::Scalar {
+            return self.operand_for(&Piece { vreg: piece.vreg, bits: piece.bits.start..piece.bits.start + 32 });
+        }
+        self.operand_for(piece)
+    }
+
+    /// Replaces every read of `old`, in this form of the instruction or another, or changes nothing.
+    fn accept(&mut self, trial: &mut Trial<'g>, old: Operand, offer: Offer) -> bool {
+        let mut changed = trial.clone();
+        let mut fold = self.substitute(&mut changed, old, offer);
+        // A vector register fits wherever its copy did, so it is no reason to change form.
+        let is_vector =
+            matches!(offer, Offer::Register(new) if new.vreg().is_some_and(|vreg| self.bank(vreg) != Bank::Scalar));
+        for reshape in [Self::swapped, Self::untied] {
+            if fold.is_none()
+                && !is_vector
+                && let Some(other) = reshape(self, trial)
+            {
+                changed = other;
+                fold = self.substitute(&mut changed, old, offer).filter(|_| self.are_sources_legal(&changed));
+                fold.inspect(|_| self.tally.add(Fold::Reshaped));
+            }
+        }
+        let Some(fold) = fold else { return false };
+        self.tally.add(fold);
+        if let Offer::Register(new) = offer {
+            self.lives_longer.extend(new.vreg());
+        }
+        *trial = changed;
+        true
+    }
+
+    fn substitute(&self, trial: &mut Trial, old: Operand, offer: Offer) -> Option<Fold> {
+        let inputs = trial.shape.first_input..trial.shape.slots.len();
+        let places: SmallVec<[usize; 3]> = inputs.filter(|&index| trial.operands[index].same_value(old)).collect();
+        for &index in &places {
+            match offer {
+                Offer::Constant { value, bits, .. } => self.place_constant(trial, index, value, bits)?,
+                // Later passes give a tied operand the result's register, and expect a whole one.
+                Offer::Register(new) if trial.shape.slots[index].is_tied && new.sub_reg() != SubReg::NONE => {
+                    return None;
+                }
+                Offer::Register(new) => trial.operands[index] = Operand { tie: trial.operands[index].tie, ..new },
+            }
+        }
+        let candidate = self.candidate(trial);
+        let fold = match offer {
+            Offer::Constant { .. } if places.iter().all(|&index| candidate.is_inline(index)) => Fold::InlineConstant,
+            Offer::Constant { allow_literal, .. } => allow_literal.then_some(Fold::Literal)?,
+            Offer::Register(new) if self.bank(new.vreg()?) == Bank::Scalar => Fold::ScalarRegister,
+            Offer::Register(_) => Fold::VectorRegister,
+        };
+        places.iter().all(|&index| candidate.is_operand_legal(index)).then_some(fold)
+    }
+
+    /// Writes the immediate that gives operand `index` what it read from `bits` bits that held `value`.
+    fn place_constant(&self, trial: &mut Trial, index: usize, value: i64, bits: u32) -> Option<()> {
+        let slot = trial.shape.slots[index];
+        let format = slot.takes.format().filter(|_| trial.operands[index].tie == 0)?;
+        let modifiers_at = slot.modifiers.map(usize::from);
+        let modifiers = modifiers_at.map_or(Some(0), |at| trial.operands[at].as_imm())?;
+        let immediate = match (slot.takes, format) {
+            _ if value == 0 => 0,
+            (Takes::Splat(Format::B32), _) => {
+                (bits >= 64 && value >> 32 == truncate(value, 32)).then_some(value >> 32)?
+            }
+            (Takes::Splat(_), _) => value,
+            (_, Format::I16 | Format::F16 | Format::BF16) => {
+                (bits <= 32 && modifiers & LOW_READS_HIGH == 0).then_some(value)?
+            }
+            _ if bits != format.bits() || trial.shape.is_matrix => return None,
+            (_, Format::B32 | Format::I64 | Format::F64) => value,
+            // Outside VOP3P, what a packed operand makes of a constant differs between generations.
+            _ if !trial.shape.selects_halves || (format == Format::V2B32 && !trial.shape.is_packed_f32) => return None,
+            _ => {
+                let (immediate, selectors) = self.pack(format, value, modifiers)?;
+                trial.operands[modifiers_at?] =
+                    Operand::imm(modifiers & !(LOW_READS_HIGH | HIGH_READS_HIGH) | selectors);
+                immediate
+            }
+        };
+        trial.operands[index] = Operand::imm(immediate);
+        Some(())
+    }
+
+    /// An immediate and half selectors that give both lanes what they read from `value`, inline if that can be.
+    fn pack(&self, format: Format, value: i64, modifiers: i64) -> Option<(i64, i64)> {
+        let half_bits = format.bits() / 2;
+        let half = |selector| truncate(if modifiers & selector == 0 { value } else { value >> half_bits }, half_bits);
+        let (low, high) = (half(LOW_READS_HIGH), half(HIGH_READS_HIGH));
+        let is_inline = |&(immediate, _): &(i64, i64)| format.is_inline(immediate, self.gpu.features.inverse_two_pi);
+        if format == Format::V2B32 {
+            // An inline constant is only 32 bits, so both lanes must read the low word.
+            return Some((low, 0)).filter(|choice| low == high && is_inline(choice));
+        }
+        let pair = |low: i64, high: i64| high << 16 | low & 0xFFFF;
+        let unchanged = (value, modifiers & (LOW_READS_HIGH | HIGH_READS_HIGH));
+        let splats = [(pair(low, 0), 0), (low, 0), (pair(0, low), LOW_READS_HIGH | HIGH_READS_HIGH)];
+        let choices = [unchanged, (pair(low, high), HIGH_READS_HIGH), (pair(high, low), LOW_READS_HIGH)];
+        Some(choices.into_iter().chain(splats.into_iter().filter(|_| low == high)).find(is_inline).unwrap_or(unchanged))
+    }
+
+    /// The instruction with `src0` and `src1` exchanged. Only the short encodings gain by it, and they have no modifiers.
+    fn swapped(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
+        let (first, second) = (trial.shape.source(0)?, trial.shape.source(1)?);
+        let opcode = trial.shape.swapped.filter(|_| trial.shape.kind == Kind::Vector && !trial.shape.is_vop3)?;
+        let mut swapped = Trial { shape: self.gpu.shape(opcode), operands: trial.operands.clone() };
+        swapped.operands.swap(first, second);
+        (swapped.shape.sources == trial.shape.sources && swapped.shape.slots.len() == trial.shape.slots.len())
+            .then_some(swapped)
+    }
+
+    /// `v_fmac` as `v_fma`, whose addend need not be the result's register.
+    fn untied(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
+        let shape = self.gpu.shape(trial.shape.untied?);
+        let (explicit, implicit) = trial.operands.split_at(trial.shape.slots.len());
+        let same_order = shape.slots.iter().zip(&trial.shape.slots).all(|(new, old)| new.name == old.name);
+        let added =
+            std::iter::repeat_n(Operand::imm(0), shape.slots.len().checked_sub(explicit.len()).filter(|_| same_order)?);
+        let mut operands: SmallVec<[Operand; 14]> =
+            explicit.iter().map(|&operand| Operand { tie: 0, ..operand }).chain(added).collect();
+        operands.extend_from_slice(implicit);
+        if shape.is_matrix {
+            operands[0] = operands[0].with_flags(RegFlags::EARLY_CLOBBER);
+        }
+        Some(Trial { shape, operands })
+    }
+
+    fn are_sources_legal(&self, trial: &Trial) -> bool {
+        (0..3)
+            .filter_map(|number| trial.shape.source(number))
+            .all(|index| self.candidate(trial).is_operand_legal(index))
+    }
+
+    fn candidate<'t>(&'t self, trial: &'t Trial) -> Candidate<'t> {
+        Candidate { gpu: self.gpu, f: self.f, shape: trial.shape, operands: &trial.operands }
+    }
+
+    fn commit(&mut self, id: Inst, trial: Trial) -> Result {
+        let inst = self.f.inst(id);
+        if inst.opcode() != trial.shape.opcode {
+            let operands = SmallVec::from_slice(&trial.operands);
+            return self.f.replace(id, Draft { opcode: trial.shape.opcode, operands, ..Draft::copy_of(inst) });
+        }
+        let changed: SmallVec<[usize; 4]> =
+            (0..trial.shape.slots.len()).filter(|&at| inst.operands()[at] != trial.operands[at]).collect();
+        changed.into_iter().try_for_each(|index| self.f.set_operand(id, index, trial.operands[index]))
+    }
+}

@@ -1,0 +1,194 @@
+//! What the pass needs to know of one opcode.
+
+use crate::constants::Takes;
+use crate::simplify::Rule;
+use mirplug_sdk::prelude::*;
+use mirplug_sdk::{OpcodeTrait, OperandName, Relation};
+
+/// The unit that runs an instruction, which decides the rules for its operands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Scalar,
+    Vector,
+    Memory,
+    /// Left alone: shared opcodes, pseudos of no unit, and the SDWA and DPP encodings.
+    Other,
+}
+
+/// One explicit operand.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Slot {
+    pub name: OperandName,
+    pub class: RegClass,
+    pub takes: Takes,
+    pub is_tied: bool,
+    /// The index of the operand that negates it or picks its halves.
+    pub modifiers: Option<u8>,
+}
+
+pub(crate) struct Shape {
+    pub opcode: Opcode,
+    pub kind: Kind,
+    pub slots: Vec<Slot>,
+    pub first_input: usize,
+    /// The indices of `src0`, `src1` and `src2`.
+    pub sources: [Option<u8>; 3],
+    /// How many scalar registers and literals it may read in all, if it is a vector instruction.
+    pub bus_limit: usize,
+    pub is_vop3: bool,
+    pub is_matrix: bool,
+    pub is_packed_f32: bool,
+    /// Its operands have modifiers that choose a half for each of two lanes.
+    pub selects_halves: bool,
+    /// It may read lanes other than the one that it computes.
+    pub is_cross_lane: bool,
+    /// `src0` must be the same register as `src1` or `src2`.
+    pub repeats_first_source: bool,
+    /// Its 16-bit float operand cannot be an inline constant.
+    pub is_scalar_f16_transcendental: bool,
+    /// Its data and its result, or its two data operands, must lie in one register file.
+    pub pairs_data: bool,
+    /// The operand whose value it copies, if it is a plain move.
+    pub moved: Option<u8>,
+    pub rule: Option<Rule>,
+    /// The opcode that does the same with `src0` and `src1` swapped.
+    pub swapped: Option<Opcode>,
+    /// The opcode that does the same with no tie between `src2` and the result.
+    pub untied: Option<Opcode>,
+}
+
+const MOVES: [&str; 13] = [
+    "S_MOV_B32",
+    "S_MOV_B64",
+    "S_MOV_B64_IMM_PSEUDO",
+    "V_MOV_B16_t16_e64",
+    "V_MOV_B32_e32",
+    "V_MOV_B32_e64",
+    "V_MOV_B64_e32",
+    "V_MOV_B64_e64",
+    "V_MOV_B64_PSEUDO",
+    "V_ACCVGPR_READ_B32_e64",
+    "V_ACCVGPR_WRITE_B32_e64",
+    "AV_MOV_B32_IMM_PSEUDO",
+    "AV_MOV_B64_IMM_PSEUDO",
+];
+
+const UNTIED: [(&str, &str); 8] = [
+    ("V_FMAC_F32_e64", "V_FMA_F32_e64"),
+    ("V_FMAC_F64_e64", "V_FMA_F64_e64"),
+    ("V_FMAC_LEGACY_F32_e64", "V_FMA_LEGACY_F32_e64"),
+    ("V_FMAC_F16_e64", "V_FMA_F16_gfx9_e64"),
+    ("V_FMAC_F16_t16_e64", "V_FMA_F16_gfx9_t16_e64"),
+    ("V_FMAC_F16_fake16_e64", "V_FMA_F16_gfx9_fake16_e64"),
+    ("V_MAC_F32_e64", "V_MAD_F32_e64"),
+    ("V_MAC_F16_e64", "V_MAD_F16_e64"),
+];
+
+/// The description's names that shapes are made from.
+pub(crate) struct Vocabulary {
+    takes: Vec<Takes>,
+    sources: [(OperandName, OperandName); 3],
+    data: [OperandName; 4],
+    scalar: OpcodeTrait,
+    vector: OpcodeTrait,
+    memory: [OpcodeTrait; 5],
+    swizzled: [OpcodeTrait; 2],
+    vop3: OpcodeTrait,
+    vop3p: OpcodeTrait,
+    packed: OpcodeTrait,
+    packed_f32: OpcodeTrait,
+    dot: OpcodeTrait,
+    matrix: [OpcodeTrait; 3],
+    two_reads: OpcodeTrait,
+    encodable: OpcodeTrait,
+    swappable: OpcodeTrait,
+    reversed: Relation,
+    untied_mfma: Relation,
+}
+
+impl Vocabulary {
+    pub fn new(target: &Target, takes: Vec<Takes>) -> Result<Self> {
+        let set = |name| target.opcode_trait(name);
+        let name = |name: &str| target.operand_name(name);
+        let source = |source: &str| Ok((name(source)?, name(&format!("{source}_modifiers"))?));
+        Ok(Self {
+            takes,
+            sources: [source("src0")?, source("src1")?, source("src2")?],
+            data: [name("vdst")?, name("vdata")?, name("data0")?, name("data1")?],
+            scalar: set("SALU")?,
+            vector: set("VALU")?,
+            memory: [set("MUBUF")?, set("MTBUF")?, set("SMRD")?, set("FLAT")?, set("DS")?],
+            swizzled: [set("SDWA")?, set("DPP")?],
+            vop3: set("VOP3")?,
+            vop3p: set("VOP3P")?,
+            packed: set("IsPacked")?,
+            packed_f32: set("PackedFP32")?,
+            dot: set("IsDOT")?,
+            matrix: [set("IsMAI")?, set("IsWMMA")?, set("IsSWMMAC")?],
+            two_reads: set("TwoScalarReads")?,
+            encodable: set("Encodable")?,
+            swappable: set("Swappable")?,
+            reversed: target.relation("reversed")?,
+            untied_mfma: target.relation("untied-mfma")?,
+        })
+    }
+}
+
+impl Shape {
+    pub fn new(target: &Target, words: &Vocabulary, opcode: Opcode) -> Self {
+        let (name, info) = (target.opcode_name(opcode), target.info(opcode));
+        let is = |set| target.opcode_has(opcode, set);
+        let index = |name| target.operand_index(opcode, name).map(|index| index as u8);
+        let slot = |operand: &mirplug_sdk::OperandInfo| Slot {
+            name: operand.name,
+            class: target.operand_class(operand),
+            takes: words.takes.get(operand.target_type.index()).copied().unwrap_or(Takes::Nothing),
+            is_tied: operand.tie != 0,
+            modifiers: words
+                .sources
+                .iter()
+                .find(|(source, _)| *source == operand.name)
+                .and_then(|&(_, name)| index(name)),
+        };
+        let touches_memory = info.properties.has(Properties::MAY_LOAD | Properties::MAY_STORE);
+        let kind = match () {
+            () if words.swizzled.into_iter().any(is) || name.starts_with("V_DUAL_") => Kind::Other,
+            () if words.memory.into_iter().any(is) => Kind::Memory,
+            () if is(words.scalar) => Kind::Scalar,
+            () if is(words.vector) && !name.contains("SPILL") => Kind::Vector,
+            () if touches_memory && (name.starts_with("IMAGE_") || name.starts_with("EXP")) => Kind::Memory,
+            () => Kind::Other,
+        };
+        let is_matrix = words.matrix.into_iter().any(is) && !name.starts_with("V_ACCVGPR");
+        let sources = words.sources.map(|(source, _)| index(source));
+        let untied = UNTIED.iter().find(|(tied, _)| *tied == name).and_then(|(_, untied)| target.opcode(untied).ok());
+        Self {
+            opcode,
+            kind,
+            slots: target.operand_infos(opcode).map(slot).collect(),
+            first_input: info.def_count.into(),
+            sources,
+            bus_limit: 1 + usize::from(is(words.two_reads)),
+            is_vop3: is(words.vop3) || is(words.vop3p),
+            is_matrix,
+            is_packed_f32: is(words.packed_f32),
+            selects_halves: is(words.vop3p) && is(words.packed) && !is(words.dot) && !is_matrix,
+            // A comparison is convergent only because its result has a bit for every lane.
+            is_cross_lane: info.properties.has(Properties::CONVERGENT) && !name.starts_with("V_CMP"),
+            repeats_first_source: name.starts_with("V_DIV_SCALE"),
+            is_scalar_f16_transcendental: name.starts_with("V_S_") && name.contains("_F16"),
+            pairs_data: words.data.into_iter().filter_map(index).count() > 1 || (info.def_count > 0 && touches_memory),
+            moved: MOVES.contains(&name).then(|| sources[0].unwrap_or(1)),
+            rule: Rule::of(name),
+            swapped: is(words.swappable).then(|| target.related(words.reversed, opcode).unwrap_or(opcode)),
+            untied: untied
+                .filter(|&untied| target.opcode_has(untied, words.encodable))
+                .or_else(|| target.related(words.untied_mfma, opcode)),
+        }
+    }
+
+    /// The index of `src0`, `src1` or `src2`.
+    pub fn source(&self, number: usize) -> Option<usize> {
+        self.sources[number].map(usize::from)
+    }
+}

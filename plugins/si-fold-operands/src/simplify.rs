@@ -1,0 +1,134 @@
+//! Turns operations whose result is known into moves and copies.
+
+use crate::Folder;
+use crate::gpu::Bank;
+use crate::shape::Shape;
+use crate::tally::Fold;
+use crate::values::is_plain_copy;
+use mirplug_sdk::prelude::*;
+
+/// A 32-bit operation that we can work out.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Rule {
+    Not,
+    And,
+    Or,
+    Xor,
+    /// `src0` shifted by `src1`, or the other way round if `reversed`.
+    Shift {
+        direction: Shift,
+        reversed: bool,
+    },
+    /// A choice between `src0` and `src1`.
+    Select,
+    /// One lane of `src0`.
+    ReadLane,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Shift {
+    Left,
+    Right,
+    RightSigned,
+}
+
+enum Outcome {
+    Constant(i32),
+    Source(Operand),
+}
+
+impl Rule {
+    pub fn of(name: &str) -> Option<Self> {
+        let name = name.strip_suffix("_e32").or(name.strip_suffix("_e64")).unwrap_or(name);
+        let shift = |direction| Self::Shift { direction, reversed: name.contains("REV") };
+        Some(match name.strip_prefix("S_").or(name.strip_prefix("V_"))? {
+            "NOT_B32" => Self::Not,
+            "AND_B32" => Self::And,
+            "OR_B32" => Self::Or,
+            "XOR_B32" => Self::Xor,
+            "LSHL_B32" | "LSHLREV_B32" => shift(Shift::Left),
+            "LSHR_B32" | "LSHRREV_B32" => shift(Shift::Right),
+            "ASHR_I32" | "ASHRREV_I32" => shift(Shift::RightSigned),
+            "CNDMASK_B32" => Self::Select,
+            "READFIRSTLANE_B32" | "READLANE_B32" => Self::ReadLane,
+            _ => return None,
+        })
+    }
+}
+
+impl Folder<'_> {
+    /// Returns whether the instruction became a move or a copy.
+    #[inline]
+    pub(crate) fn simplify(&mut self, id: Inst, shape: &Shape) -> Result<bool> {
+        let Some(draft) = shape.rule.and_then(|rule| self.simpler(self.f.inst(id), shape, rule)) else {
+            return Ok(false);
+        };
+        let is_copy = draft.opcode == Opcode::COPY;
+        self.lives_longer.extend(draft.operands.get(1).and_then(|source| source.vreg()));
+        self.f.replace(id, draft)?;
+        self.tally.add(Fold::Simplified);
+        if is_copy {
+            self.fold_into_copy(id)?;
+        }
+        Ok(true)
+    }
+
+    fn simpler(&self, inst: InstRef, shape: &Shape, rule: Rule) -> Option<Draft> {
+        let outcome = self.outcome(inst, shape, rule)?;
+        let operands = inst.operands();
+        let has_other_effect = |operand: &Operand| {
+            operand.is_def() && !operand.reg_flags().has(RegFlags::DEAD) || operand.vreg().is_some()
+        };
+        let has_modifiers = shape
+            .slots
+            .iter()
+            .filter_map(|slot| slot.modifiers)
+            .any(|at| operands[usize::from(at)].as_imm() != Some(0));
+        if has_modifiers || operands[shape.slots.len()..].iter().any(has_other_effect) {
+            return None;
+        }
+        let bank = self.bank(operands[0].vreg()?);
+        match outcome {
+            Outcome::Constant(value) => self.move_of(operands[0], bank, 32, value.into()),
+            Outcome::Source(source) => {
+                let piece = self.piece(source).filter(|piece| piece.bits.len() == 32)?;
+                is_plain_copy(bank, self.bank(piece.vreg))
+                    .then(|| Draft::new(Opcode::COPY).operand(operands[0]).operand(source))
+            }
+        }
+    }
+
+    fn outcome(&self, inst: InstRef, shape: &Shape, rule: Rule) -> Option<Outcome> {
+        use Outcome::{Constant, Source};
+        let source = |number| shape.source(number).map(|index| inst.operands()[index]);
+        let value = |operand: Option<Operand>| Some(self.constant_in(operand?)? as i32);
+        let (mut x, mut y) = (source(0), source(1));
+        let is_symmetric = matches!(rule, Rule::And | Rule::Or | Rule::Xor);
+        if matches!(rule, Rule::Shift { reversed: true, .. }) || (is_symmetric && value(x).is_some()) {
+            (x, y) = (y, x);
+        }
+        Some(match (rule, value(x), value(y)) {
+            (Rule::Not, Some(a), _) => Constant(!a),
+            (Rule::And, Some(a), Some(b)) => Constant(a & b),
+            (Rule::Or, Some(a), Some(b)) => Constant(a | b),
+            (Rule::Xor, Some(a), Some(b)) => Constant(a ^ b),
+            // The hardware uses only the low five bits of a count, as `wrapping_sh*` do.
+            (Rule::Shift { direction: Shift::Left, .. }, Some(a), Some(b)) => Constant(a.wrapping_shl(b as u32)),
+            (Rule::Shift { direction: Shift::Right, .. }, Some(a), Some(b)) => {
+                Constant((a as u32).wrapping_shr(b as u32) as i32)
+            }
+            (Rule::Shift { direction: Shift::RightSigned, .. }, Some(a), Some(b)) => Constant(a.wrapping_shr(b as u32)),
+            (Rule::And, _, Some(b @ 0)) | (Rule::Or, _, Some(b @ -1)) => Constant(b),
+            (Rule::And, _, Some(-1)) | (Rule::Or | Rule::Xor | Rule::Shift { .. }, _, Some(0)) => Source(x?),
+            (Rule::Select, Some(a), Some(b)) if a == b => Constant(a),
+            (Rule::Select, ..) if x?.same_value(y?) => Source(x?.without_flags(RegFlags::KILLED)),
+            (Rule::ReadLane, Some(a), _) => Constant(a),
+            (Rule::ReadLane, ..) => {
+                let aliases = self.aliases(x?, inst, true)?;
+                let scalar = aliases.pieces.iter().rfind(|piece| self.bank(piece.vreg) == Bank::Scalar)?;
+                Source(self.operand_for(scalar)?)
+            }
+            _ => return None,
+        })
+    }
+}

@@ -1,0 +1,39 @@
+//! The counters that `--stats` shows.
+
+#[derive(Clone, Copy)]
+pub(crate) enum Fold {
+    InlineConstant,
+    Literal,
+    ScalarRegister,
+    VectorRegister,
+    CopyOfConstant,
+    CopyOfCopy,
+    Simplified,
+    Reshaped,
+    Erased,
+}
+
+const NAMES: [&str; 9] = [
+    "inline constants folded",
+    "literals folded",
+    "scalar registers forwarded",
+    "vector registers forwarded",
+    "copies of constants made moves",
+    "copies of copies shortened",
+    "operations simplified",
+    "instructions given another form",
+    "moves and copies erased",
+];
+
+#[derive(Default)]
+pub(crate) struct Tally([u64; NAMES.len()]);
+
+impl Tally {
+    pub fn add(&mut self, fold: Fold) {
+        self.0[fold as usize] += 1;
+    }
+
+    pub fn report(&self) {
+        NAMES.iter().zip(self.0).for_each(|(name, total)| mirplug_sdk::count(name, total));
+    }
+}

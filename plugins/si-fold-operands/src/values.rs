@@ -1,0 +1,197 @@
+//! Follows a register back through moves, copies and sequences to the other ways of naming its value.
+
+use crate::Folder;
+use crate::constants::{Format, truncate};
+use crate::gpu::Bank;
+use mirplug_sdk::prelude::*;
+use smallvec::SmallVec;
+use std::ops::Range;
+
+/// Where a virtual register gets its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// It is computed, or we cannot tell.
+    Opaque,
+    Constant(i64),
+    /// Its low `len` bits are those of `from` that start at `start`.
+    Copy {
+        from: VReg,
+        start: u16,
+        len: u16,
+        by: Inst,
+    },
+    Sequence(Inst),
+}
+
+/// Some bits of a virtual register.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Piece {
+    pub vreg: VReg,
+    pub bits: Range<u32>,
+}
+
+/// Other names for the value of one operand.
+#[derive(Default)]
+pub(crate) struct Aliases {
+    /// The size of the value.
+    pub bits: u32,
+    /// The nearest first.
+    pub pieces: SmallVec<[Piece; 4]>,
+    /// Set if the value is known, and is at most 64 bits or repeats every 64 bits.
+    pub constant: Option<i64>,
+}
+
+/// Copies are shortened as the walk passes them, so a longer chain is rare. Stopping only loses a fold.
+const MAX_CHAIN: usize = 8;
+
+impl Folder<'_> {
+    #[inline]
+    pub(crate) fn bank(&self, vreg: VReg) -> Bank {
+        self.gpu.class(self.f.class(vreg)).bank
+    }
+
+    #[inline]
+    pub(crate) fn origin(&self, vreg: VReg) -> Origin {
+        self.origins.get(vreg.index()).copied().unwrap_or(Origin::Opaque)
+    }
+
+    /// The bits that an operand reads, unless it reads nothing in particular.
+    #[inline]
+    pub(crate) fn piece(&self, operand: Operand) -> Option<Piece> {
+        let vreg = operand.vreg().filter(|_| !operand.reg_flags().has(RegFlags::UNDEF | RegFlags::DEF))?;
+        Some(Piece { vreg, bits: self.gpu.bits_read(self.f.class(vreg), operand.sub_reg())? })
+    }
+
+    /// The operand that reads a piece.
+    pub(crate) fn operand_for(&self, piece: &Piece) -> Option<Operand> {
+        Some(Operand::read(piece.vreg).with_sub_reg(self.gpu.index_of(self.f.class(piece.vreg), &piece.bits)?))
+    }
+
+    /// The operand that an instruction copies to its result, if it does nothing else.
+    pub(crate) fn moved_operand(&self, inst: InstRef) -> Option<Operand> {
+        let index = if inst.opcode() == Opcode::COPY { 1 } else { self.gpu.shape(inst.opcode()).moved?.into() };
+        let is_inert = |(at, operand): (usize, &Operand)| {
+            let reads_exec = operand.is_use() && operand.reg() == Some(self.gpu.registers.exec);
+            at == index || operand.as_imm() == Some(0) || (operand.is_implicit() && reads_exec)
+        };
+        inst.operands().iter().enumerate().skip(1).all(is_inert).then(|| inst.operands()[index])
+    }
+
+    pub(crate) fn note_origin(&mut self, inst: Inst) {
+        let inst = self.f.inst(inst);
+        let Some(result) = inst.vreg(0).filter(|_| inst.operands()[0].is_def()) else { return };
+        let origin = self.origin_from(inst, result).unwrap_or(Origin::Opaque);
+        if let Some(known) = self.origins.get_mut(result.index()) {
+            *known = origin;
+        }
+    }
+
+    #[inline]
+    fn origin_from(&self, inst: InstRef, result: VReg) -> Option<Origin> {
+        let source = if inst.opcode() == Opcode::REG_SEQUENCE { None } else { Some(self.moved_operand(inst)?) };
+        let class = Some(self.gpu.class(self.f.class(result))).filter(|class| class.bank != Bank::Special)?;
+        let Some(source) = source else { return Some(Origin::Sequence(inst.id())) };
+        if let Some(value) = source.as_imm() {
+            return (class.bits <= 64 && source.flags == 0).then(|| self.moved_constant(inst, value, class.bits));
+        }
+        let Piece { vreg: from, bits } = self.piece(source)?;
+        let len = class.bits.min(bits.len() as u32);
+        // Sizes differ only where true 16-bit code takes or makes a low half.
+        let sizes_agree = class.bits == bits.len() as u32 || len == 16;
+        (sizes_agree && is_plain_copy(class.bank, self.bank(from))).then_some(Origin::Copy {
+            from,
+            start: bits.start as u16,
+            len: len as u16,
+            by: inst.id(),
+        })
+    }
+
+    /// A real 64-bit move has only a 32-bit literal, whose extension we do not rely on.
+    fn moved_constant(&self, inst: InstRef, value: i64, bits: u32) -> Origin {
+        let is_exact = bits < 64
+            || self.gpu.target.opcode_name(inst.opcode()).ends_with("PSEUDO")
+            || Format::I64.fits_literal(value)
+            || Format::I64.is_inline(value, self.gpu.features.inverse_two_pi);
+        if is_exact { Origin::Constant(truncate(value, bits)) } else { Origin::Opaque }
+    }
+
+    /// The other names that `operand` has where `user` reads it.
+    #[inline]
+    pub(crate) fn aliases(&self, operand: Operand, user: InstRef, is_cross_lane: bool) -> Option<Aliases> {
+        let start = self.piece(operand).filter(|piece| self.origin(piece.vreg) != Origin::Opaque)?;
+        let mut aliases = Aliases { bits: start.bits.len() as u32, ..Aliases::default() };
+        let mut piece = start;
+        let mut is_reachable = true;
+        for _ in 0..MAX_CHAIN {
+            let Some((source, by)) = self.step_back(&piece) else { break };
+            is_reachable &= self.holds_at(&piece, &source, self.f.inst(by), user, is_cross_lane);
+            if is_reachable {
+                aliases.pieces.push(source.clone());
+            }
+            piece = source;
+        }
+        aliases.constant = self.constant(&piece, MAX_CHAIN);
+        Some(aliases)
+    }
+
+    /// The piece that this one was copied from, and the instruction that did it.
+    #[inline]
+    fn step_back(&self, piece: &Piece) -> Option<(Piece, Inst)> {
+        let shifted =
+            |vreg, from: u32, to: u32| Piece { vreg, bits: piece.bits.start - from + to..piece.bits.end - from + to };
+        match self.origin(piece.vreg) {
+            Origin::Copy { from, start, len, by } if piece.bits.end <= len.into() => {
+                Some((shifted(from, 0, start.into()), by))
+            }
+            Origin::Sequence(by) => {
+                let covers =
+                    |(place, _): &(Range<u32>, Piece)| place.start <= piece.bits.start && piece.bits.end <= place.end;
+                let (place, part) = self.parts(by).flatten().find(covers)?;
+                is_plain_copy(self.bank(piece.vreg), self.bank(part.vreg))
+                    .then(|| (shifted(part.vreg, place.start, part.bits.start), by))
+            }
+            _ => None,
+        }
+    }
+
+    /// The bits that each input of a `REG_SEQUENCE` fills, and the input.
+    fn parts(&self, sequence: Inst) -> impl Iterator<Item = Option<(Range<u32>, Piece)>> {
+        self.f.inst(sequence).inputs().chunks_exact(2).map(|pair| {
+            let (place, part) = (self.gpu.target.sub_reg_bits(pair[1].sub_reg())?, self.piece(pair[0])?);
+            (place.len() == part.bits.len()).then_some((place, part))
+        })
+    }
+
+    /// The value of an operand, if it is an immediate or a register that holds one.
+    pub(crate) fn constant_in(&self, operand: Operand) -> Option<i64> {
+        operand.as_imm().filter(|_| operand.flags == 0).or_else(|| self.constant(&self.piece(operand)?, MAX_CHAIN))
+    }
+
+    fn constant(&self, piece: &Piece, depth: usize) -> Option<i64> {
+        let Range { start, end } = piece.bits;
+        let depth = depth.checked_sub(1)?;
+        match self.origin(piece.vreg) {
+            Origin::Opaque => None,
+            Origin::Constant(value) => (start < end && end <= 64).then(|| truncate(value >> start, end - start)),
+            _ if let Some((source, _)) = self.step_back(piece) => self.constant(&source, depth),
+            Origin::Sequence(_) if end - start > 16 => {
+                let part = |start, bits| self.constant(&Piece { vreg: piece.vreg, bits: start..start + bits }, depth);
+                if end - start > 64 {
+                    let first = part(start, 64)?;
+                    return (start..end)
+                        .step_by(64)
+                        .all(|at| at + 64 <= end && part(at, 64) == Some(first))
+                        .then_some(first);
+                }
+                let half = (end - start) / 2;
+                Some(part(start + half, half)? << half | part(start, half)? & ((1 << half) - 1))
+            }
+            _ => None,
+        }
+    }
+}
+
+/// A copy from a vector register to a scalar one reads a single lane, so it is no plain copy.
+pub(crate) fn is_plain_copy(to: Bank, from: Bank) -> bool {
+    to != Bank::Special && from != Bank::Special && (to != Bank::Scalar || from == Bank::Scalar)
+}
