@@ -17,7 +17,8 @@ fn read<'a>(source: &'a Source, reader: &'a mut mir::Reader) -> impl Iterator<It
 
 fn main() {
     let path = std::env::var("MIRPLUG_BENCH_INPUT").unwrap_or(FIXTURE.to_owned());
-    let source = Source::decode(&path, std::fs::read(&path).expect("the input exists")).expect("the input is text");
+    let bytes = std::fs::read(&path).expect("the input exists");
+    let source = Source::decode(&path, &bytes).expect("the input is text");
     let mut reader = mir::Reader::default();
     let functions: Vec<Function> = read(&source, &mut reader).collect();
     let mut registry = Registry::default();

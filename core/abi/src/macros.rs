@@ -81,9 +81,17 @@ macro_rules! flag_set {
             /// The spelling of each flag that is set.
             #[inline]
             pub fn names(self) -> impl Iterator<Item = &'static str> {
-                const ALL: &[($name, &str)] = &[$(($name::$item, $text)),*];
-                let candidates = if self.0 == 0 { &[] } else { ALL };
-                candidates.iter().filter(move |(flag, _)| self.has(*flag)).map(|(_, name)| *name)
+                const BY_BIT: [&str; <$repr>::BITS as usize] = {
+                    let mut names = [""; <$repr>::BITS as usize];
+                    $(names[$bit] = $text;)*
+                    names
+                };
+                let mut left = self.0 & (0 $(| $name::$item.0)*);
+                std::iter::from_fn(move || {
+                    let name = BY_BIT.get(left.trailing_zeros() as usize)?;
+                    left &= left - 1;
+                    Some(*name)
+                })
             }
         }
 

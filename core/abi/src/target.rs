@@ -224,6 +224,13 @@ impl<'a> TargetView<'a> {
         self.implicit.part(start, info.implicit_use_count.into()).as_slice()
     }
 
+    /// Those that it writes and then those that it reads.
+    #[inline]
+    pub fn implicit_registers(&self, info: &OpcodeInfo) -> &'a [Reg] {
+        let count = usize::from(info.implicit_def_count) + usize::from(info.implicit_use_count);
+        self.implicit.part(info.first_implicit as usize, count).as_slice()
+    }
+
     /// The class that an operand's register must be in.
     #[inline]
     pub fn operand_class(&self, operand: &OperandInfo) -> RegClass {

@@ -1,9 +1,8 @@
 //! The `mirplug` command.
 
-#![forbid(unsafe_code)]
-
 mod args;
 mod failure;
+mod input;
 mod list;
 mod llc_flags;
 mod opt;

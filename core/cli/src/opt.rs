@@ -2,19 +2,19 @@
 
 use crate::args::Opt;
 use crate::failure::{Failure, say};
+use crate::input::Input;
 use crate::output::Output;
 use crate::{plugins, summary};
-use mirplug_host::{Pipeline, Report, Settings, Source, Trace, optimize};
-use std::io::{self, Read};
+use mirplug_host::{Pipeline, Report, Settings, Trace, optimize};
 use std::num::NonZeroUsize;
-use std::path::Path;
 
 pub fn run(args: &Opt) -> Result<(), Failure> {
     let passes = args.passes.join(",");
     let names = Pipeline::names_in(&passes);
     let registry = plugins::load(&args.plugins, |name| names.contains(&name))?;
     let pipeline = Pipeline::parse(&registry, &passes)?;
-    let source = read(&args.input)?;
+    let input = Input::open(&args.input)?;
+    let source = input.source()?;
     let cannot_write = |error| Failure::io(&format!("write {}", args.output.display()), &error);
     let mut output = Output::open(&args.output, source.text().len()).map_err(cannot_write)?;
 
@@ -44,15 +44,4 @@ fn settings(args: &Opt) -> Settings {
         (false, false) => Trace::Off,
     };
     settings
-}
-
-pub fn read(path: &Path) -> Result<Source, Failure> {
-    let (name, bytes) = if path == Path::new("-") {
-        let mut bytes = Vec::new();
-        ("<stdin>".to_owned(), io::stdin().read_to_end(&mut bytes).map(|_| bytes))
-    } else {
-        (path.display().to_string(), std::fs::read(path))
-    };
-    let bytes = bytes.map_err(|error| Failure::io(&format!("read {name}"), &error))?;
-    Source::decode(&name, bytes).map_err(|refused| Failure::rendered(refused.1.render(&refused.0)))
 }

@@ -80,9 +80,10 @@ impl Fixture {
     }
 }
 
-/// llc prints some metadata as a heap address.
+/// llc prints a function's own metadata by heap address, and in that order.
 fn meaning(mir: &str) -> Vec<&str> {
-    mir.split_whitespace().filter(|word| !word.contains("<0x")).collect()
+    let lines = mir.lines().filter(|line| !line.starts_with("  - '"));
+    lines.flat_map(str::split_whitespace).filter(|word| !word.contains("<0x")).collect()
 }
 
 fn find(folder: &str, found: &mut Vec<Fixture>) {

@@ -9,7 +9,7 @@
 //! let registry = Registry::default();
 //! let pipeline = Pipeline::parse(&registry, "")?;
 //! let text = "---\nname: f\nbody: |\n  bb.0:\n    %0:_(s8) = G_CONSTANT i8 255\n";
-//! let source = Source::decode("example.mir", text.into()).unwrap();
+//! let source = Source::decode("example.mir", text.as_bytes()).unwrap();
 //! let mut out = Vec::new();
 //! optimize(&source, &pipeline, &Settings::default(), &mut out, &mut Report::default())?;
 //! assert!(String::from_utf8(out).unwrap().contains("G_CONSTANT i8 -1"));

@@ -4,7 +4,7 @@ use crate::call::{Instance, blame};
 use crate::syntax::{self, Setting};
 use crate::{Error, ErrorKind, Pass, Registry, Report, Settings};
 use mirplug_abi::{Operation, PassFlags, Stage};
-use mirplug_ir::{Fault, Function, Operations, Row, verify, verify_input};
+use mirplug_ir::{Fault, Function, Operations, Row, verify_edits, verify_input};
 use mirplug_target::{Subtarget, did_you_mean};
 use mirplug_text::{Diagnostic, mir};
 use std::fmt::Write;
@@ -88,7 +88,7 @@ impl<'r> Pipeline<'r> {
                 trace(&mut report.trace, step.pass.name(), function, before.as_deref());
             }
             if result.is_ok() && settings.verify && !function.edits_since(start).is_empty() {
-                let verdict = report.timed("verify", |_| verify(function, self.operations));
+                let verdict = report.timed("verify", |_| verify_edits(function, self.operations, start));
                 result = verdict.map_err(|fault| broken_by(&step.pass, function, &fault));
             }
             result.inspect_err(|_| function.roll_back(start))?;

@@ -62,7 +62,7 @@ mod tests {
     #[test]
     fn results_come_in_order_and_the_first_error_wins() {
         let mut seen = Vec::new();
-        let commit = |(): &mut (), job| if job % 700 == 699 { Err(job) } else { Ok(seen.push(job)) };
+        let commit = |(): &mut (), job| (job % 700 != 699).then(|| seen.push(job)).ok_or(job);
         assert_eq!(in_order(5000, 4, |(), job| job, commit), Err(699));
         assert_eq!(seen, (0..699).collect::<Vec<_>>());
     }

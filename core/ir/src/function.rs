@@ -338,21 +338,22 @@ impl Function {
     /// The successors that a reader of MIR assumes where a block lists none.
     pub fn implied_successors(&self, block: Block) -> SmallVec<[Block; 4]> {
         let mut successors = SmallVec::new();
+        for inst in self.insts(block).filter(|&inst| !self.inst(inst).opcode.is_phi()) {
+            self.operands(inst).iter().filter_map(|operand| operand.as_block()).for_each(|to| successors.push(to));
+        }
         let mut falls_through = true;
-        for inst in self.insts(block) {
-            let record = self.inst(inst);
-            if !record.opcode.is_phi() {
-                successors.extend(self.operands(inst).iter().filter_map(|operand| operand.as_block()));
-            }
-            if !record.opcode.is_debug() && record.opcode != Opcode::PSEUDO_PROBE {
-                let continues_bundle = record.flags.has(InstFlags::BUNDLED);
-                falls_through =
-                    (falls_through || !continues_bundle) && !self.opcode_info(inst).properties.has(Properties::BARRIER);
+        for inst in std::iter::successors(self.block(block).last.get(), |&inst| self.inst(inst).prev.get()) {
+            let InstRecord { opcode, flags, .. } = *self.inst(inst);
+            falls_through &= !self.opcode_info(inst).properties.has(Properties::BARRIER);
+            if !opcode.is_debug() && opcode != Opcode::PSEUDO_PROBE && !flags.has(InstFlags::BUNDLED) {
+                break;
             }
         }
         successors.extend(self.block(block).next.get().filter(|_| falls_through));
-        let mut seen = hashbrown::HashSet::new();
-        successors.retain(|&mut successor| seen.insert(successor));
+        if successors.len() > 1 {
+            let mut seen = hashbrown::HashSet::new();
+            successors.retain(|&mut successor| seen.insert(successor));
+        }
         successors
     }
 

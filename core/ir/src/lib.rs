@@ -23,4 +23,4 @@ pub use header::{Entry, Node, Quoting, Value};
 pub use journal::{Checkpoint, Edit};
 pub use loader::Loader;
 pub use operations::{Operations, Row};
-pub use verify::{Fault, verify, verify_input};
+pub use verify::{Fault, verify, verify_edits, verify_input};

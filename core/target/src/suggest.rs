@@ -6,7 +6,12 @@ pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) ->
     let lower = name.to_ascii_lowercase();
     let close = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed);
     let scored = close.map(|candidate| (strsim::osa_distance(&lower, &candidate.to_ascii_lowercase()), candidate));
-    scored.filter(|(slips, _)| *slips <= allowed).min_by_key(|(slips, _)| *slips).map(|(_, candidate)| candidate)
+    // Of equally near names, one with the same letters is the likelier.
+    let strangers =
+        |candidate: &str| candidate.to_ascii_lowercase().chars().filter(|&letter| !lower.contains(letter)).count();
+    let best =
+        scored.filter(|(slips, _)| *slips <= allowed).min_by_key(|&(slips, candidate)| (slips, strangers(candidate)));
+    best.map(|(_, candidate)| candidate)
 }
 
 /// "; did you mean `x`?" for the end of a message, or nothing.

@@ -5,6 +5,7 @@ use crate::scanner::WORD;
 pub(crate) trait Output {
     fn put(&mut self, text: &str);
     fn put_number(&mut self, number: impl itoa::Integer);
+    fn put_index(&mut self, number: u32);
     fn put_display(&mut self, value: impl std::fmt::Display);
     fn put_spaces(&mut self, count: usize);
     /// A name in quotes, with LLVM's escapes.
@@ -22,6 +23,22 @@ impl Output for Vec<u8> {
     #[inline]
     fn put_number(&mut self, number: impl itoa::Integer) {
         self.put(itoa::Buffer::new().format(number));
+    }
+
+    /// Copies a fixed eight bytes and takes the surplus back, since a call to `memcpy` costs more than the digits.
+    #[inline(always)]
+    fn put_index(&mut self, number: u32) {
+        if number >= 100_000_000 {
+            return self.put_number(number);
+        }
+        let (mut digits, mut count, mut left) = (0_u64, 0, number);
+        while count == 0 || left != 0 {
+            digits = digits << 8 | u64::from(b'0' + (left % 10) as u8);
+            (left, count) = (left / 10, count + 1);
+        }
+        let end = self.len() + count;
+        self.extend_from_slice(&digits.to_le_bytes());
+        self.truncate(end);
     }
 
     fn put_display(&mut self, value: impl std::fmt::Display) {

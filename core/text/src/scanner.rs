@@ -8,19 +8,26 @@ pub(crate) struct Charset([bool; 256]);
 
 impl Charset {
     /// Letters, digits and `extra`.
-    const fn alphanumeric_and(extra: &[u8]) -> Self {
+    pub const fn alphanumeric_and(extra: &[u8]) -> Self {
         let mut members = [false; 256];
         let mut byte = 0;
         while byte < 128 {
             members[byte] = (byte as u8).is_ascii_alphanumeric();
             byte += 1;
         }
-        let mut index = 0;
-        while index < extra.len() {
-            members[extra[index] as usize] = true;
-            index += 1;
+        Self(members).toggled(extra)
+    }
+
+    pub const fn all_but(excluded: &[u8]) -> Self {
+        Self([true; 256]).toggled(excluded)
+    }
+
+    const fn toggled(mut self, mut bytes: &[u8]) -> Self {
+        while let [byte, rest @ ..] = bytes {
+            self.0[*byte as usize] ^= true;
+            bytes = rest;
         }
-        Self(members)
+        self
     }
 
     #[inline]
@@ -37,6 +44,12 @@ impl Charset {
 pub(crate) static WORD: Charset = Charset::alphanumeric_and(b"_-.$");
 /// In a register's name, a dot starts the sub-register.
 pub(crate) static REGISTER: Charset = Charset::alphanumeric_and(b"_-$");
+
+/// Whether `byte` may start a space or a comment.
+#[inline]
+fn is_blank(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t' | b'/')
+}
 
 /// Offsets count from the start of the file; `text` ends where the scanner must stop.
 #[derive(Clone, Copy)]
@@ -84,7 +97,7 @@ impl<'a> Scanner<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat_str(&mut self, text: &str) -> bool {
         let found = self.rest().starts_with(text.as_bytes());
         if found {
@@ -93,20 +106,38 @@ impl<'a> Scanner<'a> {
         found
     }
 
-    /// Takes `word` if it is the whole of the next word, and the blanks after it.
+    /// Takes `word` if it is the whole of the next word.
+    #[inline]
+    pub fn eat_exactly(&mut self, word: &[u8]) -> bool {
+        let found = self.rest().starts_with(word) && !WORD.has(self.peek_at(word.len()));
+        self.at += if found { word.len() } else { 0 };
+        found
+    }
+
+    /// The same, and the blanks after it.
     #[inline]
     pub fn eat_word(&mut self, word: &str) -> bool {
-        let found = self.rest().starts_with(word.as_bytes()) && !WORD.has(self.peek_at(word.len()));
+        let found = self.eat_exactly(word.as_bytes());
         if found {
-            self.at += word.len();
             self.skip_blanks();
         }
         found
     }
 
     /// Takes `byte` if it is next, and the blanks on both sides.
-    #[inline]
+    #[inline(always)]
     pub fn eat_mark(&mut self, byte: u8) -> bool {
+        // llc's own spacing is the common case by far.
+        match *self.rest() {
+            [mark, b' ', next, ..] if mark == byte && !is_blank(next) => self.at += 2,
+            [b' ', mark, b' ', next, ..] if mark == byte && !is_blank(next) => self.at += 3,
+            [other, ..] if other != byte && !is_blank(other) => return false,
+            _ => return self.eat_oddly_spaced_mark(byte),
+        }
+        true
+    }
+
+    fn eat_oddly_spaced_mark(&mut self, byte: u8) -> bool {
         self.skip_blanks();
         let found = self.eat(byte);
         if found {
@@ -115,9 +146,14 @@ impl<'a> Scanner<'a> {
         found
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect_mark(&mut self, byte: u8) -> Result {
-        if self.eat_mark(byte) { Ok(()) } else { self.expected(&format!("`{}`", char::from(byte))) }
+        if self.eat_mark(byte) { Ok(()) } else { self.expected_mark(byte) }
+    }
+
+    #[cold]
+    fn expected_mark(&self, byte: u8) -> Result {
+        self.expected(&format!("`{}`", char::from(byte)))
     }
 
     pub fn expect_word(&mut self, word: &str) -> Result {
@@ -179,6 +215,13 @@ impl<'a> Scanner<'a> {
     /// Skips blanks, `;` comments and line ends.
     #[inline]
     pub fn skip_lines(&mut self) {
+        if let [b'\n', b' ', b' ', b' ', b' ', next, ..] = *self.rest()
+            && !is_blank(next)
+            && next != b';'
+            && next != b'\n'
+        {
+            return self.at += 5;
+        }
         loop {
             self.skip_blanks();
             if self.peek() == b';' {
@@ -193,13 +236,22 @@ impl<'a> Scanner<'a> {
     /// Decimal digits.
     #[inline]
     pub fn unsigned<T: TryFrom<u64>>(&mut self) -> Result<T> {
-        let start = self.at;
-        let mut value = Some(0_u64);
-        while let digit @ b'0'..=b'9' = self.peek() {
-            value = value.and_then(|value| value.checked_mul(10)?.checked_add((digit - b'0').into()));
-            self.at += 1;
+        const SAFE_DIGITS: usize = 19;
+        let (mut value, mut count) = (0_u64, 0);
+        for digit in self.rest().iter().map(|byte| byte.wrapping_sub(b'0')).take_while(|&digit| digit < 10) {
+            value = value.wrapping_mul(10).wrapping_add(digit.into());
+            count += 1;
         }
-        match value.and_then(|value| value.try_into().ok()) {
+        self.at += count;
+        match value.try_into() {
+            Ok(value) if (1..=SAFE_DIGITS).contains(&count) => Ok(value),
+            _ => self.unusual_number(self.at - count),
+        }
+    }
+
+    #[cold]
+    fn unusual_number<T: TryFrom<u64>>(&self, start: usize) -> Result<T> {
+        match self.since(start).parse::<u64>().ok().and_then(|value| value.try_into().ok()) {
             _ if self.at == start => self.expected("a number"),
             Some(value) => Ok(value),
             None => self.too_large(start, size_of::<T>()),

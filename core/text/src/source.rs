@@ -5,40 +5,37 @@ use std::borrow::Cow;
 
 /// An input's name and text. Lines end in `\n`, whatever they ended in on disk.
 #[derive(Clone, Debug)]
-pub struct Source {
+pub struct Source<'a> {
     name: String,
-    text: String,
+    text: Cow<'a, str>,
 }
 
-impl Source {
+impl<'a> Source<'a> {
     /// The largest input, since places in it are kept as 32-bit offsets.
     pub const MAX_BYTES: usize = u32::MAX as usize - 1;
 
-    /// Decodes UTF-8, or UTF-16 with a byte-order mark.
+    /// Decodes UTF-8, or UTF-16 with a byte-order mark. Clean UTF-8 is not copied.
     ///
     /// # Errors
-    /// If the bytes are no such text. The error comes with the text as far as it can be shown.
-    pub fn decode(name: &str, bytes: Vec<u8>) -> Result<Self, Box<(Self, Diagnostic)>> {
-        let refuse = |text: Cow<str>, message: &str| {
-            let at = text.find(char::REPLACEMENT_CHARACTER);
-            Box::new((Self { name: name.to_owned(), text: text.into_owned() }, Diagnostic::error(at, message)))
-        };
-        if bytes.len() > Self::MAX_BYTES {
-            return Err(refuse("".into(), "the file is larger than the limit of 4 GiB"));
-        }
-        let mut text = match encoding_rs::Encoding::for_bom(&bytes) {
-            Some((encoding, _)) => match encoding.decode_with_bom_removal(&bytes) {
-                (text, false) => text.into_owned(),
-                (text, true) => return Err(refuse(text, &format!("this is not valid {}", encoding.name()))),
-            },
-            None => String::from_utf8(bytes)
-                .map_err(|error| refuse(String::from_utf8_lossy(error.as_bytes()), "this is not valid UTF-8"))?,
-        };
+    /// The whole message, if the bytes are no such text.
+    pub fn decode(name: &str, bytes: &'a [u8]) -> Result<Self, String> {
+        let (mut text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         // 0xEF starts a byte-order mark, which joining two files leaves at the start of a line.
         if memchr::memchr2(b'\r', 0xEF, text.as_bytes()).is_some() {
-            text = text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n");
+            text = text.replace("\r\n", "\n").replace('\r', "\n").replace("\n\u{feff}", "\n").into();
         }
-        Ok(Self { name: name.to_owned(), text })
+        let source = Self { name: name.to_owned(), text };
+        let refusal = if source.text.len() > Self::MAX_BYTES {
+            Diagnostic::error(None, "the file is larger than the limit of 4 GiB")
+        } else if is_malformed {
+            Diagnostic::error(
+                source.text.find(char::REPLACEMENT_CHARACTER),
+                format!("this is not valid {}", encoding.name()),
+            )
+        } else {
+            return Ok(source);
+        };
+        Err(refusal.render(&source))
     }
 
     /// The name that messages give it.

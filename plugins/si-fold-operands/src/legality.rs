@@ -52,7 +52,8 @@ impl Candidate<'_> {
 
     fn is_aligned(self, class: RegClass, index: SubReg) -> bool {
         let info = self.gpu.class(class);
-        let starts_even = |bits: std::ops::Range<u32>| bits.len() <= 32 || (info.aligned && bits.start % 64 == 0);
+        let starts_even =
+            |bits: std::ops::Range<u32>| bits.len() <= 32 || (info.aligned && bits.start.is_multiple_of(64));
         !self.gpu.features.aligned_tuples
             || info.bank == Bank::Scalar
             || self.gpu.bits_read(class, index).is_some_and(starts_even)

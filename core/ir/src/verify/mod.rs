@@ -6,8 +6,8 @@ mod operands;
 mod sizes;
 mod ssa;
 
-use crate::{Function, Operations};
-use mirplug_abi::{Block, Inst, Namespace, Opcode, Properties};
+use crate::{Checkpoint, Edit, Function, Operations};
+use mirplug_abi::{Block, Inst, Namespace, Opcode, OpcodeInfo, Properties};
 
 /// Something that is wrong with a function.
 #[derive(Clone, Debug)]
@@ -45,6 +45,29 @@ fn fail<T>(message: std::fmt::Arguments) -> Result<T, String> {
 /// # Errors
 /// The first fault.
 pub fn verify(function: &Function, operations: &Operations) -> Result<(), Fault> {
+    verify_where(function, operations, |_| true)
+}
+
+/// The same for a function that was sound at `checkpoint`. What an instruction alone decides is checked only for
+/// those that have been edited since.
+///
+/// # Errors
+/// The first fault.
+pub fn verify_edits(function: &Function, operations: &Operations, checkpoint: Checkpoint) -> Result<(), Fault> {
+    let mut edited = vec![false; function.insts.len()];
+    for edit in function.edits_since(checkpoint) {
+        match *edit {
+            Edit::Insert(inst) | Edit::Replace { inst, .. } | Edit::SetOperand { inst, .. } => {
+                edited[inst.index()] = true
+            }
+            Edit::Constrain { .. } => return verify(function, operations),
+            Edit::NewVReg(_) | Edit::SetFlags { .. } | Edit::Relocate { .. } | Edit::Erase { .. } => {}
+        }
+    }
+    verify_where(function, operations, |inst| edited[inst.index()])
+}
+
+fn verify_where(function: &Function, operations: &Operations, is_suspect: impl Fn(Inst) -> bool) -> Result<(), Fault> {
     if ["failsVerification", "failedISel"].iter().any(|key| function.header().flag(key) == Some(true)) {
         return Ok(());
     }
@@ -54,19 +77,26 @@ pub fn verify(function: &Function, operations: &Operations) -> Result<(), Fault>
         shape.enter(block).map_err(|message| Fault { block, inst: None, message })?;
         for inst in function.insts(block) {
             let info = function.opcode_info(inst);
-            let mut check = || {
-                operands::check(function, inst, info)?;
-                shape.check(inst, info)?;
-                if function.has_sound_values {
-                    values.check(inst)?;
-                }
-                if info.properties.has(Properties::GENERIC) {
-                    generic::check(function, operations, inst)?;
-                }
-                if function.inst(inst).opcode.0 < Opcode::FIRST_TARGET { sizes::check(function, inst) } else { Ok(()) }
-            };
-            check().map_err(|message| Fault { block, inst: Some(inst), message })?;
+            let fault = |message| Fault { block, inst: Some(inst), message };
+            if is_suspect(inst) {
+                check_alone(function, operations, inst, info).map_err(fault)?;
+            }
+            shape.check(inst, info).map_err(fault)?;
+            if function.has_sound_values {
+                values.check(inst).map_err(fault)?;
+            }
         }
+    }
+    Ok(())
+}
+
+fn check_alone(function: &Function, operations: &Operations, inst: Inst, info: &OpcodeInfo) -> Check {
+    operands::check(function, inst, info)?;
+    if function.inst(inst).opcode.0 < Opcode::FIRST_TARGET {
+        if info.properties.has(Properties::GENERIC) {
+            generic::check(function, operations, inst)?;
+        }
+        sizes::check(function, inst)?;
     }
     Ok(())
 }

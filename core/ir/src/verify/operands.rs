@@ -1,143 +1,212 @@
 //! Operand counts, kinds and classes, against the target description.
 
-use super::{Check, opcode_name, require};
+use super::opcode_name;
 use crate::Function;
 use mirplug_abi::*;
 
-pub(super) fn check(f: &Function, inst: Inst, info: &OpcodeInfo) -> Check {
-    let operands = f.operands(inst);
-    let described = f.target().operand_infos(info);
-    let variadic = info.properties.has(Properties::VARIADIC);
-    let miscounted = || {
-        let found = operands.iter().filter(|operand| !operand.is_implicit()).count();
-        let (name, at_least) = (opcode_name(f, inst), if variadic { "at least " } else { "" });
-        format!("{name} takes {at_least}{} explicit operands, counting results, but has {found}", described.len())
-    };
-    require!(operands.len() >= described.len(), "{}", miscounted());
+/// What is wrong, as plain data: putting it into words here would slow down every sound instruction.
+#[derive(Clone, Copy)]
+enum Problem {
+    Miscounted,
+    NoResult,
+    UnwantedResult,
+    NoRegister,
+    NoImmediate,
+    BrokenTie(usize),
+    UndeclaredObject(&'static str, &'static str),
+    UnwantedSubRegister,
+    Unconstrained,
+    WrongClass(RegClass),
+    MissingImplicit(Operand),
+}
 
-    for (index, (&operand, wanted)) in operands.iter().zip(described.iter()).enumerate() {
-        // LLVM lets the last listed operand of a variadic opcode stand for whatever follows.
-        if !(variadic && index + 1 == described.len() && index >= info.def_count.into()) {
-            require!(!operand.is_implicit(), "{}", miscounted());
-            check_role(f, inst, info, index, wanted)?;
-        }
-        check_operand(f, inst, index, operand, f.target().operand_class(wanted))?;
-    }
-    for (index, &operand) in operands.iter().enumerate().skip(described.len()) {
-        use OperandKind as Kind;
-        let may_follow = matches!(operand.kind, Kind::REGISTER_MASK | Kind::METADATA | Kind::MC_SYMBOL);
-        require!(variadic || operand.is_implicit() || may_follow, "{}", miscounted());
-        check_operand(f, inst, index, operand, RegClass::NONE)?;
-    }
-    // A call's implicit registers depend on its convention.
-    if !info.properties.has(Properties::CALL) {
-        check_implicit(f, inst, &operands[described.len()..], f.target().implicit_defs(info), true)?;
-        check_implicit(f, inst, &operands[described.len()..], f.target().implicit_uses(info), false)?;
-    }
-    Ok(())
+type Outcome = Result<(), Problem>;
+
+#[inline]
+fn ensure(holds: bool, problem: Problem) -> Outcome {
+    if holds { Ok(()) } else { Err(problem) }
 }
 
 #[inline]
-fn check_role(f: &Function, inst: Inst, info: &OpcodeInfo, index: usize, wanted: &OperandInfo) -> Check {
-    let operands = f.operands(inst);
-    let operand = operands[index];
-    let which = || format!("operand {index} of {}", opcode_name(f, inst));
-    let is_optional_def = wanted.flags.has(OperandFlags::OPTIONAL_DEF);
-    // PATCHPOINT declares a result that it may leave out, and that shifts all its other operands.
-    if f.inst(inst).opcode == Opcode::PATCHPOINT {
-        return Ok(());
-    } else if index < info.def_count.into() {
-        let defines = operand.is_def() || (is_optional_def && operand.is_reg());
-        require!(defines, "{} is a result, so it must define a register", which());
-        return Ok(());
-    }
-    let may_define = is_optional_def || info.properties.has(Properties::VARIADIC_DEFS);
-    require!(!operand.is_def() || may_define, "{} is read, but it is written as a result", which());
-    match wanted.role {
-        Role::REGISTER => {
-            let is_register = operand.is_reg() || operand.is_frame_index();
-            require!(is_register, "{} must be a register, not this {}", which(), operand.kind.name());
-        }
-        Role::IMMEDIATE => require!(!operand.is_reg(), "{} must be an immediate, not a register", which()),
-        _ => {}
-    }
-    if let Some(tied) = usize::from(wanted.tie).checked_sub(1) {
-        require!(operand.is_reg(), "{} is tied to operand {tied}, so it must be a register", which());
-        if let (Some(own), Some(other)) = (operand.reg(), operands.get(tied).and_then(|other| other.reg())) {
-            let differ = own != other && own.is_physical() && other.is_physical();
-            require!(!differ, "{} is tied to {}, but is {}", which(), f.reg_name(other), f.reg_name(own));
-        }
-    }
-    Ok(())
+pub(super) fn check(f: &Function, inst: Inst, info: &OpcodeInfo) -> super::Check {
+    let checker = Checker { f, opcode: f.inst(inst).opcode, info, operands: f.operands(inst) };
+    checker.find_problem().map_err(|(index, problem)| checker.explain(opcode_name(f, inst), index, problem))
 }
 
-#[inline]
-fn check_operand(f: &Function, inst: Inst, index: usize, operand: Operand, wanted: RegClass) -> Check {
-    let Some(reg) = operand.reg() else { return check_reference(f, operand) };
-    if let Some(tied) = usize::from(operand.tie).checked_sub(1) {
-        let is_def = f.operands(inst).get(tied).is_some_and(|other| other.is_def());
-        require!(is_def, "{} is tied to operand {tied}, which is no definition", f.reg_name(reg));
-    }
-    let target = f.target();
-    let sub_reg = operand.sub_reg();
-    let class_name = |class: RegClass| f.name_of(Namespace::CLASS, class.0);
-    let needs = || format!("operand {index} of {} must be in class {}", opcode_name(f, inst), class_name(wanted));
-    let Some(vreg) = reg.as_virtual().map(|vreg| f.vreg(vreg)) else {
-        require!(
-            sub_reg == SubReg::NONE || reg == Reg::NONE,
-            "{} is physical, so it takes no sub-register index",
-            f.reg_name(reg)
-        );
-        let fits = wanted == RegClass::NONE || reg == Reg::NONE || target.class_contains(wanted, reg);
-        require!(fits, "{}, which {} is not", needs(), f.reg_name(reg));
-        return Ok(());
-    };
-    if vreg.class == RegClass::NONE {
-        let is_stale_debug_use = f.inst(inst).opcode.is_debug() && vreg.first_def == Slot::NONE;
-        require!(!vreg.ty.is_none() || is_stale_debug_use, "{} has neither a class nor a type", f.reg_name(reg));
-        require!(sub_reg == SubReg::NONE, "{} is generic, so it takes no sub-register index", f.reg_name(reg));
-        let is_generic_op = f.opcode_info(inst).properties.has(Properties::GENERIC);
-        require!(wanted == RegClass::NONE || is_generic_op, "{}, but {} has none", needs(), f.reg_name(reg));
-    } else if (wanted != RegClass::NONE || sub_reg != SubReg::NONE) && !target.fits(vreg.class, sub_reg, wanted) {
-        if !target.is_described() || f.inst(inst).opcode.is_debug() {
-            return Ok(());
-        }
-        let (name, class, part) = (f.reg_name(reg), class_name(vreg.class), f.name_of(Namespace::SUBREG, sub_reg.0));
-        require!(target.fits(vreg.class, sub_reg, RegClass::NONE), "{name} is in class {class}, which has no {part}");
-        require!(sub_reg != SubReg::NONE, "{}, but {name} is in {class}", needs());
-        return Err(format!("{}, which {name}.{part} of {class} is not", needs()));
-    }
-    Ok(())
+#[derive(Clone, Copy)]
+struct Checker<'f> {
+    f: &'f Function,
+    opcode: Opcode,
+    info: &'f OpcodeInfo,
+    operands: &'f [Operand],
 }
 
-#[inline]
-fn check_reference(f: &Function, operand: Operand) -> Check {
-    let objects = f.objects();
-    let (prefix, key, exists) = match operand.kind {
-        OperandKind::STACK_OBJECT => ("stack", "stack", objects.stack.binary_search(&operand.id)),
-        OperandKind::FIXED_STACK_OBJECT => {
-            ("fixed-stack", "fixedStack", objects.fixed_stack.binary_search(&operand.id))
+impl Checker<'_> {
+    #[inline]
+    fn find_problem(self) -> Result<(), (usize, Problem)> {
+        let target = self.f.target();
+        let described = target.operand_infos(self.info);
+        let Some((explicit, extra)) = self.operands.split_at_checked(described.len()) else {
+            return Err((0, Problem::Miscounted));
+        };
+        let variadic = self.info.properties.has(Properties::VARIADIC);
+        let with_roles = match self.opcode {
+            // It declares a result that it may leave out, and that shifts all its other operands.
+            Opcode::PATCHPOINT => 0,
+            // LLVM lets the last listed operand of a variadic opcode stand for whatever follows.
+            _ => described.len().saturating_sub(variadic.into()).max(self.info.def_count.into()),
+        };
+        for (index, (&operand, wanted)) in explicit.iter().zip(described.iter()).enumerate() {
+            let role = if index < with_roles { self.check_role(index, operand, wanted) } else { Ok(()) };
+            role.and_then(|()| self.check_operand(operand, || target.operand_class(wanted)))
+                .map_err(|problem| (index, problem))?;
         }
-        OperandKind::CONSTANT_POOL => ("const", "constants", objects.constants.binary_search(&operand.id)),
-        OperandKind::JUMP_TABLE => {
-            ("jump-table", "jumpTable", objects.jump_tables.binary_search_by_key(&operand.id, |table| table.id))
+        for (index, &operand) in (described.len()..).zip(extra) {
+            use OperandKind as Kind;
+            let may_follow =
+                operand.is_implicit() || matches!(operand.kind, Kind::REGISTER_MASK | Kind::METADATA | Kind::MC_SYMBOL);
+            let counted = ensure(may_follow || variadic, Problem::Miscounted);
+            counted
+                .and_then(|()| self.check_operand(operand, || RegClass::NONE))
+                .map_err(|problem| (index, problem))?;
         }
-        _ => return Ok(()),
-    };
-    require!(exists.is_ok(), "%{prefix}.{} is not declared under `{key}`", operand.id);
-    Ok(())
-}
-
-#[inline]
-fn check_implicit(f: &Function, inst: Inst, extra: &[Operand], declared: &[Reg], defines: bool) -> Check {
-    for &reg in declared {
-        let candidates =
-            || extra.iter().filter(|operand| operand.is_def() == defines).filter_map(|operand| operand.reg());
-        // A part will do: in wave32 code LLVM writes `$vcc_lo` where the opcode declares `$vcc`.
-        let is_present = candidates().any(|other| other == reg)
-            || candidates().any(|other| other.is_physical() && f.target().overlap(other, reg));
-        let flag = if defines { "implicit-def" } else { "implicit" };
-        require!(is_present, "{} lacks its operand `{flag} {}`", opcode_name(f, inst), f.reg_name(reg));
+        // A call's implicit registers depend on its convention.
+        if self.info.properties.has(Properties::CALL) {
+            Ok(())
+        } else {
+            self.check_implicit(extra).map_err(|problem| (0, problem))
+        }
     }
-    Ok(())
+
+    #[inline]
+    fn check_role(self, index: usize, operand: Operand, wanted: &OperandInfo) -> Outcome {
+        let is_optional_def = wanted.flags.has(OperandFlags::OPTIONAL_DEF);
+        ensure(!operand.is_implicit(), Problem::Miscounted)?;
+        if index < self.info.def_count.into() {
+            return ensure(operand.is_def() || (is_optional_def && operand.is_reg()), Problem::NoResult);
+        } else if !operand.is_reg() {
+            return ensure(
+                wanted.tie == 0 && (wanted.role != Role::REGISTER || operand.is_frame_index()),
+                Problem::NoRegister,
+            );
+        }
+        let may_define = || is_optional_def || self.info.properties.has(Properties::VARIADIC_DEFS);
+        ensure(!operand.is_def() || may_define(), Problem::UnwantedResult)?;
+        ensure(wanted.role != Role::IMMEDIATE, Problem::NoImmediate)?;
+        let Some(tied) = usize::from(wanted.tie).checked_sub(1) else { return Ok(()) };
+        let (own, other) = (Reg(operand.id), self.operands.get(tied).and_then(|other| other.reg()).unwrap_or_default());
+        ensure(own == other || !own.is_physical() || !other.is_physical(), Problem::BrokenTie(tied))
+    }
+
+    #[inline(always)]
+    fn check_operand(self, operand: Operand, wanted: impl FnOnce() -> RegClass) -> Outcome {
+        let Some(reg) = operand.reg() else {
+            return if operand.kind == OperandKind::IMMEDIATE { Ok(()) } else { self.check_reference(operand) };
+        };
+        if let Some(tied) = usize::from(operand.tie).checked_sub(1) {
+            ensure(self.operands.get(tied).is_some_and(|other| other.is_def()), Problem::BrokenTie(tied))?;
+        }
+        let (target, sub_reg, wanted) = (self.f.target(), operand.sub_reg(), wanted());
+        let Some(vreg) = reg.as_virtual().map(|vreg| self.f.vreg(vreg)) else {
+            ensure(sub_reg == SubReg::NONE || reg == Reg::NONE, Problem::UnwantedSubRegister)?;
+            return ensure(
+                wanted == RegClass::NONE || reg == Reg::NONE || target.class_contains(wanted, reg),
+                Problem::WrongClass(wanted),
+            );
+        };
+        if vreg.class == RegClass::NONE {
+            let is_stale_debug_use = self.opcode.is_debug() && vreg.first_def == Slot::NONE;
+            ensure(!vreg.ty.is_none() || is_stale_debug_use, Problem::Unconstrained)?;
+            ensure(sub_reg == SubReg::NONE, Problem::UnwantedSubRegister)?;
+            return ensure(
+                wanted == RegClass::NONE || self.info.properties.has(Properties::GENERIC),
+                Problem::WrongClass(wanted),
+            );
+        }
+        let fits_at_sight = sub_reg == SubReg::NONE && (wanted == RegClass::NONE || wanted == vreg.class);
+        let is_exempt = || !target.is_described() || self.opcode.is_debug();
+        ensure(fits_at_sight || target.fits(vreg.class, sub_reg, wanted) || is_exempt(), Problem::WrongClass(wanted))
+    }
+
+    fn check_reference(self, operand: Operand) -> Outcome {
+        let (objects, id) = (self.f.objects(), &operand.id);
+        let (prefix, key, found) = match operand.kind {
+            OperandKind::STACK_OBJECT => ("stack", "stack", objects.stack.binary_search(id)),
+            OperandKind::FIXED_STACK_OBJECT => ("fixed-stack", "fixedStack", objects.fixed_stack.binary_search(id)),
+            OperandKind::CONSTANT_POOL => ("const", "constants", objects.constants.binary_search(id)),
+            OperandKind::JUMP_TABLE => {
+                ("jump-table", "jumpTable", objects.jump_tables.binary_search_by_key(id, |table| table.id))
+            }
+            _ => return Ok(()),
+        };
+        ensure(found.is_ok(), Problem::UndeclaredObject(prefix, key))
+    }
+
+    #[inline]
+    fn check_implicit(self, extra: &[Operand]) -> Outcome {
+        let target = self.f.target();
+        for (index, &reg) in target.implicit_registers(self.info).iter().enumerate() {
+            let defines = index < self.info.implicit_def_count.into();
+            // A part will do: in wave32 code LLVM writes `$vcc_lo` where the opcode declares `$vcc`.
+            let stands_for_it = |given: &Operand| {
+                given.is_def() == defines && given.reg().is_some_and(|own| own == reg || target.overlap(own, reg))
+            };
+            let is_present = extra.get(index).is_some_and(stands_for_it) || extra.iter().any(stands_for_it);
+            ensure(is_present, Problem::MissingImplicit(if defines { Operand::def(reg) } else { Operand::read(reg) }))?;
+        }
+        Ok(())
+    }
+
+    #[cold]
+    fn explain(self, opcode: &str, index: usize, problem: Problem) -> String {
+        let f = self.f;
+        let operand = self.operands.get(index).copied().unwrap_or(Operand::imm(0));
+        let (which, name) = (format!("operand {index} of {opcode}"), f.reg_name(operand.reg().unwrap_or_default()));
+        match problem {
+            Problem::Miscounted => {
+                let found = self.operands.iter().filter(|operand| !operand.is_implicit()).count();
+                let at_least = if self.info.properties.has(Properties::VARIADIC) { "at least " } else { "" };
+                format!(
+                    "{opcode} takes {at_least}{} explicit operands, counting results, but has {found}",
+                    self.info.operand_count
+                )
+            }
+            Problem::NoResult => format!("{which} is a result, so it must define a register"),
+            Problem::UnwantedResult => format!("{which} is read, but it is written as a result"),
+            Problem::NoRegister => format!("{which} must be a register, not this {}", operand.kind.name()),
+            Problem::NoImmediate => format!("{which} must be an immediate, not a register"),
+            Problem::BrokenTie(tied) => format!("{which} is tied to operand {tied}, which does not define {name}"),
+            Problem::UndeclaredObject(prefix, key) => format!("%{prefix}.{} is not declared under `{key}`", operand.id),
+            Problem::UnwantedSubRegister => format!("{name} has no class, so it takes no sub-register index"),
+            Problem::Unconstrained => format!("{name} has neither a class nor a type{}", self.similar_register(&name)),
+            Problem::WrongClass(wanted) => self.explain_class(&which, &name, operand, wanted),
+            Problem::MissingImplicit(missing) => {
+                let flag = if missing.is_def() { "implicit-def" } else { "implicit" };
+                format!("{opcode} lacks its operand `{flag} {}`", f.reg_name(Reg(missing.id)))
+            }
+        }
+    }
+
+    fn explain_class(self, which: &str, name: &str, operand: Operand, wanted: RegClass) -> String {
+        let class_name = |class: RegClass| self.f.name_of(Namespace::CLASS, class.0);
+        let needs = format!("{which} must be in class {}", class_name(wanted));
+        let Some(class) = operand.vreg().and_then(|vreg| self.f.vreg(vreg).class.get()) else {
+            return format!("{needs}, which {name} is not");
+        };
+        let part = self.f.name_of(Namespace::SUBREG, operand.sub_reg().0);
+        match operand.sub_reg() {
+            SubReg::NONE => format!("{needs}, but {name} is in {}", class_name(class)),
+            index if self.f.target().fits(class, index, RegClass::NONE) => {
+                format!("{needs}, which {name}.{part} of {} is not", class_name(class))
+            }
+            _ => format!("{name} is in class {}, which has no {part}", class_name(class)),
+        }
+    }
+
+    fn similar_register(self, name: &str) -> String {
+        let named = self.f.vregs().iter().filter(|vreg| vreg.name != Name::NONE && vreg.first_def != Slot::NONE);
+        let names: Vec<String> =
+            named.map(|vreg| format!("%{}", self.f.text(vreg.name))).filter(|other| other != name).collect();
+        mirplug_target::did_you_mean(name, names.iter().map(String::as_str))
+    }
 }

@@ -29,6 +29,7 @@ pub(super) fn check(f: &Function, inst: Inst) -> Check {
     }
 }
 
+#[inline(never)]
 fn check_generic(f: &Function, inst: Inst, opcode: Opcode, operands: &[Operand]) -> Check {
     let ty = |index: usize| f.type_of(operands[index]);
     let relate = |holds: bool, rule: &str, a: usize, b: usize| {

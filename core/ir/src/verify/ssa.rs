@@ -31,50 +31,67 @@ impl<'f> Values<'f> {
         let operands = self.f.operands(inst);
         if record.opcode.is_debug() {
             return Ok(());
+        } else if record.opcode.is_phi() {
+            return self.check_phi(operands, record.block);
         }
-        let (is_phi, block) = (record.opcode.is_phi(), record.block);
-        let mut kills = false;
-        for (index, &operand) in operands.iter().enumerate() {
-            let unread = RegFlags::DEF | RegFlags::UNDEF | RegFlags::INTERNAL;
-            let Some(vreg) = operand.vreg().filter(|_| !operand.reg_flags().has(unread)) else { continue };
-            match operands.get(index + 1).and_then(|next| next.as_block()).filter(|_| is_phi) {
-                Some(from) => self.check_reaches(vreg, from, true)?,
-                None => self.check_use(vreg, block)?,
+        let (mut has_kill, mut last_def) = (false, 0);
+        for (index, operand) in operands.iter().enumerate() {
+            let Some(vreg) = operand.vreg() else { continue };
+            if operand.is_def() {
+                last_def = index + 1;
+            } else if is_read(*operand) {
+                let state = self.states[vreg.index()];
+                if state.defined_in != record.block || state.killed_in == record.block {
+                    self.check_use(vreg, record.block)?;
+                }
+                has_kill |= operand.reg_flags().has(RegFlags::KILLED);
             }
-            kills |= operand.reg_flags().has(RegFlags::KILLED);
         }
         // A bundle reads all its operands at once, so a kill within one says nothing of order.
         let bundled = |inst: Inst| self.f.inst(inst).flags.has(InstFlags::BUNDLED);
-        if kills && !is_phi && !bundled(inst) && !record.next.get().is_some_and(bundled) {
+        if has_kill && !bundled(inst) && !record.next.get().is_some_and(bundled) {
             let killed = operands.iter().filter(|operand| operand.reg_flags().has(RegFlags::KILLED));
-            killed.filter_map(|operand| operand.vreg()).for_each(|vreg| self.states[vreg.index()].killed_in = block);
+            killed
+                .filter_map(|operand| operand.vreg())
+                .for_each(|vreg| self.states[vreg.index()].killed_in = record.block);
         }
-        operands.iter().filter(|operand| operand.is_def()).try_for_each(|&def| self.check_def(def, block))
+        operands[..last_def]
+            .iter()
+            .filter(|operand| operand.is_def())
+            .try_for_each(|&def| self.check_def(def, record.block))
     }
 
-    #[inline]
+    fn check_phi(&mut self, operands: &[Operand], block: Block) -> Check {
+        for pair in operands.windows(2).filter(|pair| is_read(pair[0])) {
+            pair[0]
+                .vreg()
+                .zip(pair[1].as_block())
+                .map_or(Ok(()), |(vreg, from)| self.check_reaches(vreg, from, true))?;
+        }
+        operands.first().map_or(Ok(()), |&def| self.check_def(def, block))
+    }
+
+    #[inline(always)]
     fn check_def(&mut self, def: Operand, block: Block) -> Check {
         let Some(vreg) = def.vreg() else { return Ok(()) };
-        let f = self.f;
         let before =
             std::mem::replace(&mut self.states[vreg.index()], State { defined_in: block, killed_in: Block::NONE });
-        if before.defined_in != Block::NONE {
-            require!(!f.is_ssa(), "{} is defined twice, but the function is in SSA form", f.reg_name(vreg));
-            require!(
-                f.vreg(vreg).class != RegClass::NONE,
-                "{} is generic, so it may be defined only once",
-                f.reg_name(vreg)
-            );
-        }
+        let is_repeat = before.defined_in != Block::NONE;
+        if is_repeat || def.sub_reg() != SubReg::NONE { self.check_further_def(vreg, is_repeat) } else { Ok(()) }
+    }
+
+    fn check_further_def(&self, vreg: VReg, is_repeat: bool) -> Check {
+        let (f, how) = (self.f, if is_repeat { "twice" } else { "in part" });
+        require!(!f.is_ssa(), "{} is defined {how}, but the function is in SSA form", f.reg_name(vreg));
         require!(
-            !f.is_ssa() || def.sub_reg() == SubReg::NONE,
-            "only a part of {} is defined, but the function is in SSA form",
+            f.vreg(vreg).class != RegClass::NONE,
+            "{} is generic, so it may be defined only once",
             f.reg_name(vreg)
         );
         Ok(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn check_use(&self, vreg: VReg, block: Block) -> Check {
         let state = self.states[vreg.index()];
         require!(state.killed_in != block, "{} is read after an operand that marks it `killed`", self.f.reg_name(vreg));
@@ -100,6 +117,11 @@ impl<'f> Values<'f> {
         }
         Ok(())
     }
+}
+
+#[inline]
+fn is_read(operand: Operand) -> bool {
+    !operand.reg_flags().has(RegFlags::DEF | RegFlags::UNDEF | RegFlags::INTERNAL)
 }
 
 /// Whether the definitions are in order, whatever the uses are.

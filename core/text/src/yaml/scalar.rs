@@ -3,9 +3,13 @@
 use super::Parser;
 use crate::Result;
 use crate::diagnostic::fail;
+use crate::scanner::Charset;
 use compact_str::CompactString;
 use mirplug_ir::{Quoting, Value};
 use std::ops::Range;
+
+/// The bytes that cannot end a plain scalar.
+static UNREMARKABLE: Charset = Charset::all_but(b"\n:#,]}");
 
 impl Parser<'_> {
     pub(super) fn scalar(&mut self, in_flow: bool) -> Result<(CompactString, Quoting)> {
@@ -20,7 +24,7 @@ impl Parser<'_> {
     fn plain(&mut self, in_flow: bool) -> &str {
         let start = self.s.at;
         loop {
-            self.s.take_while(|byte| !matches!(byte, b'\n' | b':' | b'#' | b',' | b']' | b'}'));
+            self.s.take(&UNREMARKABLE);
             let ends = match self.s.peek() {
                 b'\n' => true,
                 b':' => {

@@ -1,6 +1,7 @@
 //! Writes YAML with llc's padding and line breaks, so that its output comes back byte for byte.
 
 use crate::output::Output;
+use crate::scanner::WORD;
 use mirplug_ir::{Node, Quoting, Value};
 
 const VALUE_COLUMN: usize = 17;
@@ -41,8 +42,11 @@ impl Emitter<'_> {
     }
 
     fn key(&mut self, key: &str) {
-        let is_plain = key.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"_-.".contains(&byte));
-        self.scalar(key, if is_plain { Quoting::Plain } else { Quoting::Double });
+        if WORD.spells(key) {
+            self.out.put(key)
+        } else {
+            self.scalar(key, Quoting::Double)
+        }
         self.out.push(b':');
     }
 

@@ -25,12 +25,14 @@ impl Known {
 
 impl FunctionReader<'_> {
     /// The number of an opcode, register, class, sub-register index or bank, if the description has it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn described(&mut self, space: Namespace, name: &str) -> Option<u32> {
+        self.reader.known.by_space[space.0 as usize].get(name).copied().or_else(|| self.search(space, name))
+    }
+
+    #[cold]
+    fn search(&mut self, space: Namespace, name: &str) -> Option<u32> {
         let known = &mut self.reader.known.by_space[space.0 as usize];
-        if let Some(&number) = known.get(name) {
-            return Some(number);
-        }
         let target = self.f.target();
         let number = target.find(space, name).filter(|_| !name.is_empty())?;
         known.insert(target.name(space, number)?, number);
@@ -65,7 +67,7 @@ pub(super) fn unknown_name(target: &Subtarget, space: Namespace, name: &str) -> 
     };
     let mut hint = did_you_mean(name, target.names(space));
     if let Some(arch) = BACK_ENDS.into_iter().find(has_it) {
-        hint = format!(" ({arch} has: is the target right?){hint}");
+        hint = format!(", though {arch} does{hint}");
     }
     format!("{} has no {} `{name}`{hint}", target.arch.as_str(), space.name())
 }

@@ -5,25 +5,27 @@ use super::inst::register_flags;
 use super::names::{too_many_names, unknown_name};
 use crate::diagnostic::fail;
 use crate::output::{Output, needs_no_quotes};
-use crate::scanner::{REGISTER, WORD};
+use crate::scanner::{REGISTER, Scanner, WORD};
 use crate::{Result, numbers};
 use mirplug_abi::{FloatPredicate, IntPredicate, Name, Namespace, Operand, OperandKind as Kind};
 use mirplug_abi::{Reg, RegFlags, SubReg, Type, TypeKind};
 use std::borrow::Cow;
 
 impl<'a> FunctionReader<'a> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn operand(&mut self) -> Result<Operand> {
         match (self.s.peek(), self.s.peek_at(1)) {
             (b'%', b'0'..=b'9') | (b'$', _) => self.bare_register(RegFlags::NONE),
             (b'0'..=b'9' | b'-', _) => self.immediate(),
             (b'%', _) => self.percent_operand(),
+            (b'i', b'm') if self.s.eat_str("implicit ") => self.register(RegFlags::IMPLICIT),
+            (b'k', _) if self.s.eat_str("killed ") => self.register(RegFlags::KILLED),
             (b'a'..=b'z' | b'A'..=b'Z' | b'_', _) => self.word_operand(),
             _ => self.marked_operand(),
         }
     }
 
-    #[inline]
+    #[inline(always)]
     fn immediate(&mut self) -> Result<Operand> {
         let value = self.s.signed()?;
         self.s.skip_spaces();
@@ -36,38 +38,48 @@ impl<'a> FunctionReader<'a> {
     /// A register, after any flags.
     #[inline]
     pub(super) fn register(&mut self, mut flags: RegFlags) -> Result<Operand> {
-        while self.s.peek().is_ascii_lowercase() {
-            let Some(flag) = register_flags(self.s.peek_word()) else { return self.s.expected("a register") };
-            flags |= flag;
-            self.s.take(&WORD);
+        while !matches!(self.s.peek(), b'%' | b'$' | b'_') {
+            self.s.skip_blanks();
+            let at = self.s.at;
+            match self.s.take(&WORD) {
+                "" => break,
+                word => {
+                    flags |= register_flags(word).map_or_else(|| Scanner { at, ..self.s }.expected("a register"), Ok)?
+                }
+            }
             self.s.skip_blanks();
         }
         self.bare_register(flags)
     }
 
-    #[inline]
+    #[inline(always)]
     fn bare_register(&mut self, flags: RegFlags) -> Result<Operand> {
-        let at = self.s.at;
-        let reg: Reg = if self.s.eat(b'%') {
-            if self.s.peek().is_ascii_digit() {
-                let number = self.s.unsigned()?;
-                self.numbered_vreg(number).into()
-            } else {
-                let Some(name) = self.f.intern(self.s.take(&REGISTER)).get() else {
-                    return self.s.expected("a register's name");
-                };
-                self.sparse_vreg(name, 0).into()
-            }
-        } else if self.s.eat(b'$') {
-            let name = self.s.take(&REGISTER);
-            Reg(if name == "noreg" { 0 } else { self.number(Namespace::REGISTER, name, at)? })
-        } else if self.s.eat(b'_') {
-            Reg::NONE
+        let reg = if self.s.peek() == b'%' && self.s.peek_at(1).is_ascii_digit() {
+            self.s.at += 1;
+            let number = self.s.unsigned()?;
+            self.numbered_vreg(number).into()
         } else {
-            return self.s.expected("a register");
+            self.named_register()?
         };
         let operand = Operand::read(reg).with_flags(flags);
         if matches!(self.s.peek(), b',' | b'\n') { Ok(operand) } else { self.register_suffixes(operand) }
+    }
+
+    fn named_register(&mut self) -> Result<Reg> {
+        let at = self.s.at;
+        if self.s.eat(b'$') {
+            let name = self.s.take(&REGISTER);
+            Ok(Reg(if name == "noreg" { 0 } else { self.number(Namespace::REGISTER, name, at)? }))
+        } else if self.s.eat(b'%') {
+            let Some(name) = self.f.intern(self.s.take(&REGISTER)).get() else {
+                return self.s.expected("a register's name");
+            };
+            Ok(self.sparse_vreg(name, 0).into())
+        } else if self.s.eat(b'_') {
+            Ok(Reg::NONE)
+        } else {
+            self.s.expected("a register")
+        }
     }
 
     /// `.sub0`, `:class`, `(tied-def 0)` and `(s32)`.
@@ -77,11 +89,18 @@ impl<'a> FunctionReader<'a> {
         }
         self.s.skip_blanks();
         if self.s.peek() == b':' && self.s.peek_at(1) != b':' {
-            self.s.eat_mark(b':');
+            self.s.at += 1;
+            self.s.skip_blanks();
             let at = self.s.at;
             let Some(vreg) = operand.vreg() else { return fail(at, "only a virtual register has a class") };
-            let class = self.s.take(&WORD);
-            self.set_class(vreg, class, at)?;
+            let known = self.f.vreg(vreg).class.get().map(|class| self.f.spelling(Namespace::CLASS, class.0.into()));
+            if !known.is_some_and(|name| self.s.eat_exactly(name)) {
+                let class = self.s.take(&WORD);
+                self.set_class(vreg, class, at)?;
+            }
+            if self.s.rest().starts_with(b" = ") {
+                return Ok(operand);
+            }
         }
         while self.s.eat_mark(b'(') {
             let at = self.s.at;
@@ -107,6 +126,7 @@ impl<'a> FunctionReader<'a> {
         Ok(SubReg(self.number(Namespace::SUBREG, name, at)? as u16))
     }
 
+    #[inline(never)]
     fn percent_operand(&mut self) -> Result<Operand> {
         let at = self.s.at;
         if self.s.eat_str("%subreg.") {
@@ -128,6 +148,7 @@ impl<'a> FunctionReader<'a> {
         }
     }
 
+    #[inline(never)]
     fn marked_operand(&mut self) -> Result<Operand> {
         let mark = self.s.peek();
         match mark {
@@ -149,6 +170,7 @@ impl<'a> FunctionReader<'a> {
         }
     }
 
+    #[inline(never)]
     fn word_operand(&mut self) -> Result<Operand> {
         let at = self.s.at;
         let word = self.s.take(&WORD);

@@ -6,20 +6,20 @@ use crate::mir::schema;
 use crate::scanner::{Scanner, WORD};
 use crate::yaml::Parser;
 use crate::{Diagnostic, Result};
-use compact_str::CompactString;
 use mirplug_abi::{Bank, Name, Namespace, RegClass, Type, VReg};
 use mirplug_ir::{Node, Value};
+use std::borrow::Cow;
 
 /// An entry of `registers`.
-pub(super) struct Declared {
+pub(super) struct Declared<'a> {
     at: usize,
     number: u32,
-    class: CompactString,
+    class: Cow<'a, str>,
     /// The whole entry, if it has a hint, flags or keys of its own.
     detail: Option<Box<Node>>,
 }
 
-impl Declared {
+impl<'a> Declared<'a> {
     fn from_node(node: &Node, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
         schema::check(node, schema::REGISTER, warnings)?;
         let at = node.at as usize;
@@ -30,12 +30,12 @@ impl Declared {
         let has_detail =
             node.entries().iter().any(|entry| !matches!(&*entry.key, "id" | "class") && !is_blank(&entry.node));
         let detail = has_detail.then(|| Box::new(node.clone()));
-        Ok(Self { at, number: super::header::number(id)?, class: class.into(), detail })
+        Ok(Self { at, number: super::header::number(id)?, class: class.to_owned().into(), detail })
     }
 
     /// An entry exactly as llc prints one with no hint and no flags.
     #[inline]
-    fn from_plain_line(s: &mut Scanner) -> Option<Self> {
+    fn from_plain_line(s: &mut Scanner<'a>) -> Option<Self> {
         let at = s.at + 1;
         s.eat_str("\n  - { id: ").then_some(())?;
         let number = s.unsigned().ok()?;
@@ -50,9 +50,9 @@ impl Declared {
 
 /// Reads a list in llc's layout without building its tree, since it can be half of a file.
 /// The header keeps only the first entry, which shows the writer the dialect.
-pub(super) fn read_as_printed(
-    parser: &mut Parser,
-    declared: &mut Vec<Declared>,
+pub(super) fn read_as_printed<'a>(
+    parser: &mut Parser<'a>,
+    declared: &mut Vec<Declared<'a>>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<Value>> {
     const COLUMN: usize = 2;
@@ -100,19 +100,20 @@ impl FunctionReader<'_> {
         self.set_class(vreg, &entry.class, entry.at)
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn numbered_vreg(&mut self, number: u32) -> VReg {
-        let index = number as usize;
-        let dense = &mut self.reader.dense_vregs;
-        if index >= dense.len() {
-            if index >= self.dense_limit {
-                return self.sparse_vreg(Name::NONE, number);
-            }
+        let known = self.reader.dense_vregs.get(number as usize).and_then(|vreg| vreg.get());
+        known.unwrap_or_else(|| self.new_numbered_vreg(number))
+    }
+
+    fn new_numbered_vreg(&mut self, number: u32) -> VReg {
+        let (dense, index) = (&mut self.reader.dense_vregs, number as usize);
+        if index >= self.dense_limit {
+            return self.sparse_vreg(Name::NONE, number);
+        } else if index >= dense.len() {
             dense.resize((index * 2 + 64).min(self.dense_limit), VReg::NONE);
         }
-        if dense[index] == VReg::NONE {
-            dense[index] = self.f.add_vreg(number, Name::NONE);
-        }
+        dense[index] = self.f.add_vreg(number, Name::NONE);
         dense[index]
     }
 
@@ -126,10 +127,6 @@ impl FunctionReader<'_> {
         let before = *self.f.vreg(vreg);
         let (class, bank) = if name == "_" {
             (0, 0)
-        } else if before.class != RegClass::NONE
-            && self.f.spelling(Namespace::CLASS, before.class.0.into()) == name.as_bytes()
-        {
-            return Ok(());
         } else if let Some(class) = self.described(Namespace::CLASS, name) {
             (class, 0)
         } else if let Some(bank) = self.described(Namespace::BANK, name) {

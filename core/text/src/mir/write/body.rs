@@ -3,7 +3,7 @@
 use super::Writer;
 use crate::mir::ALL_LANES;
 use crate::output::{Output, needs_no_quotes};
-use mirplug_abi::{Block, Inst, InstFlags, Name, Namespace, OpcodeInfo, Operand, Properties, Role};
+use mirplug_abi::{Block, Inst, InstFlags, Name, Namespace, OpcodeInfo, Operand, Properties, Reg, Role};
 
 impl Writer<'_> {
     pub(super) fn body(&mut self) {
@@ -98,12 +98,16 @@ impl Writer<'_> {
         record.flags.without(InstFlags::BUNDLED).names().for_each(|flag| self.out.put_between("", flag, " "));
         self.spell(Namespace::OPCODE, record.opcode.0);
 
+        let declared = f.target().implicit_registers(info);
         let mut is_first = true;
         for (index, &operand) in operands.iter().enumerate().skip(results) {
             self.separate(&mut is_first);
             if operand.is_reg() {
-                let operand =
-                    if operand.is_implicit() { self.declared_register(info, operands, operand) } else { operand };
+                let operand = if operand.is_implicit() && !declared.contains(&Reg(operand.id)) {
+                    self.declared_register(info, operands, operand)
+                } else {
+                    operand
+                };
                 let shows_type = self.shows_type(info, index, operand, &mut typed);
                 self.register(operand, false, shows_type);
             } else {

@@ -59,7 +59,7 @@ impl Writer<'_> {
     fn plain_register(&mut self, record: &VRegRecord, blanks: [Option<&str>; 2]) {
         let mut line_start = self.out.len();
         self.out.put("  - { id: ");
-        self.out.put_number(record.number);
+        self.out.put_index(record.number);
         self.out.put(", class: ");
         self.out.extend_from_slice(self.class_or_bank(record));
         for blank in blanks.into_iter().flatten() {

@@ -19,7 +19,7 @@ impl<'a> Writer<'a> {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn register(&mut self, operand: Operand, is_result: bool, shows_type: bool) {
         let flags = operand.reg_flags().without(if is_result { RegFlags::DEF } else { RegFlags::NONE });
         if flags != RegFlags::NONE {
@@ -28,7 +28,7 @@ impl<'a> Writer<'a> {
         let vreg = operand.vreg().map(|vreg| self.f.vreg(vreg));
         self.out.push(if vreg.is_some() { b'%' } else { b'$' });
         match vreg {
-            Some(vreg) if vreg.name == Name::NONE => self.out.put_number(vreg.number),
+            Some(vreg) if vreg.name == Name::NONE => self.out.put_index(vreg.number),
             Some(vreg) => self.out.put(self.f.text(vreg.name)),
             None => self.spell(Namespace::REGISTER, operand.id),
         }
@@ -82,7 +82,10 @@ impl<'a> Writer<'a> {
             self.out.put_between("target-flags(", flags, ") ");
         }
         match operand.kind {
-            Kind::IMMEDIATE if operand.id == 0 => self.out.put_number(operand.value),
+            Kind::IMMEDIATE if operand.id == 0 => match u32::try_from(operand.value) {
+                Ok(small) => self.out.put_index(small),
+                Err(_) => self.out.put_number(operand.value),
+            },
             Kind::SUBREG_INDEX => {
                 self.out.put("%subreg.");
                 self.spell(Namespace::SUBREG, operand.sub_reg().0);
@@ -92,6 +95,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    #[inline(never)]
     fn rare_operand(&mut self, operand: Operand) {
         let Operand { kind, id, value, .. } = operand;
         let text = self.f.text(operand.name().unwrap_or_default());
@@ -148,6 +152,7 @@ impl<'a> Writer<'a> {
         }
     }
 
+    #[inline(never)]
     pub(super) fn access(&mut self, access: &MemoryAccess) {
         let f = self.f;
         let direction = access.flags & (MemoryFlags::LOAD | MemoryFlags::STORE);

@@ -11,12 +11,11 @@ const DEBUG_KEYS: [&str; 3] = ["debug-info-variable", "debug-info-expression", "
 
 impl Writer<'_> {
     /// In wave32 code, llc prints `implicit $vcc_lo` but insists on the `$vcc` that the opcode declares.
-    #[inline]
     pub(super) fn declared_register(&self, info: &OpcodeInfo, operands: &[Operand], implicit: Operand) -> Operand {
         let target = self.f.target();
         let declared = if implicit.is_def() { target.implicit_defs(info) } else { target.implicit_uses(info) };
         let own = Reg(implicit.id);
-        if declared.contains(&own) || !own.is_physical() || info.properties.has(Properties::CALL) {
+        if !own.is_physical() || info.properties.has(Properties::CALL) {
             return implicit;
         }
         let is_written = |reg: Reg| {

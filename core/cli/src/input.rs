@@ -1,0 +1,54 @@
+//! The bytes of an input file.
+
+use crate::failure::Failure;
+use memmap2::MmapOptions;
+use mirplug_host::Source;
+use std::fs::File;
+use std::io::{self, Read};
+use std::ops::Deref;
+use std::path::Path;
+
+/// Below this, reading is as quick as mapping.
+const MAP_FROM_BYTES: u64 = 256 << 10;
+
+type Bytes = Box<dyn Deref<Target = [u8]>>;
+
+pub struct Input {
+    name: String,
+    bytes: Bytes,
+}
+
+impl Input {
+    /// `-` is standard input.
+    pub fn open(path: &Path) -> Result<Self, Failure> {
+        let (name, bytes) = if path == Path::new("-") {
+            ("<stdin>".to_owned(), read_all(io::stdin()))
+        } else {
+            (path.display().to_string(), File::open(path).and_then(map_or_read))
+        };
+        Ok(Self { bytes: bytes.map_err(|error| Failure::io(&format!("read {name}"), &error))?, name })
+    }
+
+    pub fn source(&self) -> Result<Source<'_>, Failure> {
+        Source::decode(&self.name, &self.bytes).map_err(Failure::rendered)
+    }
+}
+
+fn read_all(mut reader: impl Read) -> io::Result<Bytes> {
+    let mut bytes = Vec::new();
+    reader.read_to_end(&mut bytes)?;
+    Ok(Box::new(bytes))
+}
+
+/// Copying a large file into fresh pages would take a fifth of the whole run.
+#[allow(unsafe_code)]
+fn map_or_read(file: File) -> io::Result<Bytes> {
+    if file.metadata()?.len() >= MAP_FROM_BYTES
+        // SAFETY: like llc, we rely on nobody changing the file while we read it. Our own output replaces a
+        // file by renaming, which leaves the mapped one as it was.
+        && let Ok(map) = unsafe { MmapOptions::new().populate().map(&file) }
+    {
+        return Ok(Box::new(map));
+    }
+    read_all(file)
+}
