@@ -60,6 +60,8 @@ open_enum! {
         LANE_MASK = 25, "lane mask";
         /// An immediate in the target's own notation, which `id` names.
         MNEMONIC = 26, "mnemonic immediate";
+        /// LLVM IR that generic MIR has no form for, which `id` names. The registers after it fill its gaps.
+        IR_TEXT = 27, "LLVM IR text";
     }
 }
 
@@ -252,7 +254,7 @@ impl Operand {
         match self.kind {
             K::IMMEDIATE | K::WIDE_INTEGER | K::FLOAT | K::GLOBAL | K::EXTERNAL_SYMBOL | K::MC_SYMBOL => {}
             K::BLOCK_ADDRESS | K::TARGET_INDEX | K::REGISTER_MASK | K::LIVE_OUT | K::METADATA | K::CFI => {}
-            K::INTRINSIC | K::SHUFFLE_MASK | K::MNEMONIC => {}
+            K::INTRINSIC | K::SHUFFLE_MASK | K::MNEMONIC | K::IR_TEXT => {}
             _ => return None,
         }
         Name(self.id).get()

@@ -32,9 +32,9 @@ open_enum! {
         EITHER = 4, "either";
         /// A register with the type of one lane of `A`.
         ELEMENT = 5, "element";
-        /// A register of type `A`, which is a vector as long as that of the first place.
+        /// A register of type `A`, which is a vector as long as the operation's first vector.
         MASK = 6, "mask";
-        /// A plain immediate.
+        /// An immediate. One that was read from LLVM IR may be a typed integer.
         IMMEDIATE = 7, "imm";
         /// A typed integer.
         INTEGER = 8, "int";
@@ -79,7 +79,8 @@ pub struct Operation<'a> {
 pub struct OperationRow<'a> {
     /// The intrinsic, without type suffixes: `llvm.dx.splitdouble`.
     pub name: Str<'a>,
-    /// Results and operands in the spelling of [`Form`]: `A, A = B` or `A = A, shared(B)`.
+    /// Results and operands in the spelling of [`Form`]: `A = A, shared(B)`. After a `;` come the variables
+    /// that LLVM puts in the intrinsic's name, unless they are all of them: `A, A = B; A`.
     pub signature: Str<'a>,
     /// How its lanes depend on each other.
     pub lanes: Lanes,

@@ -90,6 +90,8 @@ pub struct QueryTable {
     pub flow: unsafe extern "C" fn(function: *mut View) -> FlowView<'static>,
     /// An instruction's row in the table of operations, or null. It lives until the pass returns.
     pub operation: unsafe extern "C" fn(function: *mut View, inst: Inst) -> *const Operation<'static>,
+    /// The size of a pointer in an address space, and of an offset from one.
+    pub pointer_size: unsafe extern "C" fn(function: *mut View, address_space: u32) -> PointerSize,
     /// An instruction as MIR text, which lives until the next call of this function.
     pub print: unsafe extern "C" fn(function: *mut View, inst: Inst) -> Str<'static>,
 }

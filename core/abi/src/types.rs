@@ -127,6 +127,16 @@ impl Type {
     }
 }
 
+/// What the data layout says of the pointers in one address space.
+#[repr(C)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, StableAbi)]
+pub struct PointerSize {
+    /// The size of a pointer.
+    pub bits: u32,
+    /// The size of an offset from one.
+    pub index_bits: u32,
+}
+
 /// Prints MIR's spelling, in which a float is a scalar of its size.
 impl fmt::Display for Type {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

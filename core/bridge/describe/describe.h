@@ -21,6 +21,7 @@ public:
   const llvm::TargetInstrInfo &instructions() const { return *Subtarget->getInstrInfo(); }
   const llvm::TargetRegisterInfo &registers() const { return *Subtarget->getRegisterInfo(); }
   const llvm::Target &target() const { return Generator->getTarget(); }
+  std::string dataLayout() const { return Generator->createDataLayout().getStringRepresentation(); }
 
 private:
   llvm::LLVMContext Context;

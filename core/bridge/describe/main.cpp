@@ -40,6 +40,8 @@ static void describeTarget(Image &Out, const std::string &Arch) {
       Cpus.push_back(Alias.AltName.str());
   Facts Known = IsAmdgpu ? amdgpuFacts(Triple, Cpus) : Facts();
   unsigned ModalClasses = describeInstructions(Out, M, Known, M.instructions().getNumOpcodes());
+  std::string Layout = M.dataLayout();
+  Out.add("data-layout", std::vector<char>(Layout.begin(), Layout.end()));
   describeRegisters(Out, M, Known);
   describeCpus(Out, Triple, Cpus, Known, ModalClasses);
 }

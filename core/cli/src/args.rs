@@ -1,6 +1,6 @@
 //! The command line.
 
-use clap::{Args, Parser, Subcommand};
+use clap::{Args, Parser, Subcommand, ValueEnum};
 use mirplug_host::TargetSpec;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
@@ -68,9 +68,15 @@ impl Target {
     }
 }
 
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Emit {
+    Mir,
+    Ll,
+}
+
 #[derive(Args)]
 pub struct Opt {
-    /// A .mir file, or - for standard input
+    /// A .mir or .ll file, or - for standard input
     pub input: PathBuf,
 
     /// Where to write; a failed run leaves it as it was
@@ -83,6 +89,10 @@ pub struct Opt {
     /// The passes to run, such as 'first<limit=4;no-verbose>,second'
     #[arg(short, long, value_name = "PIPELINE")]
     pub passes: Vec<String>,
+
+    /// The format to write [default: the input's]
+    #[arg(long, value_name = "FORMAT")]
+    pub emit: Option<Emit>,
 
     /// How many functions to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 /// Each of llc's flags with ours; none where llc's asks for what we always do.
-const SPELLINGS: [(&str, Option<&str>); 13] = [
+const SPELLINGS: [(&str, Option<&str>); 14] = [
     ("mtriple", Some("triple")),
     ("march", Some("arch")),
     ("mcpu", Some("cpu")),
@@ -17,6 +17,7 @@ const SPELLINGS: [(&str, Option<&str>); 13] = [
     ("print-after-all", Some("print-after-all")),
     ("verify-machineinstrs", None),
     ("emit-call-site-info", None),
+    ("S", None),
 ];
 
 pub fn translate(arguments: impl Iterator<Item = OsString>) -> impl Iterator<Item = OsString> {

@@ -1,11 +1,11 @@
 //! `mirplug opt`.
 
-use crate::args::Opt;
+use crate::args::{Emit, Opt};
 use crate::failure::{Failure, say};
 use crate::input::Input;
 use crate::output::Output;
 use crate::{plugins, summary};
-use mirplug_host::{Pipeline, Report, Settings, Trace, optimize};
+use mirplug_host::{Format, Pipeline, Report, Settings, Trace, optimize};
 use std::num::NonZeroUsize;
 
 pub fn run(args: &Opt) -> Result<(), Failure> {
@@ -37,6 +37,7 @@ fn settings(args: &Opt) -> Settings {
     let mut settings = Settings::default();
     settings.target = args.target.spec();
     settings.jobs = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    settings.emit = args.emit.map(|emit| if matches!(emit, Emit::Mir) { Format::Mir } else { Format::Ll });
     settings.verify = !args.no_verify;
     settings.trace = match (args.diff, args.print_after_all) {
         (true, _) => Trace::Diff,

@@ -44,7 +44,7 @@ fn options_logs_and_counters_cross_the_boundary() {
 
 #[test]
 fn a_draft_gets_its_implicit_registers() {
-    assert!(probe("pad<with=CLC>", &["-"], RETURNS).success().contains("CLC implicit-def $eflags\n"));
+    assert!(probe("pad<with=CLC>", &["-"], RETURNS).success().contains("CLC implicit-def $eflags, implicit $eflags\n"));
 }
 
 #[test]

@@ -27,7 +27,7 @@ mod report;
 mod syntax;
 mod tables;
 
-pub use driver::{Settings, optimize};
+pub use driver::{Format, Module, Settings, optimize};
 pub use error::{Error, ErrorKind};
 pub use mirplug_target::TargetSpec;
 pub use mirplug_text::{Diagnostic, Source};

@@ -61,6 +61,11 @@ impl<'r> Pipeline<'r> {
         syntax::split(text).unwrap_or_default().into_iter().map(|(name, _)| name).collect()
     }
 
+    /// The table of operations.
+    pub fn operations(&self) -> &'r Operations {
+        self.operations
+    }
+
     /// Whether every pass may run on several functions at once.
     pub fn is_parallel(&self) -> bool {
         self.steps.iter().all(|step| step.pass.descriptor.flags.has(PassFlags::PARALLEL))

@@ -33,10 +33,21 @@ pub struct Function {
     pub(crate) numbered_names: Vec<Name>,
     pub(crate) next_vreg_number: u32,
     pub(crate) ssa: bool,
+    /// The module's data layout, if it states one.
+    pub(crate) data_layout: Name,
+    /// Present if it was read from LLVM IR: for each instruction, the text that generic MIR has no place for.
+    pub(crate) ir_notes: Option<Vec<IrNote>>,
     /// False if the input already read registers that were undefined or killed.
     pub(crate) has_sound_values: bool,
     pub(crate) journal: Vec<Edit>,
     pub(crate) flow: OnceLock<Flow>,
+}
+
+/// It holds while the instruction's operands are where they were, that is, until it is replaced.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct IrNote {
+    pub text: Name,
+    pub first_operand: u32,
 }
 
 /// What a block has beyond its [`BlockRecord`].
@@ -231,6 +242,40 @@ impl Function {
     /// An instruction's byte offset in the input, unless a pass made it.
     pub fn origin(&self, inst: Inst) -> Option<u32> {
         self.origins.get(inst.index()).copied()
+    }
+
+    /// Whether it was read from LLVM IR.
+    pub fn is_from_ir(&self) -> bool {
+        self.ir_notes.is_some()
+    }
+
+    /// The attributes and metadata that an instruction had in LLVM IR, unless it has been replaced.
+    #[inline]
+    pub fn ir_note(&self, inst: Inst) -> &str {
+        let note = self.ir_notes.as_ref().and_then(|notes| notes.get(inst.index()));
+        note.filter(|note| note.text != Name::NONE && note.first_operand == self.inst(inst).first_operand)
+            .map_or("", |note| self.text(note.text))
+    }
+
+    /// The module's data layout, or else the target's.
+    pub fn data_layout(&self) -> &str {
+        self.data_layout.get().map_or(self.target.default_data_layout(), |layout| self.text(layout))
+    }
+
+    /// The size of the pointers in an address space. One that the layout leaves out is like space 0.
+    pub fn pointer_size(&self, address_space: u32) -> PointerSize {
+        let stated = |wanted: u32| {
+            self.data_layout().split('-').filter_map(|item| item.strip_prefix('p')).find_map(|item| {
+                let fields: SmallVec<[u32; 5]> = item
+                    .trim_start_matches(char::is_alphabetic)
+                    .split(':')
+                    .map(|field| field.parse().unwrap_or(0))
+                    .collect();
+                let bits = *fields.get(1).filter(|&&bits| fields[0] == wanted && bits != 0)?;
+                Some(PointerSize { bits, index_bits: fields.get(4).copied().filter(|&bits| bits != 0).unwrap_or(bits) })
+            })
+        };
+        stated(address_space).or_else(|| stated(0)).unwrap_or(PointerSize { bits: 64, index_bits: 64 })
     }
 
     /// All virtual registers, by handle.

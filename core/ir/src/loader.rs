@@ -1,5 +1,6 @@
 //! Fills a new function. Readers are trusted with handles, so nothing here is checked or journaled.
 
+use crate::function::IrNote;
 use crate::{Annotations, BlockDetail, Function, NewInst, Node, Objects};
 use hashbrown::HashMap;
 use mirplug_abi::*;
@@ -38,6 +39,8 @@ impl Loader {
             numbered_names: Vec::new(),
             next_vreg_number: 0,
             ssa: true,
+            data_layout: Name::NONE,
+            ir_notes: None,
             has_sound_values: true,
             journal: Vec::new(),
             flow: Default::default(),
@@ -125,14 +128,44 @@ impl Loader {
     /// Adds an instruction, read at byte `origin`, to the end of `block`.
     #[inline]
     pub fn append(&mut self, block: Block, new: &NewInst, origin: u32) -> Inst {
+        self.insert(Position { block, before: Inst::NONE }, new, origin)
+    }
+
+    /// Adds an instruction anywhere.
+    #[inline]
+    pub fn insert(&mut self, at: Position, new: &NewInst, origin: u32) -> Inst {
         let function = &mut self.function;
         let inst = Inst(function.insts.len() as u32);
         let record = function.store(inst, new);
         function.insts.push(record);
         function.origins.push(origin);
-        function.attach(inst, Position { block, before: Inst::NONE });
+        function.attach(inst, at);
         function.link_operands(inst);
         inst
+    }
+
+    /// Sets the module's data layout.
+    pub fn set_data_layout(&mut self, layout: &str) {
+        self.function.data_layout = self.intern(layout);
+    }
+
+    /// Keeps text for [`Function::ir_note`], and marks the function as read from LLVM IR.
+    pub fn set_ir_note(&mut self, inst: Inst, text: &str) {
+        let note = IrNote { text: self.intern(text), first_operand: self.inst(inst).first_operand };
+        let notes = self.function.ir_notes.get_or_insert_default();
+        notes.resize(notes.len().max(inst.index() + 1), IrNote::default());
+        notes[inst.index()] = note;
+    }
+
+    /// Numbers the registers that were made with the number `u32::MAX`, after all others.
+    pub fn number_temporaries(&mut self) {
+        let vregs = &mut self.function.vregs;
+        let mut next = vregs.iter().filter_map(|vreg| vreg.number.checked_add(1)).max().unwrap_or(0);
+        for vreg in vregs.iter_mut().filter(|vreg| vreg.number == u32::MAX) {
+            vreg.number = next;
+            next = next.saturating_add(1);
+        }
+        self.function.next_vreg_number = next;
     }
 
     /// An instruction's annotations, to fill in.

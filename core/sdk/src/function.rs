@@ -19,7 +19,7 @@ pub enum At {
     Before(Inst),
     /// Just after an instruction.
     After(Inst),
-    /// At the start of a block, after its phis.
+    /// At the start of a block, after its phis and whatever else must come first.
     Start(Block),
     /// At the end of a block, before its terminators.
     End(Block),
@@ -83,6 +83,12 @@ impl Function {
     pub fn property(&self, path: &str) -> Option<&str> {
         // SAFETY: the view is the running pass's, and the answer lives until an edit.
         Some(unsafe { (tables().query.property)(self.view, Str::new(path)) }.as_str()).filter(|text| !text.is_empty())
+    }
+
+    /// The size of a pointer in an address space, and of an offset from one.
+    pub fn pointer_size(&self, address_space: u32) -> PointerSize {
+        // SAFETY: the view is the running pass's.
+        unsafe { (tables().query.pointer_size)(self.view, address_space) }
     }
 
     /// The text that a name stands for.
@@ -337,7 +343,10 @@ impl Function {
                 let inst = self.inst(inst);
                 Position { block: inst.block(), before: inst.next().map_or(Inst::NONE, |next| next.id()) }
             }
-            At::Start(block) => first(block, |inst| !inst.opcode().is_phi() && inst.opcode() != Opcode::EH_LABEL),
+            At::Start(block) => first(block, |inst| {
+                !inst.opcode().is_phi()
+                    && !matches!(inst.opcode(), Opcode::EH_LABEL | Opcode::G_LANDING_PAD | Opcode::G_ARGUMENTS)
+            }),
             At::End(block) => first(block, |inst| inst.has(Properties::TERMINATOR)),
         }
     }

@@ -58,8 +58,8 @@ pub use log;
 pub use mirplug_abi::{
     Bank, Block, BlockFlags, Cycle, FloatPredicate, Form, Inst, InstFlags, IntPredicate, Lanes, MemoryAccess,
     MemoryFlags, Name, Opcode, OpcodeInfo, Operand, OperandFlags, OperandInfo, OperandKind, OperandName, OperandType,
-    Operation, OperationRow, Ordering, PassOption, Place, PluginDescriptor, Properties, Reg, RegClass, RegFlags, Role,
-    Stage, SubReg, Type, TypeKind, VReg,
+    Operation, OperationRow, Ordering, PassOption, Place, PluginDescriptor, PointerSize, Properties, Reg, RegClass,
+    RegFlags, Role, Stage, SubReg, Type, TypeKind, VReg,
 };
 pub use pass::{Options, Pass, PassInfo};
 pub use target::{ClassTrait, OpcodeTrait, Relation, Target};

@@ -5,6 +5,7 @@ use mirplug_abi::{Array, Namespace, Opcode, OpcodeInfo, Properties, RegClass, Se
 
 pub(crate) struct Description {
     pub llvm_version: u32,
+    pub data_layout: &'static str,
     /// The tables that are the same for every CPU, less `shared_opcodes`.
     pub view: TargetView<'static>,
     pub shared_opcodes: Vec<OpcodeInfo>,
@@ -72,6 +73,7 @@ impl Description {
         };
         Self {
             llvm_version: image.llvm_version,
+            data_layout: std::str::from_utf8(image.records("data-layout")).unwrap_or_default(),
             view,
             shared_opcodes,
             renumbered,
@@ -109,7 +111,20 @@ impl Description {
     }
 }
 
-/// A shared opcode that this LLVM does not have.
-fn absent_from_llvm(_: Opcode) -> OpcodeInfo {
-    OpcodeInfo { properties: Properties::VARIADIC | Properties::SIDE_EFFECTS, ..OpcodeInfo::default() }
+/// One of our own opcodes, or one that is newer than this LLVM.
+fn absent_from_llvm(opcode: Opcode) -> OpcodeInfo {
+    use Properties as P;
+    let anything = P::MAY_LOAD | P::MAY_STORE | P::SIDE_EFFECTS;
+    let ends_block = P::TERMINATOR | P::BARRIER;
+    let properties = match opcode {
+        Opcode::G_ALLOCA | Opcode::G_CONSTANT_EXPR | Opcode::G_ELEMENT_PTR | Opcode::G_POISON => P::NONE,
+        Opcode::G_CALL => anything | P::CALL,
+        Opcode::G_INVOKE => anything | P::CALL | ends_block | P::BRANCH,
+        Opcode::G_RETURN => ends_block | P::RETURN,
+        Opcode::G_SWITCH => ends_block | P::BRANCH,
+        Opcode::G_UNREACHABLE => ends_block,
+        Opcode::DBG_RECORD => P::META,
+        _ => anything,
+    };
+    OpcodeInfo { properties: properties | P::GENERIC | P::VARIADIC, ..OpcodeInfo::default() }
 }

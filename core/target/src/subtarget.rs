@@ -111,6 +111,15 @@ impl Subtarget {
         self.description.llvm_version
     }
 
+    /// The data layout of a module that states none. Only its pointer sizes hold for every triple of the target.
+    pub fn default_data_layout(&self) -> &'static str {
+        let triple = self.view.triple.as_str();
+        let is_narrow = matches!(self.view.arch.as_str(), "i386" | "riscv32" | "nvptx")
+            || triple.ends_with("x32")
+            || triple.contains("64_32");
+        if is_narrow { "e-p:32:32" } else { self.description.data_layout }
+    }
+
     /// Features that were asked for and that the target does not have.
     pub fn unknown_features(&self) -> &[&'static str] {
         &self.unknown_features

@@ -8,6 +8,7 @@ use std::borrow::Cow;
 #[derive(Default)]
 pub(crate) struct ModuleTargets<'a> {
     triple: &'a str,
+    pub data_layout: &'a str,
     /// The line that declares each function, from after its name.
     functions: HashMap<Cow<'a, str>, &'a str>,
     groups: HashMap<u32, &'a str>,
@@ -37,8 +38,14 @@ impl<'a> ModuleTargets<'a> {
             self.functions.insert(name, s.take_line());
         } else if s.eat_word("attributes") && s.eat(b'#') {
             self.groups.insert(s.unsigned().ok()?, s.take_line());
-        } else if s.eat_word("target") && s.eat_word("triple") && s.eat_mark(b'=') {
-            self.triple = s.quoted(b'"').ok()?.trim_matches('"');
+        } else if s.eat_word("target") {
+            let value = if s.eat_word("triple") {
+                &mut self.triple
+            } else {
+                s.eat_word("datalayout").then_some(&mut self.data_layout)?
+            };
+            s.eat_mark(b'=');
+            *value = s.quoted(b'"').ok()?.trim_matches('"');
         }
         Some(())
     }

@@ -1,4 +1,4 @@
-//! Reads and writes LLVM's `.mir` format.
+//! Reads and writes LLVM's `.mir` and `.ll` formats.
 //!
 //! A file is split once, and then each function is read and written alone, on any thread.
 //!
@@ -18,6 +18,7 @@
 
 mod attributes;
 mod diagnostic;
+pub mod ll;
 pub mod mir;
 mod numbers;
 mod output;

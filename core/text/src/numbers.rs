@@ -71,3 +71,15 @@ pub(crate) fn put_value(out: &mut Vec<u8>, f: &Function, constant: Operand) {
         _ => out.put(f.text(constant.name().unwrap_or_default())),
     }
 }
+
+/// Positive zero. Only the formats no wider than a double take a decimal literal.
+pub(crate) fn float_zero(format: TypeKind) -> &'static str {
+    match format {
+        TypeKind::X86_FP80 => "0xK00000000000000000000",
+        TypeKind::FP128 => "0xL00000000000000000000000000000000",
+        TypeKind::PPC_FP128 => "0xM00000000000000000000000000000000",
+        TypeKind::HALF => "0xH0000",
+        TypeKind::BFLOAT => "0xR0000",
+        _ => "0.000000e+00",
+    }
+}

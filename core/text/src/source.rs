@@ -19,6 +19,9 @@ impl<'a> Source<'a> {
     /// # Errors
     /// The whole message, if the bytes are no such text.
     pub fn decode(name: &str, bytes: &'a [u8]) -> Result<Self, String> {
+        if bytes.starts_with(b"BC\xC0\xDE") || bytes.starts_with(b"\xDE\xC0\x17\x0B") {
+            return Err(format!("error: {name} is LLVM bitcode; turn it into text with `llvm-dis`"));
+        }
         let (mut text, encoding, is_malformed) = encoding_rs::UTF_8.decode(bytes);
         // 0xEF starts a byte-order mark, which joining two files leaves at the start of a line.
         if memchr::memchr2(b'\r', 0xEF, text.as_bytes()).is_some() {

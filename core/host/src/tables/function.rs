@@ -4,7 +4,8 @@ use mirplug_abi::*;
 use mirplug_ir::{EditError, Function, NewInst, Node, Operations};
 use std::cell::RefCell;
 
-pub(super) static QUERIES: QueryTable = QueryTable { text, property, successors, predecessors, flow, operation, print };
+pub(super) static QUERIES: QueryTable =
+    QueryTable { text, property, successors, predecessors, flow, operation, pointer_size, print };
 pub(super) static EDITS: EditTable =
     EditTable { refusal, intern, new_vreg, constrain, insert, replace, set_operand, relocate, erase };
 
@@ -106,6 +107,10 @@ table_functions! {
         let (session, function) = read(view);
         let number = function.contains(inst).then(|| (*session.operations).number_of(function, inst)).flatten();
         number.and_then(|number| (&*session.rows).get(number)).map_or(std::ptr::null(), std::ptr::from_ref)
+    }
+
+    fn pointer_size(view: *mut View, address_space: u32) -> PointerSize {
+        read(view).1.pointer_size(address_space)
     }
 
     fn print(view: *mut View, inst: Inst) -> Str<'static> {

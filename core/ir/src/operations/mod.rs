@@ -17,6 +17,8 @@ pub struct Row {
     pub lanes: Lanes,
     /// Whether the places do not list all that an instruction may have.
     pub variadic: bool,
+    /// The places whose types LLVM puts in an intrinsic's name.
+    pub overloaded: Vec<usize>,
 }
 
 impl Row {
@@ -25,11 +27,16 @@ impl Row {
 
     /// Reads `results = operands`. A place is `A`, `vector(A)`, `imm` and so on; `...` stands for any more.
     fn parse(lanes: Lanes, signature: &str) -> Option<Self> {
+        let (signature, named) = signature.split_once(';').unwrap_or((signature, "ABCDEFGH"));
         let (results, operands) = signature.split_once('=')?;
         let words = |list| str::split(list, ',').map(str::trim).filter(|word| !word.is_empty() && *word != "...");
-        let places = words(results).chain(words(operands)).map(parse_place).collect::<Option<_>>()?;
+        let places: Vec<Place> = words(results).chain(words(operands)).map(parse_place).collect::<Option<_>>()?;
+        let has_own_type = |place: &Place| place.form.0 <= Form::EITHER.0;
+        let first_of =
+            |letter: u8| places.iter().position(|place| has_own_type(place) && b'A' + place.variable == letter);
+        let overloaded = named.bytes().filter_map(first_of).collect();
         let result_count = words(results).count().try_into().ok()?;
-        Some(Self { places, result_count, lanes, variadic: signature.contains("...") })
+        Some(Self { places, result_count, lanes, variadic: signature.contains("..."), overloaded })
     }
 
     /// The row as a plugin reads it.
@@ -99,6 +106,16 @@ impl Operations {
                 Ok(())
             }
         }
+    }
+
+    /// A generic opcode's row.
+    pub fn of_opcode(&self, opcode: Opcode) -> Option<&Row> {
+        self.by_opcode.get(opcode.0 as usize)?.map(|number| &self.rows[usize::from(number)])
+    }
+
+    /// An intrinsic's row.
+    pub fn of_intrinsic(&self, name: &str) -> Option<&Row> {
+        self.by_intrinsic.get(name).map(|&number| &self.rows[usize::from(number)])
     }
 
     /// Every row, by number.

@@ -54,7 +54,8 @@ pub(super) const ROWS: &[(Lanes, &str, &str)] = &[
     (LANE_WISE, "A = intpred, B, B", "G_ICMP"),
     (LANE_WISE, "A = floatpred, B, B", "G_FCMP"),
     (LANE_WISE, "A = either(B), A, A", "G_SELECT"),
-    (LANE_WISE, "A =", "G_IMPLICIT_DEF"),
+    (LANE_WISE, "A =", "G_IMPLICIT_DEF G_POISON"),
+    (LANE_WISE, "pointer(A) = any, either(B), ...", "G_ELEMENT_PTR"),
     (LANE_WISE, "A = ...", "G_PHI"),
 
     // Moving lanes and bits.
@@ -115,4 +116,51 @@ pub(super) const ROWS: &[(Lanes, &str, &str)] = &[
     (NONE, "= any, A", "G_WRITE_REGISTER"),
     (NONE, "A =", "G_GET_FPENV G_GET_FPMODE G_GET_ROUNDING G_READCYCLECOUNTER G_READSTEADYCOUNTER G_STACKSAVE"),
     (NONE, "= A", "G_SET_FPENV G_SET_FPMODE G_SET_ROUNDING G_STACKRESTORE G_VASTART G_BRINDIRECT"),
+
+    // What LLVM IR has beyond generic MIR.
+    (NONE, "A = any", "G_CONSTANT_EXPR"),
+    (NONE, "pointer(A) = any, ...", "G_ALLOCA"),
+    (NONE, "= shared(A), block, ...", "G_SWITCH"),
+    (NONE, "... = ...", "G_ARGUMENTS G_CALL G_INVOKE G_LANDING_PAD G_OPAQUE G_RETURN G_UNREACHABLE"),
+
+    // Intrinsics that have no opcode.
+    (LANE_WISE, "A = A", "arithmetic.fence"),
+    (LANE_WISE, "A = A, A", "clmul"),
+    (LANE_WISE, "A = A, A, A", "fmuladd"),
+    (VECTOR_ONLY, "vector(A) =", "stepvector"),
+    (VECTOR_ONLY, "vector(A) = A", "vector.reverse"),
+    (VECTOR_ONLY, "vector(A) = vector(B), B; A", "vector.interleave2"),
+    (VECTOR_ONLY, "vector(A) = vector(B), B, B; A", "vector.interleave3"),
+    (VECTOR_ONLY, "vector(A) = vector(B), B, B, B; A", "vector.interleave4"),
+    (VECTOR_ONLY, "vector(A), A = vector(B); B", "vector.deinterleave2"),
+    (VECTOR_ONLY, "vector(A), A, A = vector(B); B", "vector.deinterleave3"),
+    (VECTOR_ONLY, "vector(A), A, A, A = vector(B); B", "vector.deinterleave4"),
+    (VECTOR_ONLY, "vector(A) = pointer(B), mask(C), A", "masked.load masked.gather"),
+    (VECTOR_ONLY, "= vector(A), pointer(B), mask(C)", "masked.store masked.scatter"),
+
+    // Vector predication. Each takes a mask and a length, so none is lane-wise.
+    (VECTOR_ONLY, "vector(A) = A, mask(G), shared(H); A", "
+        vp.fneg vp.fabs vp.sqrt vp.ceil vp.floor vp.rint vp.nearbyint vp.round vp.roundeven vp.roundtozero
+        vp.bitreverse vp.bswap vp.ctpop experimental.vp.reverse"),
+    (VECTOR_ONLY, "vector(A) = A, imm, mask(G), shared(H); A", "vp.abs vp.ctlz vp.cttz"),
+    (VECTOR_ONLY, "vector(A) = A, A, mask(G), shared(H); A", "
+        vp.add vp.sub vp.mul vp.sdiv vp.udiv vp.srem vp.urem vp.and vp.or vp.xor vp.shl vp.lshr vp.ashr
+        vp.smin vp.smax vp.umin vp.umax vp.sadd.sat vp.uadd.sat vp.ssub.sat vp.usub.sat
+        vp.fadd vp.fsub vp.fmul vp.fdiv vp.frem vp.copysign vp.minnum vp.maxnum vp.minimum vp.maximum"),
+    (VECTOR_ONLY, "vector(A) = A, A, A, mask(G), shared(H); A", "vp.fma vp.fmuladd vp.fshl vp.fshr"),
+    (VECTOR_ONLY, "vector(A) = vector(B), mask(G), shared(H); AB", "
+        vp.trunc vp.zext vp.sext vp.fptrunc vp.fpext vp.fptoui vp.fptosi vp.uitofp vp.sitofp vp.ptrtoint vp.inttoptr
+        vp.lrint vp.llrint"),
+    (VECTOR_ONLY, "vector(A) = vector(B), B, any, mask(G), shared(H); B", "vp.icmp vp.fcmp"),
+    (VECTOR_ONLY, "vector(A) = vector(B), imm, mask(G), shared(H); B", "vp.is.fpclass"),
+    (VECTOR_ONLY, "vector(A) = mask(G), A, A, shared(H); A", "vp.select vp.merge"),
+    (VECTOR_ONLY, "element(A) = element(A), vector(A), mask(G), shared(H); A", "
+        vp.reduce.add vp.reduce.mul vp.reduce.and vp.reduce.or vp.reduce.xor
+        vp.reduce.smax vp.reduce.smin vp.reduce.umax vp.reduce.umin
+        vp.reduce.fadd vp.reduce.fmul vp.reduce.fmax vp.reduce.fmin vp.reduce.fmaximum vp.reduce.fminimum"),
+    (VECTOR_ONLY, "shared(A) = vector(B), imm, mask(G), shared(H); AB", "vp.cttz.elts"),
+    (VECTOR_ONLY, "vector(A) = pointer(B), mask(G), shared(H); AB", "vp.load vp.gather"),
+    (VECTOR_ONLY, "= vector(A), pointer(B), mask(G), shared(H); AB", "vp.store vp.scatter"),
+    (VECTOR_ONLY, "vector(A) = pointer(B), shared(C), mask(G), shared(H); ABC", "experimental.vp.strided.load"),
+    (VECTOR_ONLY, "= vector(A), pointer(B), shared(C), mask(G), shared(H); ABC", "experimental.vp.strided.store"),
 ];

@@ -54,7 +54,8 @@ fn check_row(f: &Function, inst: Inst, row: &Row) -> Check {
     let count_is_right = count == row.places.len() || (row.variadic && count > row.places.len());
     require!(count_is_right, "{} takes {} operands, counting results, but has {count}", name(), row.places.len());
 
-    let lead = operands().find(|operand| operand.is_reg());
+    let lead = operands()
+        .find(|&operand| f.type_of(operand).is_vector() || (operand.is_reg() && row.lanes == Lanes::LANE_WISE));
     let lead_type = lead.map_or(Type::NONE, |lead| f.type_of(lead));
     let mut types = Bindings::new(f, inst);
     for (index, (operand, &Place { form, variable })) in operands().zip(&row.places).enumerate() {
@@ -106,7 +107,7 @@ fn check_row(f: &Function, inst: Inst, row: &Row) -> Check {
 fn constant_kinds(form: Form) -> Option<(&'static [OperandKind], &'static str)> {
     use OperandKind as Kind;
     Some(match form {
-        Form::IMMEDIATE => (&[Kind::IMMEDIATE], "an immediate"),
+        Form::IMMEDIATE => (&[Kind::IMMEDIATE, Kind::INTEGER], "an immediate"),
         Form::INTEGER => (&[Kind::INTEGER, Kind::WIDE_INTEGER], "a typed integer such as `i32 1`"),
         Form::FLOAT => (&[Kind::FLOAT], "a typed constant such as `float 1.0`"),
         Form::INT_PREDICATE => (&[Kind::INT_PREDICATE], "a predicate such as `intpred(eq)`"),

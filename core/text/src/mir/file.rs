@@ -65,6 +65,10 @@ impl<'a> File<'a> {
         writeln!(out, "--- {module}{}...", if module.ends_with('\n') { "" } else { "\n" })
     }
 
+    pub(super) fn data_layout(&self) -> &'a str {
+        self.targets.data_layout
+    }
+
     pub(super) fn function_text(&self, index: usize) -> Scanner<'a> {
         Scanner::new(self.text, self.functions[index].clone())
     }

@@ -81,6 +81,7 @@ impl Reader {
             reader: self,
             dense_limit: document.rest().len(),
         };
+        function.f.set_data_layout(file.data_layout());
         function.declare_registers(&header, declared, warnings)?;
         match header.get("body").and_then(|node| Some((node.text()?, node.at as usize))) {
             Some((quoted, at)) => {

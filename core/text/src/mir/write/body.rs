@@ -3,7 +3,7 @@
 use super::Writer;
 use crate::mir::ALL_LANES;
 use crate::output::{Output, needs_no_quotes};
-use mirplug_abi::{Block, Inst, InstFlags, Name, Namespace, OpcodeInfo, Operand, Properties, Reg, Role};
+use mirplug_abi::{Block, Inst, InstFlags, Name, Namespace, Opcode, OpcodeInfo, Operand, Properties, Reg, Role};
 
 impl Writer<'_> {
     pub(super) fn body(&mut self) {
@@ -96,7 +96,9 @@ impl Writer<'_> {
             if index + 1 < results { self.out.put(", ") } else { self.out.put(" = ") }
         }
         record.flags.without(InstFlags::BUNDLED).names().for_each(|flag| self.out.put_between("", flag, " "));
-        self.spell(Namespace::OPCODE, record.opcode.0);
+        // LLVM's MIR has no poison, and undef is a sound stand-in.
+        let is_foreign = record.opcode == Opcode::G_POISON && !f.is_from_ir();
+        self.spell(Namespace::OPCODE, if is_foreign { Opcode::G_IMPLICIT_DEF.0 } else { record.opcode.0 });
 
         let declared = f.target().implicit_registers(info);
         let mut is_first = true;

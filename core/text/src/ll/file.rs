@@ -1,0 +1,142 @@
+//! Finds the function bodies in a `.ll` file.
+
+use super::Declarations;
+use crate::Result;
+use crate::attributes::ModuleTargets;
+use crate::diagnostic::fail;
+use crate::output::Output;
+use crate::scanner::{Scanner, unquote};
+use hashbrown::HashMap;
+use mirplug_target::TargetSpec;
+use std::borrow::Cow;
+
+/// Byte offsets in one function's text.
+#[derive(Clone, Copy)]
+pub(super) struct Definition {
+    /// Its `@`.
+    pub name: usize,
+    /// Just after the `{` of its body.
+    pub body: usize,
+    /// The `}` of its body.
+    pub end: usize,
+}
+
+/// A file whose functions have been found but not yet read.
+pub struct File<'a> {
+    pub(super) text: &'a str,
+    pub(super) targets: ModuleTargets<'a>,
+    pub(super) flags: TargetSpec,
+    /// Where the definition of each named type starts.
+    pub(super) types: HashMap<Cow<'a, str>, usize>,
+    pub(super) definitions: Vec<Definition>,
+}
+
+impl<'a> File<'a> {
+    /// Finds the definitions in `text`. The file supplies what `flags` leaves out of the target.
+    ///
+    /// # Errors
+    /// If the text is no LLVM IR, or a function is never closed.
+    pub fn split(text: &'a str, flags: &TargetSpec) -> Result<Self> {
+        let (targets, types, definitions) = Default::default();
+        let mut file = Self { text, targets, flags: flags.clone(), types, definitions };
+        let mut s = Scanner::new(text, 0..text.len());
+        s.skip_lines();
+        if s.rest().starts_with(b"---") || s.peek() == b'#' || s.rest().starts_with(b"name:") {
+            return fail(s.at, "this is MIR, not LLVM IR; name the file `.mir`");
+        }
+        while !s.is_done() {
+            file.targets.note_line(s);
+            if s.eat_word("define") {
+                let definition = find_body(s)?;
+                file.definitions.push(definition);
+                s.at = definition.end + 1;
+            } else {
+                file.note_type(s);
+                s.take_line();
+            }
+            s.skip_lines();
+        }
+        Ok(file)
+    }
+
+    /// Whether `text` looks more like LLVM IR than like MIR.
+    pub fn is_likely(text: &str) -> bool {
+        let mut s = Scanner::new(text, 0..text.len());
+        s.skip_lines();
+        matches!(s.peek(), b'@' | b'%' | b'!' | b'$')
+            || ["define", "declare", "target", "source_filename", "attributes", "module"].contains(&s.peek_word())
+    }
+
+    fn note_type(&mut self, mut s: Scanner<'a>) -> Option<usize> {
+        let name = s.eat(b'%').then(|| s.symbol().ok())??;
+        (s.eat_mark(b'=') && s.eat_word("type")).then(|| self.types.insert(unquote(name), s.at))?
+    }
+
+    /// How many functions it defines.
+    pub fn function_count(&self) -> usize {
+        self.definitions.len()
+    }
+
+    /// Appends all that lies between the body before function `index` and that function's own.
+    pub fn write_lead(&self, index: usize, out: &mut Vec<u8>) {
+        let start = index.checked_sub(1).map_or(0, |previous| self.definitions[previous].end);
+        out.put(&self.text[start..self.definitions[index].body]);
+    }
+
+    /// Appends a function's body as it was.
+    pub fn write_original_body(&self, index: usize, out: &mut Vec<u8>) {
+        let Definition { body, end, .. } = self.definitions[index];
+        out.put(&self.text[body..end]);
+    }
+
+    /// Appends the rest of the file, and those of `needed` that it lacks.
+    pub fn write_end(&self, needed: &Declarations, out: &mut Vec<u8>) {
+        out.put(&self.text[self.definitions.last().map_or(0, |last| last.end)..]);
+        for (index, (_, declaration)) in needed.iter().filter(|(name, _)| !self.targets.has_function(name)).enumerate()
+        {
+            out.put_between(if index == 0 { "\n" } else { "" }, declaration, "\n");
+        }
+    }
+}
+
+/// `s` is just after `define`.
+fn find_body(s: Scanner) -> Result<Definition> {
+    let unclosed = || fail(s.at, "this function's body is never closed");
+    let Some(name) = marks(s, s.at, [b'@'; 3]).next() else { return s.expected("a function's name") };
+    let (mut parentheses, mut body) = (0_isize, None);
+    for at in marks(s, name, *b"(){") {
+        match s.text.as_bytes()[at] {
+            b'(' => parentheses += 1,
+            b')' => parentheses -= 1,
+            // A brace may also open attached metadata.
+            _ if parentheses == 0 && !s.text[..at].ends_with('!') => {
+                body = Some(at + 1);
+                break;
+            }
+            _ => {}
+        }
+    }
+    let Some(body) = body else { return unclosed() };
+    let mut depth = 1_usize;
+    let end = marks(s, body, *b"{}}").find(|&at| {
+        depth = if s.text.as_bytes()[at] == b'{' { depth + 1 } else { depth - 1 };
+        depth == 0
+    });
+    end.map_or_else(unclosed, |end| Ok(Definition { name, body, end }))
+}
+
+/// The offsets of these bytes from `start` on, outside strings and comments.
+fn marks(s: Scanner, start: usize, [a, b, c]: [u8; 3]) -> impl Iterator<Item = usize> {
+    let bytes = s.text.as_bytes();
+    let (mut checked, mut in_string, mut in_comment) = (start, false, false);
+    memchr::memchr3_iter(a, b, c, &bytes[start..]).map(move |offset| start + offset).filter(move |&at| {
+        if let Some(newline) = memchr::memrchr(b'\n', &bytes[checked..at]) {
+            (checked, in_string, in_comment) = (checked + newline, false, false);
+        }
+        for &byte in &bytes[std::mem::replace(&mut checked, at)..at] {
+            in_string ^= byte == b'"' && !in_comment;
+            in_comment |= byte == b';' && !in_string;
+        }
+        !in_string && !in_comment
+    })
+}

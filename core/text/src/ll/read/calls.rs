@@ -1,0 +1,395 @@
+//! Calls, and the other instructions that are kept as text with gaps for their values.
+
+use super::inst::is_keyword;
+use super::types::{Shape, starts_type};
+use super::{FunctionReader, unsupported};
+use crate::Result;
+use crate::ll::NOTE_SEPARATOR;
+use crate::ll::spellings::{SPELLED, with_poison_argument};
+use crate::ll::template::{AGGREGATE, GAP, RESULT};
+use mirplug_abi::{Form, InstFlags, MemoryAccess, MemoryFlags, Name, Opcode, Operand, OperandKind, Type};
+use smallvec::SmallVec;
+
+#[rustfmt::skip]
+const STARTS_CONSTANT: [&str; 27] = [
+    "true", "false", "null", "none", "undef", "poison", "zeroinitializer", "splat", "c", "asm", "getelementptr",
+    "bitcast", "ptrtoint", "ptrtoaddr", "inttoptr", "addrspacecast", "trunc", "add", "sub", "xor", "extractelement",
+    "insertelement", "shufflevector", "blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth",
+];
+
+/// An instruction's text so far, and the offset up to which it has been copied.
+struct Template {
+    text: String,
+    copied: usize,
+}
+
+struct Argument<'a> {
+    attributes: &'a str,
+    /// The text of a `metadata` argument, which has no register.
+    metadata: Option<&'a str>,
+}
+
+impl<'a> FunctionReader<'a> {
+    pub(super) fn push_text(&mut self, text: &str) {
+        let name = self.f.intern(text);
+        self.inputs.push(Operand::new(OperandKind::IR_TEXT, name.0, 0));
+    }
+
+    /// A type, and for an aggregate the start of a template that yields one.
+    pub(super) fn shape_and_layout(&mut self) -> Result<(Shape, String)> {
+        let start = self.lex.at();
+        let shape = self.shape()?;
+        let mut layout = String::new();
+        if matches!(shape, Shape::Aggregate(_)) && self.lex.since(start) != "void" {
+            layout.push_str(self.lex.since(start));
+            shape.put_paths("", &mut layout);
+            layout.push(RESULT);
+        }
+        Ok((shape, layout))
+    }
+
+    /// Skips the attributes before a type or a value, and returns them.
+    pub(super) fn skip_attributes(&mut self) -> Result<&'a str> {
+        let start = self.lex.at();
+        while self.lex.peek().is_ascii_lowercase() || self.lex.peek() == b'"' {
+            let word = self.lex.s.peek_word();
+            if starts_type(word) || STARTS_CONSTANT.contains(&word) || word.starts_with("u0x") {
+                break;
+            }
+            self.lex.skip_item()?;
+            if self.lex.eat(b'=') || self.lex.peek() == b'(' || word == "align" || word == "cc" {
+                self.lex.skip_item()?;
+            }
+        }
+        Ok(self.lex.since(start))
+    }
+
+    fn copy_text(&self, template: &mut Template, up_to: usize) {
+        template.text.push_str(&self.file.text[template.copied..up_to]);
+    }
+
+    /// Reads a type, attributes and a value, and leaves a gap for the value. Returns the attributes.
+    fn gap(&mut self, template: &mut Template) -> Result<&'a str> {
+        let (shape, layout) = self.shape_and_layout()?;
+        let attributes = self.skip_attributes()?;
+        self.copy_text(template, self.lex.at());
+        self.value(&shape)?;
+        template.copied = self.lex.end;
+        match layout.strip_suffix(RESULT) {
+            Some(layout) => template.text.extend([AGGREGATE].into_iter().chain(layout.chars()).chain([AGGREGATE])),
+            None => template.text.push(GAP),
+        }
+        Ok(attributes)
+    }
+
+    /// Skips metadata, but leaves gaps for the values in it.
+    fn metadata_with_gaps(&mut self, template: &mut Template) -> Result {
+        if self.lex.s.eat_str("!DIArgList") {
+            self.lex.expect(b'(')?;
+            while self.lex.eat(b',') || !self.lex.eat(b')') {
+                self.gap(template)?;
+            }
+            Ok(())
+        } else if self.lex.eat_word("distinct") || self.lex.peek() == b'!' {
+            self.lex.skip_metadata()
+        } else {
+            self.gap(template).map(drop)
+        }
+    }
+
+    /// Appends an instruction whose first input is its text.
+    fn complete_text(&mut self, opcode: Opcode, layout: &str, mut template: Template) -> Result {
+        self.copy_text(&mut template, self.lex.end);
+        let attachments = self.attachments()?;
+        self.push_text(&[layout, &template.text, &attachments.others].concat());
+        self.inputs.rotate_right(1);
+        self.emit(opcode, &[], attachments.debug_location);
+        Ok(())
+    }
+
+    pub(super) fn debug_record(&mut self) -> Result {
+        let mut template = Template { text: String::new(), copied: self.lex.at() };
+        if !self.lex.s.eat_str("#dbg_") {
+            return self.lex.s.expected("an instruction or a debug record");
+        }
+        self.lex.word();
+        self.lex.expect(b'(')?;
+        while self.lex.eat(b',') || !self.lex.eat(b')') {
+            self.metadata_with_gaps(&mut template)?;
+        }
+        self.complete_text(Opcode::DBG_RECORD, "", template)
+    }
+
+    pub(super) fn kept_as_text(&mut self, keyword: &str, start: usize) -> Result {
+        let mut template = Template { text: String::new(), copied: start };
+        let mut result = None;
+        self.lex.eat_word("volatile");
+        let opcode = match keyword {
+            "unreachable" => Opcode::G_UNREACHABLE,
+            "ret" if self.lex.eat_word("void") => Opcode::G_RETURN,
+            "ret" | "resume" => self.gap(&mut template).map(|_| Opcode::G_RETURN)?,
+            "alloca" => return self.alloca(template),
+            "fence" => {
+                if self.lex.eat_word("syncscope") {
+                    self.lex.skip_item()?;
+                }
+                self.lex.skip_item().map(|()| Opcode::G_OPAQUE)?
+            }
+            "landingpad" => {
+                result = Some(self.shape_and_layout()?);
+                self.lex.eat_word("cleanup");
+                while self.lex.eat_word("catch") || self.lex.eat_word("filter") {
+                    self.gap(&mut template)?;
+                }
+                Opcode::G_LANDING_PAD
+            }
+            "va_arg" | "ptrtoaddr" => {
+                self.gap(&mut template)?;
+                _ = self.lex.eat(b',') || self.lex.eat_word("to");
+                result = Some(self.shape_and_layout()?);
+                Opcode::G_OPAQUE
+            }
+            // A load or a store of an aggregate, whose leaves' offsets only the data layout knows.
+            _ => {
+                if keyword == "load" {
+                    result = Some(self.shape_and_layout()?)
+                } else {
+                    _ = self.gap(&mut template)?
+                }
+                self.lex.expect(b',').and_then(|()| self.gap(&mut template))?;
+                if self.lex.eat_list_comma() {
+                    self.lex.expect_word("align").and_then(|()| self.alignment())?;
+                }
+                Opcode::G_OPAQUE
+            }
+        };
+        result.iter().try_for_each(|(shape, _)| self.define_shape(shape))?;
+        self.complete_text(opcode, &result.map(|(_, layout)| layout).unwrap_or_default(), template)
+    }
+
+    fn alloca(&mut self, mut template: Template) -> Result {
+        while self.lex.eat_word("inalloca") || self.lex.eat_word("swifterror") {}
+        self.skip_type()?;
+        let mut space = 0;
+        while self.lex.eat_list_comma() {
+            match self.lex.s.peek_word() {
+                "align" => _ = self.lex.expect_word("align").and_then(|()| self.alignment())?,
+                "addrspace" => space = self.address_space()?,
+                _ => _ = self.gap(&mut template)?,
+            }
+        }
+        self.define(&[Type::pointer(space)])?;
+        self.complete_text(Opcode::G_ALLOCA, "", template)
+    }
+
+    pub(super) fn call(&mut self) -> Result {
+        let start = self.lex.at();
+        let mut template = Template { text: String::new(), copied: start };
+        let first = self.lex.word();
+        let tail = if first.ends_with("tail") { self.lex.expect_word("call").map(|()| first)? } else { "" };
+        self.read_flags();
+        let result_attributes = self.skip_attributes()?;
+        let is_void = self.lex.s.peek_word() == "void";
+        let (shape, layout) = self.shape_and_layout()?;
+        if self.lex.peek() == b'(' {
+            self.lex.skip_item()?;
+        }
+        let callee = self.callee(&mut template)?;
+        let arguments = self.arguments(&mut template)?;
+        let suffix_start = self.lex.end;
+        let has_bundles = self.call_suffix(&mut template)?;
+        let suffix = self.lex.since(suffix_start);
+        if !is_void {
+            self.define_shape(&shape)?;
+        }
+
+        let is_vector = matches!(shape, Shape::Leaf(ty) if ty.is_vector());
+        if (first == "invoke" || first == "musttail") && (is_vector || !layout.is_empty()) {
+            return unsupported(start, &format!("an `{first}` call whose result is a vector or an aggregate"));
+        } else if first == "invoke" {
+            self.copy_text(&mut template, self.lex.end);
+            for keyword in ["to", "unwind"] {
+                let destination = self.lex.expect_word(keyword).and_then(|()| self.destination())?;
+                self.inputs.push(destination);
+                template.text.extend([" ", keyword, " label ", GAP.encode_utf8(&mut [0; 4])]);
+            }
+            template.copied = self.lex.end;
+            return self.complete_text(Opcode::G_INVOKE, &layout, template);
+        }
+        let Some((opcode, access)) =
+            self.as_operation(callee, &arguments).filter(|_| !has_bundles && first != "musttail")
+        else {
+            return self.complete_text(
+                if callee.starts_with("llvm.dbg.") { Opcode::DBG_RECORD } else { Opcode::G_CALL },
+                &layout,
+                template,
+            );
+        };
+        let (opcode, accesses) = (self.reshape_for(opcode, callee, &arguments), access.as_slice());
+        let attachments = self.attachments()?;
+        let inst = self.emit(opcode, accesses, attachments.debug_location);
+        let parts =
+            [tail, result_attributes, callee].into_iter().chain(arguments.iter().map(|argument| argument.attributes));
+        template.text.clear();
+        parts.for_each(|part| template.text.extend([part, NOTE_SEPARATOR.encode_utf8(&mut [0; 4])]));
+        template.text.extend([suffix, &attachments.others]);
+        self.f.set_ir_note(inst, &template.text);
+        Ok(())
+    }
+
+    /// Returns a direct callee's name. It is the first input, as a global or a register, unless it is assembly.
+    fn callee(&mut self, template: &mut Template) -> Result<&'a str> {
+        if self.lex.eat_word("asm") {
+            while self.lex.peek() != b'(' {
+                self.lex.skip_item()?;
+            }
+            return Ok("");
+        }
+        self.copy_text(template, self.lex.at());
+        let mut name = "";
+        if self.lex.s.eat(b'@') {
+            name = self.lex.token(|s| s.symbol())?;
+            self.inputs.push(Operand::new(OperandKind::GLOBAL, self.f.intern(name).0, 0));
+        } else {
+            let stated = template.text.split_once("addrspace(").filter(|(before, _)| !before.ends_with("ptr "));
+            self.leaf(Type::pointer(stated.and_then(|(_, rest)| rest.split(')').next()?.parse().ok()).unwrap_or(0)))?;
+        }
+        template.text.push(GAP);
+        template.copied = self.lex.end;
+        Ok(name)
+    }
+
+    fn arguments(&mut self, template: &mut Template) -> Result<SmallVec<[Argument<'a>; 4]>> {
+        let mut arguments = SmallVec::new();
+        self.lex.expect(b'(')?;
+        while self.lex.peek() != b')' && (arguments.is_empty() || self.lex.eat(b',')) && !self.lex.eat_word("...") {
+            arguments.push(if self.lex.eat_word("metadata") {
+                let start = self.lex.at();
+                self.metadata_with_gaps(template)?;
+                Argument { attributes: "", metadata: Some(self.lex.since(start)) }
+            } else {
+                Argument { attributes: self.gap(template)?, metadata: None }
+            });
+        }
+        self.lex.expect(b')').map(|()| arguments)
+    }
+
+    /// Skips function attributes, and returns whether there are operand bundles.
+    fn call_suffix(&mut self, template: &mut Template) -> Result<bool> {
+        while !self.lex.is_on_new_line() {
+            let word = self.lex.s.peek_word();
+            let is_group = self.lex.peek() == b'#' && self.lex.s.peek_at(1).is_ascii_digit();
+            if !(is_group
+                || self.lex.peek() == b'"'
+                || (self.lex.peek().is_ascii_lowercase() && word != "to" && !is_keyword(word)))
+            {
+                break;
+            }
+            self.lex.eat(b'#');
+            self.lex.skip_item()?;
+            if self.lex.eat(b'=') || self.lex.peek() == b'(' {
+                self.lex.skip_item()?;
+            }
+        }
+        let has_bundles = self.lex.eat(b'[');
+        while has_bundles && (self.lex.eat(b',') || !self.lex.eat(b']')) {
+            self.lex.token(|s| s.quoted(b'"'))?;
+            self.arguments(template)?;
+        }
+        Ok(has_bundles)
+    }
+
+    /// The opcode for a call of an intrinsic that has a row, if the call has that row's shape.
+    fn as_operation(&self, callee: &str, arguments: &[Argument]) -> Option<(Opcode, Option<MemoryAccess>)> {
+        let name = base_name(callee);
+        let registers = arguments.iter().filter(|argument| argument.metadata.is_none()).count();
+        let short_name = name.strip_prefix("llvm.").filter(|_| self.inputs.len() == 1 + registers)?;
+        if let Some(&opcode) = SPELLED.intrinsics.get(short_name) {
+            let extra = usize::from(with_poison_argument(opcode).is_some());
+            let described = usize::from(self.f.target().opcode_info(opcode).operand_count);
+            let ends_in_immediate =
+                extra == 1 || self.operations.of_opcode(opcode)?.places.last()?.form == Form::IMMEDIATE;
+            let fits = registers == arguments.len() && self.results.len() + registers == described + extra;
+            return (fits && (!ends_in_immediate || self.integer_in(*self.inputs.last()?).is_some()))
+                .then_some((opcode, None));
+        }
+        let row = self
+            .operations
+            .of_intrinsic(name)
+            .filter(|row| row.places.len() == self.results.len() + arguments.len())?;
+        let mut inputs = self.inputs[1..].iter();
+        let mut access = None;
+        for (place, argument) in row.places[self.results.len()..].iter().zip(arguments) {
+            let input = if argument.metadata.is_some() { Operand::imm(0) } else { *inputs.next()? };
+            if place.form == Form::IMMEDIATE {
+                self.integer_in(input)?;
+            } else if place.form == Form::POINTER && row.lanes != mirplug_abi::Lanes::LANE_WISE {
+                let flags = if self.results.is_empty() { MemoryFlags::STORE } else { MemoryFlags::LOAD };
+                let stated = argument
+                    .attributes
+                    .split_once("align")
+                    .and_then(|(_, rest)| rest.split([' ', '(', ')']).nth(1)?.parse().ok());
+                let address_space = self.f.type_of(input).size;
+                access =
+                    Some(MemoryAccess { flags, align: stated.unwrap_or(0), address_space, ..MemoryAccess::default() });
+            }
+        }
+        Some((if access.is_some() { Opcode::G_INTRINSIC_W_SIDE_EFFECTS } else { Opcode::G_INTRINSIC }, access))
+    }
+
+    fn integer_in(&self, input: Operand) -> Option<Operand> {
+        let def = self.f.def(input.vreg()?).filter(|&def| self.f.inst(def).opcode == Opcode::G_CONSTANT)?;
+        Some(self.f.operands(def)[1]).filter(|constant| constant.kind == OperandKind::INTEGER)
+    }
+
+    /// Turns a call's inputs into those of the operation that [`Self::as_operation`] found.
+    fn reshape_for(&mut self, opcode: Opcode, callee: &str, arguments: &[Argument]) -> Opcode {
+        let name = base_name(callee);
+        if let Some(row) = self.operations.of_intrinsic(name).filter(|_| SPELLED.of(opcode).is_none()) {
+            self.inputs[0] = Operand::new(OperandKind::INTRINSIC, self.f.intern(name).0, 0);
+            for (index, (place, argument)) in (1..).zip(row.places[self.results.len()..].iter().zip(arguments)) {
+                if let Some(text) = argument.metadata {
+                    let Name(text) = self.f.intern(text);
+                    self.inputs.insert(index, Operand::new(OperandKind::METADATA, text, 0));
+                } else if let Some(integer) =
+                    self.integer_in(self.inputs[index]).filter(|_| place.form == Form::IMMEDIATE)
+                {
+                    self.inputs[index] = integer;
+                }
+            }
+            return opcode;
+        }
+        self.inputs.remove(0);
+        let last = self.inputs.last().and_then(|&last| self.integer_in(last)).map(|integer| integer.value);
+        if let Some(poisoning) = with_poison_argument(opcode) {
+            self.inputs.pop();
+            if last != Some(0) && opcode == Opcode::G_ABS {
+                self.flags |= InstFlags::NO_SIGNED_WRAP;
+            }
+            return if last == Some(0) { opcode } else { poisoning };
+        } else if self
+            .operations
+            .of_opcode(opcode)
+            .and_then(|row| row.places.last())
+            .is_some_and(|place| place.form == Form::IMMEDIATE)
+        {
+            self.inputs.pop();
+            self.inputs.extend(last.map(Operand::imm));
+        }
+        opcode
+    }
+}
+
+/// An intrinsic's name without the types at its end.
+fn base_name(mut name: &str) -> &str {
+    let is_type = |part: &str| {
+        let lane = part.strip_prefix("nx").unwrap_or(part);
+        let lane = lane.strip_prefix('v').map_or(lane, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+        let size = ["i", "f", "p", "bf", "ppcf"].iter().filter_map(|kind| lane.strip_prefix(kind));
+        size.into_iter().any(|digits| digits.starts_with(|c: char| c.is_ascii_digit()))
+    };
+    while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
+        name = rest;
+    }
+    name
+}

@@ -1,0 +1,223 @@
+//! Reads one function of a `.ll` file into generic MIR.
+
+mod calls;
+mod control;
+mod inst;
+mod lexer;
+mod memory;
+mod types;
+mod values;
+
+use super::File;
+use crate::diagnostic::fail;
+use crate::scanner::{Scanner, WORD, unquote};
+use crate::{Diagnostic, Result, Severity};
+use hashbrown::HashMap;
+use lexer::Lexer;
+use mirplug_abi::{Block, BlockFlags, Inst, InstFlags, MemoryAccess, Name, Opcode, Operand, Properties, Type, VReg};
+use mirplug_ir::{Entry, Function, Loader, NewInst, Node, Objects, Operations, Quoting, Value};
+use mirplug_target::Subtarget;
+
+const BYTES_PER_INST: usize = 40;
+
+/// What a value or a block is called.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Label {
+    Number(u32),
+    Name(Name),
+}
+
+struct FunctionReader<'a> {
+    file: &'a File<'a>,
+    operations: &'a Operations,
+    lex: Lexer<'a>,
+    f: Loader,
+    locals: HashMap<Label, values::Local>,
+    blocks: HashMap<Label, Block>,
+    constants: HashMap<(Type, &'a str), VReg>,
+    last_constant: Inst,
+    /// The number of the next value or block that has no label.
+    next_number: u32,
+    block: Block,
+    // The instruction being read:
+    origin: usize,
+    result_label: Option<Label>,
+    flags: InstFlags,
+    results: Vec<Operand>,
+    inputs: Vec<Operand>,
+}
+
+/// Gives up on a function that is sound but has no generic MIR.
+fn unsupported<T>(at: usize, construct: &str) -> Result<T> {
+    Err(Diagnostic::warning(at, construct).into())
+}
+
+/// Reads function number `index` of `file`. If generic MIR cannot hold it, there is a warning and no function.
+///
+/// # Errors
+/// The first mistake in the function's text.
+pub fn read_function(
+    file: &File,
+    index: usize,
+    operations: &Operations,
+    warnings: &mut Vec<Diagnostic>,
+) -> Result<Option<Function>> {
+    let definition = file.definitions[index];
+    let mut s = Scanner::new(file.text, definition.name + 1..definition.end);
+    let name = unquote(s.symbol()?);
+    let target = Subtarget::get(&file.targets.spec_for(&name, &file.flags))
+        .or_else(|error| fail(definition.name, error.to_string()))?;
+    let insts = (definition.end - definition.body) / BYTES_PER_INST;
+    let mut reader = FunctionReader {
+        file,
+        operations,
+        lex: Lexer::new(s),
+        f: Loader::new(&name, target, insts),
+        locals: HashMap::with_capacity(insts),
+        blocks: HashMap::new(),
+        constants: HashMap::new(),
+        last_constant: Inst::NONE,
+        next_number: 0,
+        block: Block::NONE,
+        origin: definition.name,
+        result_label: None,
+        flags: InstFlags::NONE,
+        results: Vec::new(),
+        inputs: Vec::new(),
+    };
+    match reader.parameters().and_then(|()| reader.body(definition.body)) {
+        Err(problem) if problem.severity == Severity::Warning => {
+            let message = format!("function `{name}` is passed through untouched, because it has {}", problem.message);
+            warnings.push(Diagnostic { message, ..*problem });
+            Ok(None)
+        }
+        result => result.map(|()| Some(reader.finish(&name, definition.name))),
+    }
+}
+
+impl FunctionReader<'_> {
+    /// Leaves the parameters in `results`, and in `inputs` a text for each: its name, and its layout if it has one.
+    fn parameters(&mut self) -> Result {
+        self.lex.expect(b'(')?;
+        while !self.lex.eat(b')') {
+            if !self.lex.eat_word("...") {
+                let (shape, layout) = self.shape_and_layout()?;
+                self.skip_attributes()?;
+                let at = self.lex.at();
+                self.result_label = if self.lex.s.eat(b'%') { Some(self.label()?) } else { None };
+                let name = if self.result_label.is_some() {
+                    self.lex.since(at).to_owned()
+                } else {
+                    format!("%{}", self.next_number)
+                };
+                self.push_text(&format!("{layout}{name}"));
+                self.define_shape(&shape)?;
+            }
+            if self.lex.peek() != b')' {
+                self.lex.expect(b',')?;
+            }
+        }
+        Ok(())
+    }
+
+    fn body(&mut self, start: usize) -> Result {
+        self.lex = Lexer::new(Scanner { at: start, ..self.lex.s });
+        if self.lex.s.is_done() {
+            return fail(start, "a function needs at least one block");
+        }
+        while !self.lex.s.is_done() {
+            self.start_block()?;
+            loop {
+                self.instruction()?;
+                let last = self.f.block(self.block).last.get();
+                if last.is_some_and(|last| self.f.opcode_info(last).properties.has(Properties::TERMINATOR)) {
+                    break;
+                }
+            }
+        }
+        let undefined = self.locals.iter().filter_map(|(&label, local)| Some((local.awaited_at?, label)));
+        let unplaced = self.blocks.iter().filter(|(_, block)| !self.f.is_placed(**block));
+        let unplaced = unplaced.map(|(&label, &block)| (self.f.block_detail(block).origin as usize, label));
+        match undefined.chain(unplaced).min_by_key(|(at, _)| *at) {
+            Some((at, label)) => fail(at, format!("{} is used but never defined", self.spell(label))),
+            None => Ok(()),
+        }
+    }
+
+    fn start_block(&mut self) -> Result {
+        let at = self.lex.at();
+        let mut ahead = self.lex.s;
+        let has_label =
+            (ahead.peek() == b'"' || WORD.has(ahead.peek())) && ahead.symbol().is_ok() && ahead.peek() == b':';
+        let label = if has_label { self.label()? } else { Label::Number(self.next_number) };
+        self.lex.eat(b':');
+        self.note_number(label, at)?;
+        self.block = self.block_for(label, at);
+        if self.f.is_placed(self.block) {
+            return fail(at, format!("{} is defined twice", self.spell(label)));
+        }
+        self.f.place_block(self.block, BlockFlags::NONE);
+        if self.last_constant == Inst::NONE {
+            self.last_constant = self.emit(Opcode::G_ARGUMENTS, &[], Name::NONE);
+            self.f.set_ir_note(self.last_constant, "");
+        }
+        Ok(())
+    }
+
+    fn block_for(&mut self, label: Label, at: usize) -> Block {
+        *self.blocks.entry(label).or_insert_with(|| {
+            let block = self.f.add_block(self.f.block_count() as u32);
+            let detail = self.f.block_detail_mut(block);
+            detail.origin = at as u32;
+            detail.name = if let Label::Name(name) = label { name } else { Name::NONE };
+            block
+        })
+    }
+
+    fn note_number(&mut self, label: Label, at: usize) -> Result {
+        match label {
+            Label::Number(number) if number < self.next_number || number >= u32::MAX / 2 => {
+                return fail(
+                    at,
+                    format!("expected a number from {} on; numbers must rise through a function", self.next_number),
+                );
+            }
+            Label::Number(number) => self.next_number = number + 1,
+            Label::Name(_) => {}
+        }
+        Ok(())
+    }
+
+    fn spell(&self, label: Label) -> String {
+        match label {
+            Label::Number(number) => format!("%{number}"),
+            Label::Name(name) => format!("%{}", self.f.text(name)),
+        }
+    }
+
+    /// Appends an instruction with the results, inputs and flags gathered so far, and clears the first two.
+    #[inline]
+    fn emit(&mut self, opcode: Opcode, accesses: &[MemoryAccess], debug_location: Name) -> Inst {
+        self.results.append(&mut self.inputs);
+        let new = NewInst { opcode, flags: self.flags, operands: &self.results, accesses, debug_location };
+        let inst = self.f.append(self.block, &new, self.origin as u32);
+        self.results.clear();
+        inst
+    }
+
+    fn finish(mut self, name: &str, at: usize) -> Function {
+        self.f.number_temporaries();
+        self.f.set_data_layout(self.file.targets.data_layout);
+        for block in (0..self.f.block_count() as u32).map(Block) {
+            let successors = self.f.implied_successors(block);
+            let detail = self.f.block_detail_mut(block);
+            (detail.successors, detail.successors_known) = (successors, true);
+        }
+        let text = |text: &str, quoting| Value::Scalar(text.into(), quoting);
+        let mut name = Entry::new("name", text(name, if WORD.spells(name) { Quoting::Plain } else { Quoting::Double }));
+        name.node.at = at as u32;
+        let tracked = Entry::new("tracksRegLiveness", text("true", Quoting::Plain));
+        let entries = vec![name, tracked, Entry::new("body", Value::Modelled)];
+        self.f.finish(Node { at: 0, value: Value::Map { flow: false, entries } }, Objects::default())
+    }
+}

@@ -1,0 +1,214 @@
+//! Intrinsics, and the instructions that were kept as text.
+
+use super::Writer;
+use super::values::{parameters, put_type};
+use crate::ll::NOTE_SEPARATOR;
+use crate::ll::spellings::{SPELLED, Syntax, with_poison_argument};
+use crate::ll::template::{AGGREGATE, FIELD, GAP, RESULT};
+use crate::output::Output;
+use mirplug_abi::{Inst, InstFlags, Opcode, Operand, OperandKind, Type, TypeKind};
+use smallvec::SmallVec;
+
+fn split_results(operands: &[Operand]) -> (&[Operand], &[Operand]) {
+    operands.split_at(operands.iter().take_while(|operand| operand.is_def()).count())
+}
+
+fn put_mangled(out: &mut Vec<u8>, ty: Type) {
+    out.push(b'.');
+    if ty.is_vector() {
+        out.put(if ty.is_scalable() { "nxv" } else { "v" });
+        out.put_index(ty.lanes.into());
+    }
+    out.put(match ty.kind {
+        TypeKind::SCALAR => "i",
+        TypeKind::POINTER => "p",
+        TypeKind::BFLOAT => "bf",
+        TypeKind::PPC_FP128 => "ppcf",
+        _ => "f",
+    });
+    out.put_index(ty.size);
+}
+
+impl Writer<'_> {
+    /// The layout of a struct with one field for each result.
+    pub(super) fn struct_layout(&self, results: &[Operand]) -> String {
+        let mut text = Vec::new();
+        for (index, &result) in results.iter().enumerate() {
+            text.put(if index == 0 { "{ " } else { ", " });
+            put_type(&mut text, self.f.type_of(result));
+        }
+        text.put(" }");
+        (0..results.len()).for_each(|index| text.put_display(format_args!("{FIELD}, {index}")));
+        String::from_utf8_lossy(&text).into_owned()
+    }
+
+    pub(super) fn extract_leaves(&mut self, inst: Inst, layout: &str, aggregate: &str, leaves: &[Operand]) {
+        let mut fields = layout.split(FIELD);
+        let ty = fields.next().unwrap_or_default();
+        for (&leaf, path) in leaves.iter().zip(fields) {
+            if self.is_named(leaf) {
+                self.assign(leaf);
+                self.out.put_display(format_args!("extractvalue {ty} {aggregate}{path}"));
+                self.end_line(inst);
+            }
+        }
+    }
+
+    pub(super) fn arguments(&mut self, inst: Inst) -> Option<()> {
+        let mut results = split_results(self.f.operands(inst)).0;
+        for (text, layout, count) in parameters(self.f, inst) {
+            let leaves = results.split_off(..count)?;
+            if let Some(layout) = layout {
+                self.extract_leaves(inst, layout, self.f.text(text).rsplit(RESULT).next()?, leaves);
+            }
+        }
+        Some(())
+    }
+
+    /// Builds each aggregate that the text reads, and returns their names.
+    fn build_aggregates(&mut self, inst: Inst, text: &str, mut inputs: &[Operand]) -> Option<Vec<(String, usize)>> {
+        let mut built = Vec::new();
+        for (index, part) in text.split(AGGREGATE).enumerate() {
+            if index % 2 == 0 {
+                inputs.split_off(..part.matches(GAP).count())?;
+                continue;
+            }
+            let mut fields = part.split(FIELD);
+            let (ty, mut so_far) = (fields.next()?, "poison".to_owned());
+            for path in fields.clone() {
+                let next = self.helper();
+                self.out.put_display(format_args!("  {next} = insertvalue {ty} {so_far}, "));
+                self.typed(*inputs.split_off_first()?);
+                self.out.put(path);
+                self.end_line(inst);
+                so_far = next;
+            }
+            built.push((so_far, fields.count()));
+        }
+        Some(built)
+    }
+
+    pub(super) fn templated(&mut self, inst: Inst) -> Option<()> {
+        let (results, inputs) = split_results(self.f.operands(inst));
+        let (template, mut inputs) = inputs.split_first()?;
+        let template = self.f.text(template.name()?);
+        let (layout, text) =
+            template.split_once(RESULT).map_or((None, template), |(layout, text)| (Some(layout), text));
+        let mut aggregates =
+            if text.contains(AGGREGATE) { self.build_aggregates(inst, text, inputs)? } else { Vec::new() }.into_iter();
+        let aggregate = layout.map(|_| self.helper());
+        match (&aggregate, results) {
+            (Some(name), _) => self.out.put_between("  ", name, " = "),
+            (None, [result]) => self.assign(*result),
+            (None, _) => self.out.put(if text.starts_with('#') { "    " } else { "  " }),
+        }
+        for (index, part) in text.split(AGGREGATE).enumerate() {
+            if index % 2 == 1 {
+                let (name, leaves) = aggregates.next()?;
+                inputs.split_off(..leaves)?;
+                self.out.put(&name);
+                continue;
+            }
+            for (index, literal) in part.split(GAP).enumerate() {
+                if index > 0 {
+                    self.value(*inputs.split_off_first()?);
+                }
+                self.out.put(literal);
+            }
+        }
+        self.end_line(inst);
+        if let Some((layout, aggregate)) = layout.zip(aggregate) {
+            self.extract_leaves(inst, layout, &aggregate, results);
+        }
+        Some(())
+    }
+
+    pub(super) fn intrinsic(&mut self, inst: Inst) -> Option<()> {
+        let (f, record) = (self.f, self.f.inst(inst));
+        let mut places: SmallVec<[Operand; 8]> =
+            f.operands(inst).iter().copied().filter(|operand| operand.kind != OperandKind::INTRINSIC).collect();
+        if let Some(poisoning) = with_poison_argument(record.opcode) {
+            let is_set = if poisoning == Opcode::G_ABS {
+                record.flags.has(InstFlags::NO_SIGNED_WRAP)
+            } else {
+                poisoning == record.opcode
+            };
+            places.push(Operand::integer(1, is_set.into()));
+        }
+        let (results, arguments) = split_results(&places);
+        let mut note = f.ir_note(inst).split(NOTE_SEPARATOR);
+        let mut next_note = || note.next().unwrap_or_default();
+        let spaced = |out: &mut Vec<u8>, text: &str| out.put_between("", text, if text.is_empty() { "" } else { " " });
+
+        let aggregate = (results.len() > 1).then(|| (self.struct_layout(results), self.helper()));
+        match (&aggregate, results) {
+            (Some((_, name)), _) => self.out.put_between("  ", name, " = "),
+            (None, [result]) => self.assign(*result),
+            (None, _) => self.out.put("  "),
+        }
+        spaced(self.out, next_note());
+        self.out.put("call ");
+        self.flags(inst);
+        spaced(self.out, next_note());
+        let result_type = self.out.len();
+        match (&aggregate, results) {
+            (Some((layout, _)), _) => self.out.put(layout.split(FIELD).next()?),
+            (None, [result]) => self.type_of(*result),
+            (None, _) => self.out.put("void"),
+        }
+        self.out.put(" @");
+        match next_note() {
+            "" => self.declare(inst, &places, result_type)?,
+            callee => self.out.put(callee),
+        }
+        self.out.push(b'(');
+        let align = f.accesses(inst).first().map(|access| access.align).filter(|&align| align != 0);
+        let pointer = arguments.iter().rposition(|&argument| f.type_of(argument).holds_pointers());
+        for (index, &argument) in arguments.iter().enumerate() {
+            self.out.put(if index == 0 { "" } else { ", " });
+            self.type_of(argument);
+            self.out.push(b' ');
+            match (next_note(), align) {
+                ("", Some(align)) if pointer == Some(index) => self.out.put_display(format_args!("align {align} ")),
+                (attributes, _) => spaced(self.out, attributes),
+            }
+            self.value(argument);
+        }
+        self.out.put_between(")", next_note(), "");
+        self.end_line(inst);
+        if let Some((layout, name)) = aggregate {
+            self.extract_leaves(inst, &layout, &name, results);
+        }
+        Some(())
+    }
+
+    /// Writes the name of an intrinsic for these types, and declares it. Its result type starts at `result_type`.
+    fn declare(&mut self, inst: Inst, places: &[Operand], result_type: usize) -> Option<()> {
+        let (f, start) = (self.f, self.out.len());
+        let overloaded = match SPELLED.of(f.inst(inst).opcode) {
+            Some((name, Syntax::Call(overloaded))) => {
+                self.out.put_between("llvm.", name, "");
+                overloaded
+            }
+            _ => {
+                self.out.put(
+                    f.text(f.operands(inst).iter().find(|operand| operand.kind == OperandKind::INTRINSIC)?.name()?),
+                );
+                &self.operations.of(f, inst)?.overloaded
+            }
+        };
+        overloaded.iter().for_each(|&index| put_mangled(self.out, f.type_of(places[index])));
+        let end = self.out.len();
+        if !self.declarations.contains_key(std::str::from_utf8(&self.out[start..]).ok()?) {
+            for (index, &argument) in split_results(places).1.iter().enumerate() {
+                self.out.put(if index == 0 { "" } else { ", " });
+                self.type_of(argument);
+            }
+            let text = |range: std::ops::Range<usize>| String::from_utf8_lossy(&self.out[range]).into_owned();
+            self.declarations
+                .insert(text(start..end), format!("declare {}({})", text(result_type..end), text(end..self.out.len())));
+            self.out.truncate(end);
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,257 @@
+//! One instruction. Each step returns `None` if LLVM IR has no form for it.
+
+use super::Writer;
+use super::values::is_constant;
+use crate::ll::WEAK;
+use crate::ll::spellings::{FAST, FAST_MATH, SPELLED, Syntax};
+use crate::output::Output;
+use mirplug_abi::{
+    Block, FloatPredicate, Inst, InstFlags, IntPredicate, MemoryFlags, Opcode, Operand, Ordering, Properties,
+};
+
+impl Writer<'_> {
+    pub(super) fn instruction(&mut self, inst: Inst) -> Option<()> {
+        let (opcode, operands) = (self.f.inst(inst).opcode, self.f.operands(inst));
+        match opcode {
+            _ if opcode == Opcode::COPY || is_constant(self.f, inst) => return Some(()),
+            Opcode::G_ARGUMENTS => return self.arguments(inst),
+            Opcode::G_UNMERGE_VALUES => return self.unmerge(inst),
+            Opcode::G_BUILD_VECTOR | Opcode::G_SPLAT_VECTOR | Opcode::G_CONCAT_VECTORS => return self.assemble(inst),
+            Opcode::G_INTRINSIC | Opcode::G_INTRINSIC_W_SIDE_EFFECTS => return self.intrinsic(inst),
+            Opcode::G_ALLOCA
+            | Opcode::G_CALL
+            | Opcode::G_INVOKE
+            | Opcode::G_LANDING_PAD
+            | Opcode::G_OPAQUE
+            | Opcode::G_RETURN
+            | Opcode::G_UNREACHABLE
+            | Opcode::DBG_RECORD => return self.templated(inst),
+            Opcode::G_ATOMIC_CMPXCHG_WITH_SUCCESS => return self.compare_exchange(inst),
+            Opcode::G_LOAD | Opcode::G_STORE => self.load_or_store(inst)?,
+            Opcode::G_BR if self.follows_condition(inst) => return Some(()),
+            Opcode::G_BR | Opcode::G_BRCOND => self.branch(inst)?,
+            Opcode::G_SWITCH => self.switch(operands),
+            Opcode::G_PHI => self.phi(inst),
+            Opcode::G_SHUFFLE_VECTOR => self.shuffle(operands)?,
+            Opcode::G_ICMP | Opcode::G_FCMP => {
+                let predicate = operands[1].value as u8;
+                self.start(inst, if opcode == Opcode::G_ICMP { "icmp" } else { "fcmp" });
+                self.out.put(if opcode == Opcode::G_ICMP {
+                    IntPredicate(predicate).name()
+                } else {
+                    FloatPredicate(predicate).name()
+                });
+                self.out.push(b' ');
+                self.pair(operands[2], operands[3])?;
+            }
+            Opcode::G_PTR_ADD | Opcode::G_ELEMENT_PTR => {
+                self.start(inst, "getelementptr");
+                let element = operands[1].name().map(|text| self.f.text(text));
+                self.out.put_between("", element.unwrap_or("i8"), ", ");
+                self.typed_list(&operands[1 + usize::from(element.is_some())..]);
+            }
+            _ => match SPELLED.of(opcode)? {
+                (_, Syntax::Call(_)) => return self.intrinsic(inst),
+                (name, Syntax::Atomic) => self.read_modify_write(inst, name)?,
+                (name, syntax) => self.computation(inst, name, syntax)?,
+            },
+        }
+        self.out.put(self.f.ir_note(inst));
+        self.end_line(inst);
+        Some(())
+    }
+
+    #[inline]
+    pub(super) fn end_line(&mut self, inst: Inst) {
+        if let Some(location) = self.f.inst(inst).debug_location.get() {
+            self.out.put_between(", !dbg ", self.f.text(location), "");
+        }
+        self.out.push(b'\n');
+    }
+
+    /// `  %result = keyword flags `.
+    #[inline]
+    fn start(&mut self, inst: Inst, keyword: &str) {
+        self.assign(self.f.operands(inst)[0]);
+        self.out.put(keyword);
+        self.out.push(b' ');
+        self.flags(inst);
+    }
+
+    /// Those of an instruction's flags that LLVM IR allows on it.
+    #[inline]
+    pub(super) fn flags(&mut self, inst: Inst) {
+        use {InstFlags as Flag, Opcode as Op};
+        let (record, operands) = (self.f.inst(inst), self.f.operands(inst));
+        if record.flags == Flag::NONE {
+            return;
+        }
+        let is_float =
+            |index: usize| operands.get(index).is_some_and(|&operand| self.f.type_of(operand).holds_floats());
+        let mixes_results = operands.get(1).is_some_and(|&second| second.is_def() && !is_float(1));
+        let allowed: &[Flag] = match record.opcode {
+            Op::G_ADD | Op::G_SUB | Op::G_MUL | Op::G_SHL | Op::G_TRUNC => {
+                &[Flag::NO_UNSIGNED_WRAP, Flag::NO_SIGNED_WRAP]
+            }
+            Op::G_SDIV | Op::G_UDIV | Op::G_LSHR | Op::G_ASHR => &[Flag::EXACT],
+            Op::G_OR => &[Flag::DISJOINT],
+            Op::G_ZEXT | Op::G_UITOFP => &[Flag::NON_NEGATIVE],
+            Op::G_ICMP => &[Flag::SAME_SIGN],
+            Op::G_PTR_ADD | Op::G_ELEMENT_PTR => {
+                &[Flag::IN_BOUNDS, Flag::NO_UNSIGNED_SIGNED_WRAP, Flag::NO_UNSIGNED_WRAP]
+            }
+            Op::G_SITOFP | Op::G_BITCAST | Op::G_FREEZE | Op::G_EXTRACT_VECTOR_ELT | Op::G_INSERT_VECTOR_ELT => &[],
+            opcode if opcode != Op::G_FCMP && (!is_float(0) || !operands[0].is_def() || mixes_results) => &[],
+            _ if record.flags & FAST == FAST => return self.out.put("fast "),
+            _ => &FAST_MATH,
+        };
+        allowed
+            .iter()
+            .flat_map(|&flag| (record.flags & flag).names())
+            .for_each(|name| self.out.put_between("", name, " "));
+    }
+
+    /// `T a, b`.
+    #[inline]
+    fn pair(&mut self, a: Operand, b: Operand) -> Option<()> {
+        self.typed(a);
+        self.out.put(", ");
+        self.value(b);
+        (self.f.type_of(a) == self.f.type_of(b)).then_some(())
+    }
+
+    #[inline]
+    fn computation(&mut self, inst: Inst, name: &str, syntax: Syntax) -> Option<()> {
+        let operands = self.f.operands(inst);
+        self.start(inst, name);
+        if syntax == Syntax::Binary {
+            return self.pair(operands[1], operands[2]);
+        }
+        self.typed_list(&operands[1..]);
+        if syntax == Syntax::Cast {
+            self.out.put(" to ");
+            self.type_of(operands[0]);
+        }
+        Some(())
+    }
+
+    fn follows_condition(&self, inst: Inst) -> bool {
+        self.f.inst(inst).prev.get().is_some_and(|prev| self.f.inst(prev).opcode == Opcode::G_BRCOND)
+    }
+
+    fn branch(&mut self, inst: Inst) -> Option<()> {
+        let record = self.f.inst(inst);
+        self.out.put("  br ");
+        self.typed_list(self.f.operands(inst));
+        if record.opcode == Opcode::G_BRCOND {
+            let otherwise = record.next.get().filter(|&next| self.f.inst(next).opcode == Opcode::G_BR)?;
+            self.out.put(", ");
+            self.typed(self.f.operands(otherwise)[0]);
+        }
+        Some(())
+    }
+
+    fn switch(&mut self, operands: &[Operand]) {
+        self.out.put("  switch ");
+        self.typed_list(&operands[..2]);
+        self.out.put(" [\n");
+        for case in operands[2..].chunks(2) {
+            self.out.put("    ");
+            self.typed_list(case);
+            self.out.push(b'\n');
+        }
+        self.out.put("  ]");
+    }
+
+    /// LLVM IR wants an entry for each edge, and a switch can have several to one block.
+    fn phi(&mut self, inst: Inst) {
+        let (f, operands) = (self.f, self.f.operands(inst));
+        let edges_from = |from: Block| {
+            let backwards = std::iter::successors(f.block(from).last.get(), |&later| f.inst(later).prev.get());
+            let terminators = backwards.take_while(|&end| f.opcode_info(end).properties.has(Properties::TERMINATOR));
+            terminators
+                .flat_map(|end| f.operands(end))
+                .filter(|operand| operand.as_block() == Some(f.inst(inst).block))
+                .count()
+        };
+        self.start(inst, "phi");
+        self.type_of(operands[0]);
+        let entries =
+            operands[1..].chunks(2).flat_map(|entry| std::iter::repeat_n(entry, edges_from(Block(entry[1].id))));
+        for (index, entry) in entries.enumerate() {
+            self.out.put(if index == 0 { " [ " } else { ", [ " });
+            self.value(entry[0]);
+            self.out.put(", ");
+            self.value(entry[1]);
+            self.out.put(" ]");
+        }
+    }
+
+    fn load_or_store(&mut self, inst: Inst) -> Option<()> {
+        let (operands, access) = (self.f.operands(inst), self.f.accesses(inst).first()?);
+        let is_load = operands[0].is_def();
+        if is_load {
+            self.assign(operands[0])
+        } else {
+            self.out.put("  ")
+        }
+        self.out.put(if is_load { "load " } else { "store " });
+        self.out.put(if access.ordering == Ordering::NOT_ATOMIC { "" } else { "atomic " });
+        self.volatility(inst)?;
+        if is_load {
+            self.type_of(operands[0])
+        } else {
+            self.typed(operands[0])
+        }
+        self.out.put(", ");
+        self.typed(operands[1]);
+        self.access_details(inst).filter(|()| access.ty == self.f.type_of(operands[0]))
+    }
+
+    fn read_modify_write(&mut self, inst: Inst, name: &str) -> Option<()> {
+        let operands = self.f.operands(inst);
+        self.assign(operands[0]);
+        self.out.put("atomicrmw ");
+        self.volatility(inst)?;
+        self.out.put_between("", name, " ");
+        self.typed_list(&operands[1..]);
+        self.access_details(inst)
+    }
+
+    fn compare_exchange(&mut self, inst: Inst) -> Option<()> {
+        let (results, inputs) = self.f.operands(inst).split_at(2);
+        let (pair, is_weak) = (self.helper(), self.f.text(self.f.accesses(inst).first()?.target_flags) == WEAK);
+        self.out.put_between("  ", &pair, if is_weak { " = cmpxchg weak " } else { " = cmpxchg " });
+        self.volatility(inst)?;
+        self.typed_list(inputs);
+        self.access_details(inst)?;
+        self.end_line(inst);
+        self.extract_leaves(inst, &self.struct_layout(results), &pair, results);
+        Some(())
+    }
+
+    fn volatility(&mut self, inst: Inst) -> Option<()> {
+        self.out.put(if self.f.accesses(inst).first()?.flags.has(MemoryFlags::VOLATILE) { "volatile " } else { "" });
+        Some(())
+    }
+
+    fn access_details(&mut self, inst: Inst) -> Option<()> {
+        let access = self.f.accesses(inst).first()?;
+        if let Some(scope) = access.scope.get() {
+            self.out.put_between(" syncscope(", self.f.text(scope), ")");
+        }
+        for ordering in
+            [access.ordering, access.failure_ordering].into_iter().filter(|&ordering| ordering != Ordering::NOT_ATOMIC)
+        {
+            self.out.put_between(" ", ordering.name(), "");
+        }
+        if access.align != 0 {
+            self.out.put(", align ");
+            self.out.put_number(access.align);
+        }
+        if let Some(metadata) = access.metadata.get() {
+            self.out.put_between(", ", self.f.text(metadata), "");
+        }
+        Some(())
+    }
+}

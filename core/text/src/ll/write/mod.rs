@@ -1,0 +1,58 @@
+//! Writes a function's generic MIR as a body of LLVM IR.
+
+mod calls;
+mod inst;
+mod values;
+mod vectors;
+
+use crate::output::Output;
+use crate::{Diagnostic, Result};
+use mirplug_abi::{Block, Inst};
+use mirplug_ir::{Function, Operations};
+use values::Labels;
+
+/// The `declare` line of each intrinsic that has been called, by name.
+pub type Declarations = std::collections::BTreeMap<String, String>;
+
+struct Writer<'a> {
+    f: &'a Function,
+    operations: &'a Operations,
+    out: &'a mut Vec<u8>,
+    declarations: &'a mut Declarations,
+    labels: Labels,
+    /// How many values the writer has had to make up.
+    helpers: usize,
+}
+
+/// Appends what stands between a function's braces, and adds the intrinsics that passes have brought in.
+///
+/// # Errors
+/// If a pass has made an instruction that LLVM IR has no form for.
+pub fn write_body(
+    function: &Function,
+    operations: &Operations,
+    out: &mut Vec<u8>,
+    declarations: &mut Declarations,
+) -> Result {
+    let mut writer = Writer { f: function, operations, out, declarations, labels: Labels::new(function), helpers: 0 };
+    writer.out.push(b'\n');
+    function.blocks().enumerate().try_for_each(|(index, block)| writer.block(block, index == 0))
+}
+
+impl Writer<'_> {
+    fn block(&mut self, block: Block, is_entry: bool) -> Result {
+        if !is_entry || self.f.block_detail(block).name.get().is_some() {
+            self.out.put(if is_entry { "" } else { "\n" });
+            self.block_name(block);
+            self.out.put(":\n");
+        }
+        self.f.insts(block).try_for_each(|inst| self.instruction(inst).ok_or_else(|| self.cannot_write(inst)))
+    }
+
+    #[cold]
+    fn cannot_write(&self, inst: Inst) -> Box<Diagnostic> {
+        let text = crate::mir::print_inst(self.f, inst);
+        let message = format!("in function `{}`, a pass made `{text}`, which LLVM IR has no form for", self.f.name());
+        Diagnostic::error(None, message).into()
+    }
+}
