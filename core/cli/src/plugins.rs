@@ -7,7 +7,15 @@ use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
 
 /// `cargo install` cannot ship libraries, so each stock plugin is linked in as well.
-static BUILT_IN: &[PluginDescriptor] = &[mirplug_si_fold_operands::PLUGIN];
+static BUILT_IN: &[PluginDescriptor] = &[
+    mirplug_si_fold_operands::PLUGIN,
+    mirplug_scalarizer::PLUGIN,
+    mirplug_nvptx_expand::PLUGIN,
+    mirplug_const_fold::PLUGIN,
+    mirplug_expand_compress::PLUGIN,
+    mirplug_expand_vp::PLUGIN,
+    mirplug_dce::PLUGIN,
+];
 
 /// Loads the named plugins, and the stock library of each remaining pass that is `wanted`.
 pub fn load(named: &Plugins, wanted: impl Fn(&str) -> bool) -> Result<Registry, Error> {

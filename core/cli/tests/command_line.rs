@@ -75,3 +75,22 @@ fn a_file_can_be_rewritten_in_place_through_a_link() {
     assert!(link.is_symlink());
     assert_eq!(fs::read_to_string(file).unwrap(), mirplug(&FOLD, "").success());
 }
+
+#[test]
+fn llvm_ir_can_be_shown_as_mir_but_not_the_reverse() {
+    let shown = mirplug(&["opt", "--emit", "mir", "vector/compare-pair.ll"], "").success();
+    assert!(shown.contains("%less:_(<2 x s1>) = G_ICMP intpred(slt), %sum(<2 x s16>), %b"), "{shown}");
+    assert_eq!(mirplug(&["opt", "--emit", "ll", KERNELS], "").failure(2), "error: MIR cannot be written as LLVM IR\n");
+}
+
+#[test]
+fn bitcode_is_sent_to_llvm_dis() {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join("f.bc");
+    fs::write(&path, b"BC\xC0\xDE\x35\x14").unwrap();
+    assert!(
+        mirplug(&["opt", path.to_str().unwrap()], "")
+            .failure(1)
+            .ends_with("is LLVM bitcode; turn it into text with `llvm-dis`\n")
+    );
+}

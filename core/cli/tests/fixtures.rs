@@ -64,8 +64,29 @@ impl Fixture {
         )
     }
 
+    /// LLVM must take our output, and a `main` in it must return 0.
+    fn satisfies_opt(&self) -> Result<(), Failed> {
+        let ours = self.run().success();
+        llvm("opt", &["-passes=verify", "-disable-output"], &ours).success();
+        if ours.contains("@main(") {
+            llvm("lli", &[], &ours).success();
+        }
+        if !self.header("CHECK").is_empty() || !self.header("CHECK-COUNT-2").is_empty() {
+            llvm(
+                "FileCheck",
+                &[&self.path],
+                &ours.lines().filter(|line| !line.starts_with(';')).collect::<Vec<_>>().join("\n"),
+            )
+            .success();
+        }
+        Ok(())
+    }
+
     /// llc must take our output; with no pass, it must mean to llc what the input does.
     fn satisfies_llvm(&self) -> Result<(), Failed> {
+        if self.path.ends_with(".ll") {
+            return self.satisfies_opt();
+        }
         let ours = self.llc(&self.run().success());
         if self.header("pass").is_empty() && !self.path.starts_with("text/unreadable") {
             let theirs = self.llc(&self.text);
@@ -91,7 +112,7 @@ fn find(folder: &str, found: &mut Vec<Fixture>) {
         let path = format!("{folder}/{}", entry.file_name().display());
         if entry.path().is_dir() {
             find(&path, found);
-        } else if path.ends_with(".mir") {
+        } else if path.ends_with(".mir") || path.ends_with(".ll") {
             found.push(Fixture::new(path));
         }
     }
@@ -99,7 +120,7 @@ fn find(folder: &str, found: &mut Vec<Fixture>) {
 
 fn main() {
     let mut found = Vec::new();
-    ["text", "verify", "fold"].into_iter().for_each(|folder| find(folder, &mut found));
+    ["text", "verify", "fold", "ir", "vector"].into_iter().for_each(|folder| find(folder, &mut found));
     found.sort_by(|a, b| a.path.cmp(&b.path));
     let mut trials = Vec::new();
     for fixture in found {

@@ -145,3 +145,9 @@ fn a_fault_names_the_plugin_the_pass_and_the_function() {
             .starts_with("broke function `triple_it`: %0 is read but never defined\n  in bb.0: %1:gr32 = IMUL32rri")
     );
 }
+
+#[test]
+fn legalizer_rules_that_loop_are_reported() {
+    let message = probe("misbehave<how=loop>", &["vector/compare-pair.ll"], "").failure(1);
+    assert!(message.contains("the rule `grow` is part of a loop of rules") && message.contains("G_ADD"), "{message}");
+}

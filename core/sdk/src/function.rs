@@ -275,11 +275,19 @@ impl Function {
 
     /// Makes an instruction. Unless the draft has a source location, it takes that of its neighbour.
     pub fn insert(&mut self, at: At, draft: Draft) -> Result<Inst> {
-        let position = self.position(at);
-        let neighbour = if let At::After(inst) = at { Some(inst) } else { position.before.get() };
+        let neighbour =
+            if let At::After(inst) | At::Before(inst) = at { Some(inst) } else { self.position(at).before.get() };
         let draft = draft.completed(&self.target, neighbour.map(|inst| self.inst(inst)));
+        self.insert_complete(at, &draft)
+    }
+
+    /// Makes an instruction from a draft that lacks nothing.
+    #[inline]
+    pub(crate) fn insert_complete(&mut self, at: At, draft: &Draft) -> Result<Inst> {
         // SAFETY: as in `intern`; the draft lives for the call.
-        unsafe { (tables().edit.insert)(self.view, position, &draft.spec()) }.get().ok_or_else(|| self.refusal())
+        unsafe { (tables().edit.insert)(self.view, self.position(at), &draft.spec()) }
+            .get()
+            .ok_or_else(|| self.refusal())
     }
 
     /// Rewrites an instruction in place. It keeps its handle, source location, symbols and call-site information.

@@ -24,6 +24,12 @@ impl<'f> InstRef<'f> {
         self.id
     }
 
+    /// Its function.
+    #[inline]
+    pub fn function(self) -> &'f Function {
+        self.function
+    }
+
     /// What it does.
     #[inline]
     pub fn opcode(self) -> Opcode {

@@ -35,18 +35,22 @@
 //! Reads index the host's arrays directly, and edits are calls that the host checks. What is read
 //! borrows the [`Function`], so using it after an edit does not compile; keep handles such as [`Inst`] instead.
 
+mod builder;
 mod cursor;
 mod draft;
 mod error;
 mod flow;
 mod function;
+mod generic;
 #[doc(hidden)]
 pub mod glue;
 mod host;
 mod inst;
+pub mod legalize;
 mod pass;
 mod target;
 
+pub use builder::Builder;
 pub use cursor::Cursor;
 pub use draft::Draft;
 pub use error::{Error, Result};
@@ -67,7 +71,8 @@ pub use target::{ClassTrait, OpcodeTrait, Relation, Target};
 /// What most passes need.
 pub mod prelude {
     pub use crate::{
-        At, Block, Draft, Error, Function, Inst, InstFlags, InstRef, Opcode, Operand, OperandKind, Options, Pass,
-        PassInfo, PassOption, Properties, Reg, RegClass, RegFlags, Result, Stage, SubReg, Target, Type, VReg, count,
+        At, Block, Builder, Draft, Error, Function, Inst, InstFlags, InstRef, Opcode, Operand, OperandKind, Options,
+        Pass, PassInfo, PassOption, Properties, Reg, RegClass, RegFlags, Result, Stage, SubReg, Target, Type, VReg,
+        count,
     };
 }

@@ -70,7 +70,7 @@ const SPELLINGS: &[(Syntax, &[(&str, Opcode)])] = &[
         ("sin", Op::G_FSIN), ("cos", Op::G_FCOS), ("tan", Op::G_FTAN), ("sincos", Op::G_FSINCOS),
         ("asin", Op::G_FASIN), ("acos", Op::G_FACOS), ("atan", Op::G_FATAN), ("atan2", Op::G_FATAN2),
         ("sinh", Op::G_FSINH), ("cosh", Op::G_FCOSH), ("tanh", Op::G_FTANH),
-        ("experimental.vector.compress", Op::G_VECTOR_COMPRESS),
+        ("experimental.vector.compress", Op::G_VECTOR_COMPRESS), ("stepvector", Op::G_STEP_VECTOR),
     ]),
     (Call(&[0, 1]), &[
         ("frexp", Op::G_FFREXP), ("scmp", Op::G_SCMP), ("ucmp", Op::G_UCMP),

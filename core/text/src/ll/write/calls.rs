@@ -135,6 +135,9 @@ impl Writer<'_> {
             };
             places.push(Operand::integer(1, is_set.into()));
         }
+        if record.opcode == Opcode::G_STEP_VECTOR {
+            places.pop();
+        }
         let (results, arguments) = split_results(&places);
         let mut note = f.ir_note(inst).split(NOTE_SEPARATOR);
         let mut next_note = || note.next().unwrap_or_default();

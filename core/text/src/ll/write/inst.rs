@@ -31,6 +31,7 @@ impl Writer<'_> {
             Opcode::G_BR if self.follows_condition(inst) => return Some(()),
             Opcode::G_BR | Opcode::G_BRCOND => self.branch(inst)?,
             Opcode::G_SWITCH => self.switch(operands),
+            Opcode::G_STEP_VECTOR if operands[1].value != 1 => return None,
             Opcode::G_PHI => self.phi(inst),
             Opcode::G_SHUFFLE_VECTOR => self.shuffle(operands)?,
             Opcode::G_ICMP | Opcode::G_FCMP => {

@@ -1,0 +1,146 @@
+//! Rewrites vector instructions until a table of rules calls each of them legal.
+//!
+//! ```
+//! use mirplug_sdk::legalize::{Action, Rules};
+//! use mirplug_sdk::prelude::*;
+//!
+//! // Pairs of 16-bit lanes can be added, and all other arithmetic is scalar.
+//! let rules = Rules::default()
+//!     .rule("pairs", |q| q.opcode() == Opcode::G_ADD && q.ty() == Type::scalar(16).with_lanes(2), Action::Legal)
+//!     .rule("wide adds", |q| q.opcode() == Opcode::G_ADD && q.ty().size == 16, Action::Split(2))
+//!     .rule("the rest", |q| q.is_lane_wise(), Action::Scalarize);
+//! # let _ = |f: &mut Function| rules.legalize(f);
+//! ```
+//!
+//! A vector that is put together only to be taken apart again is never made, or is erased at the end.
+
+mod lanes;
+mod memory;
+mod pieces;
+mod rules;
+mod split;
+
+pub use rules::{Action, Query, Rewrite, Rules};
+
+use crate::{Error, Function, Result};
+use mirplug_abi::{Inst, Opcode, Type};
+
+/// How many times over an instruction may be rewritten before its rules count as looping.
+const MAX_GENERATIONS: u8 = 24;
+
+struct Legalizer<'a> {
+    f: &'a mut Function,
+    known: pieces::Known,
+    /// Phis whose pieces are made, and still need their inputs.
+    open_phis: Vec<split::OpenPhi>,
+    /// Scalars that turned out to be other scalars.
+    copies: Vec<Inst>,
+    /// What may be dead by the end.
+    leftovers: Vec<Inst>,
+}
+
+impl Rules {
+    /// Rewrites `f` until every instruction is legal, and returns how many it rewrote.
+    ///
+    /// # Errors
+    /// If the rules loop, or ask for something that cannot be done to an instruction.
+    pub fn legalize(&self, f: &mut Function) -> Result<u64> {
+        let flow = f.flow();
+        let blocks =
+            flow.reverse_post_order().iter().copied().chain(f.blocks().filter(|&block| !flow.is_reachable(block)));
+        let with_vectors = blocks.flat_map(|block| f.insts(block)).filter(|&inst| Query::of(inst).is_some());
+        let mut pending: Vec<(Inst, u8)> = with_vectors.map(|inst| (inst.id(), 0)).collect();
+        pending.reverse();
+
+        let mut legalizer = Legalizer {
+            f,
+            known: pieces::Known::default(),
+            open_phis: Vec::new(),
+            copies: Vec::new(),
+            leftovers: Vec::new(),
+        };
+        let mut rewritten = 0;
+        loop {
+            // A phi's inputs are split last, since some of them come after it.
+            let (first_new, generation) = if let Some((inst, generation)) = pending.pop() {
+                let first_new = legalizer.f.inst_count();
+                if !self.rewrite(&mut legalizer, inst, generation)? {
+                    continue;
+                }
+                rewritten += 1;
+                pending.push((inst, generation + 1));
+                (first_new, generation)
+            } else if let Some(phi) = legalizer.open_phis.pop() {
+                pending.extend(phi.pieces.iter().map(|&piece| (piece, phi.generation + 1)));
+                (legalizer.f.inst_count(), legalizer.close_phi(phi)?)
+            } else {
+                break;
+            };
+            let made = (first_new..legalizer.f.inst_count()).rev().map(|index| legalizer.f.inst(Inst(index as u32)));
+            // A phi's pieces wait until they have their inputs.
+            let unfinished = |opcode: Opcode| opcode == Opcode::G_PHI;
+            pending.extend(
+                made.filter(|&inst| !unfinished(inst.opcode()) && Query::of(inst).is_some())
+                    .map(|inst| (inst.id(), generation + 1)),
+            );
+        }
+        legalizer.finish().map(|()| rewritten)
+    }
+
+    /// Returns whether it changed the instruction.
+    fn rewrite(&self, legalizer: &mut Legalizer, id: Inst, generation: u8) -> Result<bool> {
+        let inst = legalizer.f.inst(id);
+        let Some(query) = Query::of(inst) else { return Ok(false) };
+        let Some((name, action)) = self.first_match(&query) else { return Ok(false) };
+        let refusal =
+            |why: &str, f: &Function| Err(Error::new(format_args!("the rule `{name}` {why} `{}`", f.inst(id))));
+        if generation >= MAX_GENERATIONS {
+            return refusal("is part of a loop of rules, which never finishes with", legalizer.f);
+        }
+        let (ty, opcode) = (query.ty(), query.opcode());
+        let done = match *action {
+            Action::Legal => return Ok(false),
+            Action::Custom(ref rewrite) => rewrite(legalizer.f, id).map(|()| true)?,
+            _ if ty.is_scalable() => false,
+            Action::Widen(lanes) => {
+                query.is_lane_wise() && opcode != Opcode::G_PHI && legalizer.widen(id, ty.lanes, lanes)?
+            }
+            Action::Scalarize => legalizer.split(id, ty, 1, generation)?,
+            Action::Split(lanes) => legalizer.split(id, ty, lanes.max(1), generation)?,
+            Action::SplitToBits(bits) => legalizer.split(id, ty, query.lanes_within(bits), generation)?,
+        };
+        if done { Ok(true) } else { refusal("asks for something that cannot be done to", legalizer.f) }
+    }
+}
+
+impl Legalizer<'_> {
+    /// Returns whether there is a way to split this instruction into pieces of `width` lanes.
+    fn split(&mut self, id: Inst, ty: Type, width: u16, generation: u8) -> Result<bool> {
+        let inst = self.f.inst(id);
+        match inst.opcode() {
+            Opcode::G_PHI => self.open_phi(id, ty, width, generation).map(|()| true),
+            Opcode::G_LOAD | Opcode::G_STORE => self.split_access(id, ty, width),
+            Opcode::G_SHUFFLE_VECTOR => self.split_shuffle(id).map(|()| true),
+            Opcode::G_INSERT_VECTOR_ELT => self.split_insert(id),
+            Opcode::G_EXTRACT_VECTOR_ELT => self.split_extract(id),
+            _ if Query::of(inst).is_some_and(|query| query.is_lane_wise()) => {
+                self.split_lane_wise(id, ty, width).map(|()| true)
+            }
+            _ => Ok(false),
+        }
+    }
+
+    fn finish(mut self) -> Result {
+        let unmerges: Vec<Inst> = self
+            .leftovers
+            .iter()
+            .copied()
+            .filter(|&inst| self.f.inst(inst).opcode() == Opcode::G_UNMERGE_VALUES)
+            .collect();
+        unmerges.into_iter().try_for_each(|unmerge| self.cancel_unmerge(unmerge))?;
+        for &copy in &self.copies {
+            self.f.inst(copy).vreg(1).map_or(Ok(()), |value| self.f.forward(copy, value))?;
+        }
+        self.f.erase_dead(self.leftovers).map(drop)
+    }
+}

@@ -1,0 +1,3 @@
+//! The shared library of `expand-compress`.
+
+mirplug_sdk::export!(plugin: mirplug_expand_compress::PLUGIN);
