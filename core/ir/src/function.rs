@@ -72,7 +72,7 @@ pub struct BlockDetail {
 }
 
 /// The numbered things that operands can refer to.
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Objects {
     /// Stack objects, ascending.
     pub stack: Vec<u32>,
@@ -85,7 +85,7 @@ pub struct Objects {
 }
 
 /// A jump table.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct JumpTable {
     /// Its number.
     pub id: u32,

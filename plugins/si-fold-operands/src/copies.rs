@@ -11,7 +11,9 @@ impl Folder<'_> {
     pub(crate) fn fold_into_copy(&mut self, id: Inst) -> Result {
         let copy = self.f.inst(id);
         let Some(source) = self.moved_operand(copy) else { return Ok(()) };
-        let (Some(aliases), Some(old)) = (self.aliases(source, copy, false), source.vreg()) else { return Ok(()) };
+        let (Some(aliases), Some(old)) = (self.aliases(source, copy, false), source.vreg()) else {
+            return self.vectorize_frame_arithmetic(id);
+        };
         let result = copy.operands()[0];
         let Some((bank, bits)) = self.destination(result) else { return Ok(()) };
         if !is_plain_copy(bank, self.bank(old)) {
@@ -21,7 +23,13 @@ impl Folder<'_> {
         // The coalescer can make one move serve a physical register and other readers too.
         let is_shared = result.vreg().is_none() && bank == self.bank(old) && self.f.only_use(old).is_none();
         let constant = aliases.constant.filter(|_| !is_shared && (bits == aliases.bits || bits == 16));
-        if let Some(draft) = constant.and_then(|value| self.move_of(result, bank, bits, value)) {
+        let move_of_symbol = || {
+            let symbol =
+                aliases.symbol.filter(|_| !is_shared && bits == 32 && matches!(bank, Bank::Scalar | Bank::Vector))?;
+            self.move_of(result, bank, bits, 0).map(|draft| Draft::new(draft.opcode).operand(result).operand(symbol))
+        };
+        if let Some(draft) = constant.and_then(|value| self.move_of(result, bank, bits, value)).or_else(move_of_symbol)
+        {
             self.tally.add(Fold::CopyOfConstant);
             return self.f.replace(id, draft.flags(copy.flags()));
         }
@@ -77,6 +85,13 @@ impl Folder<'_> {
             (Bank::Vector, 64) => moves.v_b64,
             (Bank::Accumulator, 32) if is_inline(Format::B32) => moves.accumulator,
             (Bank::EitherVector, 32) if is_inline(Format::B32) => moves.either_vector?,
+            (Bank::Accumulator | Bank::EitherVector, 64)
+                if [value, value >> 32]
+                    .iter()
+                    .all(|&half| Format::B32.is_inline(half, self.gpu.features.inverse_two_pi)) =>
+            {
+                moves.either_pair?
+            }
             _ => return None,
         };
         let shape = self.gpu.shape(opcode);

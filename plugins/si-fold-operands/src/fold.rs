@@ -16,9 +16,10 @@ const HIGH_READS_HIGH: i64 = 8;
 
 /// An instruction that is being rewritten.
 #[derive(Clone)]
-struct Trial<'g> {
-    shape: &'g Shape,
-    operands: SmallVec<[Operand; 14]>,
+pub(crate) struct Trial<'g> {
+    pub inst: Inst,
+    pub shape: &'g Shape,
+    pub operands: SmallVec<[Operand; 14]>,
 }
 
 /// A register that the instruction reads, and what could take its place.
@@ -30,8 +31,14 @@ struct Wish {
 /// One thing that could take an operand's place.
 #[derive(Clone, Copy)]
 enum Offer {
-    Constant { value: i64, bits: u32, allow_literal: bool },
+    Constant {
+        value: i64,
+        bits: u32,
+        allow_literal: bool,
+    },
     Register(Operand),
+    /// A frame index or an address.
+    Symbol(Operand),
 }
 
 impl<'g> Folder<'g> {
@@ -51,7 +58,7 @@ impl<'g> Folder<'g> {
         }
 
         // Inline constants come first: they cost nothing, and may free the constant bus.
-        let mut trial = Trial { shape, operands: SmallVec::from_slice(inst.operands()) };
+        let mut trial = Trial { inst: id, shape, operands: SmallVec::from_slice(inst.operands()) };
         wishes.retain(|wish| {
             let offer = wish.aliases.constant.map(|value| Offer::Constant {
                 value,
@@ -73,7 +80,7 @@ impl<'g> Folder<'g> {
     /// Tries a literal, and then each register from the furthest back.
     fn grant(&mut self, trial: &mut Trial<'g>, Wish { operand, aliases }: &Wish) {
         let literal = aliases.constant.map(|value| Offer::Constant { value, bits: aliases.bits, allow_literal: true });
-        if literal.is_some_and(|offer| self.accept(trial, *operand, offer)) {
+        if literal.or(aliases.symbol.map(Offer::Symbol)).is_some_and(|offer| self.accept(trial, *operand, offer)) {
             return;
         }
         for piece in aliases.pieces.iter().rev() {
@@ -81,10 +88,36 @@ impl<'g> Folder<'g> {
             let offer = self
                 .source_operand(piece)
                 .filter(|_| !(changes_bank && trial.shape.kind == Kind::Memory && trial.shape.pairs_data));
-            if offer.is_some_and(|offer| self.accept(trial, *operand, Offer::Register(offer))) {
+            if offer.is_some_and(|offer| {
+                self.accept(trial, *operand, Offer::Register(offer)) || self.accept_narrowed(trial, *operand, offer)
+            }) {
                 return;
             }
         }
+    }
+
+    /// Narrows the class of a register that only a copy reads, if that makes it fit where the copy did.
+    fn accept_narrowed(&mut self, trial: &mut Trial<'g>, old: Operand, new: Operand) -> bool {
+        let Some((vreg, class)) = self.narrowed_class(trial, old, new) else { return false };
+        let before = self.f.class(vreg);
+        self.f.set_class(vreg, class).is_ok()
+            && (self.accept(trial, old, Offer::Register(new)) || self.f.set_class(vreg, before).is_err())
+    }
+
+    fn narrowed_class(&self, trial: &Trial, old: Operand, new: Operand) -> Option<(VReg, RegClass)> {
+        let (target, vreg) = (&self.gpu.target, new.vreg()?);
+        let wanted = trial.shape.slots.get(trial.operands.iter().position(|operand| operand.same_value(old))?)?.class;
+        let (class, is_alike) = (self.f.class(vreg), self.bank(old.vreg()?) == self.bank(vreg));
+        (is_alike
+            && wanted != RegClass::NONE
+            && self.f.only_use(vreg).is_some()
+            && !target.fits(class, new.sub_reg(), wanted))
+        .then_some(())?;
+        // Larger classes come first.
+        let fits = |&narrower: &RegClass| {
+            target.fits(narrower, SubReg::NONE, class) && target.fits(narrower, new.sub_reg(), wanted)
+        };
+        target.classes().filter(fits).find(|&narrower| target.is_allocatable(narrower)).map(|narrower| (vreg, narrower))
     }
 
     /// A 16-bit operand names a whole scalar register, and reads its low half.
@@ -99,12 +132,18 @@ impl<'g> Folder<'g> {
     fn accept(&mut self, trial: &mut Trial<'g>, old: Operand, offer: Offer) -> bool {
         let mut changed = trial.clone();
         let mut fold = self.substitute(&mut changed, old, offer);
-        // A vector register fits wherever its copy did, so it is no reason to change form.
-        let is_vector =
-            matches!(offer, Offer::Register(new) if new.vreg().is_some_and(|vreg| self.bank(vreg) != Bank::Scalar));
-        for reshape in [Self::swapped, Self::untied] {
+        let forms: &[fn(&Self, &Trial<'g>) -> Option<Trial<'g>>] = match offer {
+            _ if fold.is_some() => &[],
+            Offer::Constant { allow_literal: true, .. } => {
+                &[Self::swapped, Self::untied, Self::shrunk, Self::shrunk_and_swapped]
+            }
+            Offer::Symbol(symbol) if symbol.is_frame_index() => &[Self::swapped, Self::with_scalar_address],
+            // A vector register fits wherever its copy did, so it is no reason to change form.
+            Offer::Register(new) if new.vreg().is_some_and(|vreg| self.bank(vreg) != Bank::Scalar) => &[],
+            _ => &[Self::swapped, Self::untied],
+        };
+        for reshape in forms {
             if fold.is_none()
-                && !is_vector
                 && let Some(other) = reshape(self, trial)
             {
                 changed = other;
@@ -132,6 +171,7 @@ impl<'g> Folder<'g> {
                     return None;
                 }
                 Offer::Register(new) => trial.operands[index] = Operand { tie: trial.operands[index].tie, ..new },
+                Offer::Symbol(symbol) => trial.operands[index] = symbol,
             }
         }
         let candidate = self.candidate(trial);
@@ -140,6 +180,12 @@ impl<'g> Folder<'g> {
             Offer::Constant { allow_literal, .. } => allow_literal.then_some(Fold::Literal)?,
             Offer::Register(new) if self.bank(new.vreg()?) == Bank::Scalar => Fold::ScalarRegister,
             Offer::Register(_) => Fold::VectorRegister,
+            Offer::Symbol(symbol)
+                if symbol.is_frame_index() && matches!(places[..], [index] if self.wants_frame_index(trial, index)) =>
+            {
+                return Some(Fold::Symbol);
+            }
+            Offer::Symbol(_) => Fold::Symbol,
         };
         places.iter().all(|&index| candidate.is_operand_legal(index)).then_some(fold)
     }
@@ -191,35 +237,10 @@ impl<'g> Folder<'g> {
         Some(choices.into_iter().chain(splats.into_iter().filter(|_| low == high)).find(is_inline).unwrap_or(unchanged))
     }
 
-    /// The instruction with `src0` and `src1` exchanged. Only the short encodings gain by it, and they have no modifiers.
-    fn swapped(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
-        let (first, second) = (trial.shape.source(0)?, trial.shape.source(1)?);
-        let opcode = trial.shape.swapped.filter(|_| trial.shape.kind == Kind::Vector && !trial.shape.is_vop3)?;
-        let mut swapped = Trial { shape: self.gpu.shape(opcode), operands: trial.operands.clone() };
-        swapped.operands.swap(first, second);
-        (swapped.shape.sources == trial.shape.sources && swapped.shape.slots.len() == trial.shape.slots.len())
-            .then_some(swapped)
-    }
-
-    /// `v_fmac` as `v_fma`, whose addend need not be the result's register.
-    fn untied(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
-        let shape = self.gpu.shape(trial.shape.untied?);
-        let (explicit, implicit) = trial.operands.split_at(trial.shape.slots.len());
-        let same_order = shape.slots.iter().zip(&trial.shape.slots).all(|(new, old)| new.name == old.name);
-        let added =
-            std::iter::repeat_n(Operand::imm(0), shape.slots.len().checked_sub(explicit.len()).filter(|_| same_order)?);
-        let mut operands: SmallVec<[Operand; 14]> =
-            explicit.iter().map(|&operand| Operand { tie: 0, ..operand }).chain(added).collect();
-        operands.extend_from_slice(implicit);
-        if shape.is_matrix {
-            operands[0] = operands[0].with_flags(RegFlags::EARLY_CLOBBER);
-        }
-        Some(Trial { shape, operands })
-    }
-
     fn are_sources_legal(&self, trial: &Trial) -> bool {
         (0..3)
             .filter_map(|number| trial.shape.source(number))
+            .filter(|&index| !(trial.operands[index].is_frame_index() && self.wants_frame_index(trial, index)))
             .all(|index| self.candidate(trial).is_operand_legal(index))
     }
 

@@ -57,6 +57,7 @@ pub(crate) struct Moves {
     pub v_b64: Opcode,
     pub accumulator: Opcode,
     pub either_vector: Option<Opcode>,
+    pub either_pair: Option<Opcode>,
 }
 
 pub(crate) struct Gpu {
@@ -111,6 +112,7 @@ impl Gpu {
                 v_b64: target.opcode("V_MOV_B64_PSEUDO")?,
                 accumulator: target.opcode("V_ACCVGPR_WRITE_B32_e64")?,
                 either_vector: target.opcode("AV_MOV_B32_IMM_PSEUDO").ok(),
+                either_pair: target.opcode("AV_MOV_B64_IMM_PSEUDO").ok(),
             },
             vocabulary: Vocabulary::new(target, Takes::by_operand_type(target))?,
             classes: classify(target)?,

@@ -23,6 +23,10 @@ impl Candidate<'_> {
         let fits = if self.operands[index].is_reg() { self.register_fits(index) } else { self.constant_fits(index) };
         fits && match self.shape.kind {
             Kind::Vector => (!self.takes_bus(index) || self.is_within_bus_limit()) && self.keeps_repeated_source(),
+            // A frame index may yet become a literal, and frame lowering resolves only one in an instruction.
+            Kind::Scalar if self.operands[index].is_frame_index() => {
+                self.literals().next().is_none() && self.frame_indices() == 1
+            }
             Kind::Scalar => !self.is_literal(index) || self.has_one_literal(),
             Kind::Memory | Kind::Other => !self.is_literal(index),
         }
@@ -98,6 +102,10 @@ impl Candidate<'_> {
 
     fn literals(self) -> impl Iterator<Item = Operand> {
         (0..self.operands.len()).filter(move |&index| self.is_literal(index)).map(move |index| self.operands[index])
+    }
+
+    fn frame_indices(self) -> usize {
+        self.operands.iter().filter(|operand| operand.is_frame_index()).count()
     }
 
     /// Several operands may share the literal field if they want the same value there.

@@ -10,8 +10,11 @@ mod constants;
 mod copies;
 mod divergence;
 mod fold;
+mod forms;
+mod frame;
 mod gpu;
 mod legality;
+mod modifiers;
 mod shape;
 mod simplify;
 mod sweep;
@@ -22,6 +25,7 @@ use divergence::Divergence;
 use gpu::Gpu;
 use mirplug_sdk::prelude::*;
 use shape::Kind;
+use std::cell::OnceCell;
 use tally::Tally;
 use values::Origin;
 
@@ -49,6 +53,7 @@ impl Pass for SiFoldOperands {
             origins: vec![Origin::Opaque; f.vreg_count()],
             lives_longer: Vec::new(),
             divergence: Divergence::default(),
+            carry_is_read: OnceCell::new(),
             tally: Tally::default(),
             f,
         };
@@ -74,6 +79,7 @@ struct Folder<'a> {
     /// Registers with new uses, whose `killed` flags may now be wrong.
     lives_longer: Vec<VReg>,
     divergence: Divergence,
+    carry_is_read: OnceCell<bool>,
     tally: Tally,
 }
 
@@ -91,7 +97,7 @@ impl Folder<'_> {
                 if shape.kind == Kind::Other {
                     return Ok(());
                 }
-                if !self.simplify(inst, shape)? {
+                if !self.simplify(inst, shape)? && !self.fold_into_modifiers(inst, shape)? {
                     self.fold_operands(inst, shape)?;
                 }
             }

@@ -1,6 +1,7 @@
 //! What the pass needs to know of one opcode.
 
 use crate::constants::Takes;
+use crate::modifiers::FloatResult;
 use crate::simplify::Rule;
 use mirplug_sdk::prelude::*;
 use mirplug_sdk::{OpcodeTrait, OperandName, Relation};
@@ -24,6 +25,21 @@ pub(crate) struct Slot {
     pub is_tied: bool,
     /// The index of the operand that negates it or picks its halves.
     pub modifiers: Option<u8>,
+}
+
+/// Where an instruction takes a frame index, by operand index.
+#[derive(Clone, Copy)]
+pub(crate) enum FrameUse {
+    /// Either source, if the other is a constant.
+    Addend,
+    Scratch {
+        address: u8,
+    },
+    Buffer {
+        address: u8,
+        resource: u8,
+        offset: u8,
+    },
 }
 
 pub(crate) struct Shape {
@@ -55,6 +71,16 @@ pub(crate) struct Shape {
     pub swapped: Option<Opcode>,
     /// The opcode that does the same with no tie between `src2` and the result.
     pub untied: Option<Opcode>,
+    /// Its 32-bit encoding.
+    pub shrunk: Option<Opcode>,
+    /// The same scratch access with a scalar address.
+    pub scalar_scratch: Option<Opcode>,
+    /// The long and the short vector form of a scalar operation.
+    pub vector_forms: Option<(Opcode, Option<Opcode>)>,
+    pub frame_use: Option<FrameUse>,
+    pub float_result: Option<FloatResult>,
+    /// The high half of its result is zero.
+    pub zeroes_high_half: bool,
 }
 
 const MOVES: [&str; 13] = [
@@ -83,6 +109,12 @@ const UNTIED: [(&str, &str); 8] = [
     ("V_MAC_F32_e64", "V_MAD_F32_e64"),
     ("V_MAC_F16_e64", "V_MAD_F16_e64"),
 ];
+
+const VECTOR_FORMS: [(&str, &str); 4] =
+    [("S_ADD_I32", "V_ADD_U32"), ("S_OR_B32", "V_OR_B32"), ("S_AND_B32", "V_AND_B32"), ("S_MUL_I32", "V_MUL_LO_U32")];
+
+const ADDITIONS: [&str; 6] =
+    ["S_ADD_I32", "S_ADD_U32", "V_ADD_U32_e32", "V_ADD_U32_e64", "V_ADD_CO_U32_e32", "V_ADD_CO_U32_e64"];
 
 /// The description's names that shapes are made from.
 pub(crate) struct Vocabulary {
@@ -161,6 +193,25 @@ impl Shape {
         };
         let is_matrix = words.matrix.into_iter().any(is) && !name.starts_with("V_ACCVGPR");
         let sources = words.sources.map(|(source, _)| index(source));
+        // These are asked for once for each opcode in use, so their names are looked up here.
+        let named = |name| index(target.operand_name(name).ok()?);
+        let is_a = |name| target.opcode_trait(name).is_ok_and(is);
+        let encodable = |opcode: Option<Opcode>| opcode.filter(|&opcode| target.opcode_has(opcode, words.encodable));
+        let related = |relation| encodable(target.related(target.relation(relation).ok()?, opcode));
+        let vector_form = |ending| {
+            let (_, vector) = VECTOR_FORMS.iter().find(|(scalar, _)| *scalar == name)?;
+            encodable(target.opcode(&format!("{vector}{ending}")).ok())
+        };
+        let frame_use = || match () {
+            () if ADDITIONS.contains(&name) => Some(FrameUse::Addend),
+            () if is_a("FlatScratch") => Some(FrameUse::Scratch { address: named("saddr")? }),
+            () if is_a("MUBUF") => Some(FrameUse::Buffer {
+                address: named("vaddr")?,
+                resource: named("srsrc")?,
+                offset: named("soffset")?,
+            }),
+            () => None,
+        };
         let untied = UNTIED.iter().find(|(tied, _)| *tied == name).and_then(|(_, untied)| target.opcode(untied).ok());
         Self {
             opcode,
@@ -180,10 +231,17 @@ impl Shape {
             pairs_data: words.data.into_iter().filter_map(index).count() > 1 || (info.def_count > 0 && touches_memory),
             moved: MOVES.contains(&name).then(|| sources[0].unwrap_or(1)),
             rule: Rule::of(name),
+            shrunk: related("e32")
+                .filter(|&short| target.opcode_trait("VOP2").is_ok_and(|vop2| target.opcode_has(short, vop2))),
+            scalar_scratch: related("scalar-scratch"),
+            vector_forms: vector_form("_e64").map(|long| (long, vector_form("_e32"))),
+            frame_use: frame_use(),
+            float_result: named("clamp")
+                .filter(|_| is_a("FPClamp") && kind == Kind::Vector && !is_matrix)
+                .and_then(|clamp| FloatResult::of(name, clamp, named("omod"))),
+            zeroes_high_half: is_a("ZeroesHigh16"),
             swapped: is(words.swappable).then(|| target.related(words.reversed, opcode).unwrap_or(opcode)),
-            untied: untied
-                .filter(|&untied| target.opcode_has(untied, words.encodable))
-                .or_else(|| target.related(words.untied_mfma, opcode)),
+            untied: encodable(untied).or_else(|| target.related(words.untied_mfma, opcode)),
         }
     }
 

@@ -98,6 +98,11 @@ impl Folder<'_> {
         }
     }
 
+    fn has_zero_high_half(&self, operand: Operand) -> bool {
+        let def = operand.vreg().filter(|_| operand.sub_reg() == SubReg::NONE).and_then(|vreg| self.f.def(vreg));
+        def.is_some_and(|def| self.gpu.shape(def.opcode()).zeroes_high_half)
+    }
+
     fn outcome(&self, inst: InstRef, shape: &Shape, rule: Rule) -> Option<Outcome> {
         use Outcome::{Constant, Source};
         let source = |number| shape.source(number).map(|index| inst.operands()[index]);
@@ -120,6 +125,7 @@ impl Folder<'_> {
             (Rule::Shift { direction: Shift::RightSigned, .. }, Some(a), Some(b)) => Constant(a.wrapping_shr(b as u32)),
             (Rule::And, _, Some(b @ 0)) | (Rule::Or, _, Some(b @ -1)) => Constant(b),
             (Rule::And, _, Some(-1)) | (Rule::Or | Rule::Xor | Rule::Shift { .. }, _, Some(0)) => Source(x?),
+            (Rule::And, _, Some(0xFFFF)) if self.has_zero_high_half(x?) => Source(x?),
             (Rule::Select, Some(a), Some(b)) if a == b => Constant(a),
             (Rule::Select, ..) if x?.same_value(y?) => Source(x?.without_flags(RegFlags::KILLED)),
             (Rule::ReadLane, Some(a), _) => Constant(a),

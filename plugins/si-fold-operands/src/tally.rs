@@ -10,10 +10,12 @@ pub(crate) enum Fold {
     CopyOfCopy,
     Simplified,
     Reshaped,
+    Modifier,
+    Symbol,
     Erased,
 }
 
-const NAMES: [&str; 9] = [
+const NAMES: [&str; 11] = [
     "inline constants folded",
     "literals folded",
     "scalar registers forwarded",
@@ -22,6 +24,8 @@ const NAMES: [&str; 9] = [
     "copies of copies shortened",
     "operations simplified",
     "instructions given another form",
+    "clamps and scalings made modifiers",
+    "frame indices and addresses folded",
     "moves and copies erased",
 ];
 

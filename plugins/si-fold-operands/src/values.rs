@@ -21,6 +21,8 @@ pub(crate) enum Origin {
         by: Inst,
     },
     Sequence(Inst),
+    /// A frame index or an address, which this instruction moves.
+    Symbol(Inst),
 }
 
 /// Some bits of a virtual register.
@@ -39,6 +41,7 @@ pub(crate) struct Aliases {
     pub pieces: SmallVec<[Piece; 4]>,
     /// Set if the value is known, and is at most 64 bits or repeats every 64 bits.
     pub constant: Option<i64>,
+    pub symbol: Option<Operand>,
 }
 
 /// Copies are shortened as the walk passes them, so a longer chain is rare. Stopping only loses a fold.
@@ -94,6 +97,9 @@ impl Folder<'_> {
         if let Some(value) = source.as_imm() {
             return (class.bits <= 64 && source.flags == 0).then(|| self.moved_constant(inst, value, class.bits));
         }
+        if source.is_frame_index() || source.kind == OperandKind::GLOBAL {
+            return (class.bits == 32).then_some(Origin::Symbol(inst.id()));
+        }
         let Piece { vreg: from, bits } = self.piece(source)?;
         let len = class.bits.min(bits.len() as u32);
         // Sizes differ only where true 16-bit code takes or makes a low half.
@@ -131,6 +137,9 @@ impl Folder<'_> {
             piece = source;
         }
         aliases.constant = self.constant(&piece, MAX_CHAIN);
+        if let (Origin::Symbol(by), 32) = (self.origin(piece.vreg), aliases.bits) {
+            aliases.symbol = self.moved_operand(self.f.inst(by));
+        }
         Some(aliases)
     }
 

@@ -103,14 +103,21 @@ fn check_alone(function: &Function, operations: &Operations, inst: Inst, info: &
 
 /// Verifies a function that was just read.
 ///
-/// Without `tracksRegLiveness`, llc lets a function read registers that nothing has defined, and tests rely on
-/// that. Such a fault is returned as a warning, and the function is not checked for its like again.
+/// Without `tracksRegLiveness`, llc lets a function read registers that nothing has defined, and it always
+/// lets an instruction read its own result. Tests rely on both. Such a fault is returned as a warning, and the function is not checked for its like again.
 ///
 /// # Errors
 /// The first fault that is not tolerated.
 pub fn verify_input(function: &mut Function, operations: &Operations) -> Result<Option<Fault>, Fault> {
     let Err(fault) = verify(function, operations) else { return Ok(None) };
-    if function.header().flag("tracksRegLiveness") == Some(true) || !ssa::defines_each_once(function) {
+    let reads_itself = fault.inst.is_some_and(|inst| {
+        function
+            .operands(inst)
+            .iter()
+            .any(|operand| operand.is_use() && operand.vreg().is_some_and(|vreg| function.def(vreg) == Some(inst)))
+    });
+    let is_strict = function.header().flag("tracksRegLiveness") == Some(true) && !reads_itself;
+    if is_strict || !ssa::defines_each_once(function) {
         return Err(fault);
     }
     function.has_sound_values = false;

@@ -1,0 +1,99 @@
+//! Other forms of an instruction, which may take an operand that its own form does not.
+
+use crate::Folder;
+use crate::fold::Trial;
+use crate::shape::{Kind, Shape};
+use mirplug_sdk::prelude::*;
+use smallvec::SmallVec;
+
+impl<'g> Folder<'g> {
+    /// With `src0` and `src1` exchanged. Only the short encodings gain by it, and they have no modifiers.
+    pub(crate) fn swapped(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
+        let (first, second) = (trial.shape.source(0)?, trial.shape.source(1)?);
+        let opcode = trial.shape.swapped.filter(|_| trial.shape.kind == Kind::Vector && !trial.shape.is_vop3)?;
+        let mut swapped = Trial { shape: self.gpu.shape(opcode), ..trial.clone() };
+        swapped.operands.swap(first, second);
+        (swapped.shape.sources == trial.shape.sources && swapped.shape.slots.len() == trial.shape.slots.len())
+            .then_some(swapped)
+    }
+
+    /// `v_fmac` as `v_fma`, whose addend need not be the result's register.
+    pub(crate) fn untied(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
+        let shape = self.gpu.shape(trial.shape.untied?);
+        let (explicit, implicit) = trial.operands.split_at(trial.shape.slots.len());
+        let same_order = shape.slots.iter().zip(&trial.shape.slots).all(|(new, old)| new.name == old.name);
+        let added =
+            std::iter::repeat_n(Operand::imm(0), shape.slots.len().checked_sub(explicit.len()).filter(|_| same_order)?);
+        let mut operands: SmallVec<[Operand; 14]> =
+            explicit.iter().map(|&operand| Operand { tie: 0, ..operand }).chain(added).collect();
+        operands.extend_from_slice(implicit);
+        if shape.is_matrix {
+            operands[0] = operands[0].with_flags(RegFlags::EARLY_CLOBBER);
+        }
+        Some(Trial { shape, operands, ..*trial })
+    }
+
+    /// The short encoding, which has room for a literal where the long one has none, and is then no longer.
+    pub(crate) fn shrunk(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
+        let shape = self.gpu.shape(trial.shape.shrunk.filter(|_| !self.gpu.features.vop3_literal)?);
+        let (explicit, implicit) = trial.operands.split_at(trial.shape.slots.len());
+        let own = |name| trial.shape.slots.iter().position(|slot| slot.name == name && name.get().is_some());
+        let mut operands = shape
+            .slots
+            .iter()
+            .map(|slot| Some(explicit[own(slot.name)?]))
+            .collect::<Option<SmallVec<[Operand; 14]>>>()?;
+        let mut dropped = explicit
+            .iter()
+            .zip(&trial.shape.slots)
+            .filter(|(_, old)| shape.slots.iter().all(|new| new.name != old.name));
+        let is_unread = |operand: &Operand| {
+            operand.is_def()
+                && operand
+                    .vreg()
+                    .is_some_and(|carry| self.f.is_unused(carry) && self.f.debug_uses(carry).next().is_none())
+        };
+        let fits = self.gpu.target.fits(self.f.class(operands.first()?.vreg()?), SubReg::NONE, shape.slots[0].class);
+        (fits
+            && shape.first_input == 1
+            && dropped.all(|(operand, _)| operand.as_imm() == Some(0) || is_unread(operand)))
+        .then_some(())?;
+        // The short form writes its carry to $vcc.
+        for &carry in self.gpu.target.implicit_defs(shape.opcode) {
+            (trial.shape.first_input == 2 && self.is_dead_after(carry, trial.inst)).then_some(())?;
+            operands.push(Operand::def(carry).with_flags(RegFlags::IMPLICIT | RegFlags::DEAD));
+        }
+        operands.extend_from_slice(implicit);
+        Some(Trial { shape, operands, ..*trial })
+    }
+
+    pub(crate) fn shrunk_and_swapped(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
+        self.swapped(&self.shrunk(trial)?)
+    }
+
+    /// A scratch access with its address in a scalar, where alone it takes a frame index.
+    pub(crate) fn with_scalar_address(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
+        let shape: &Shape = self.gpu.shape(trial.shape.scalar_scratch?);
+        (shape.slots.len() == trial.shape.slots.len()).then(|| Trial { shape, ..trial.clone() })
+    }
+
+    /// Whether nothing in the function reads `reg`, or its own block writes it again first.
+    fn is_dead_after(&self, reg: Reg, inst: Inst) -> bool {
+        const MAX_DISTANCE: usize = 256;
+        let is_read = |inst: InstRef| {
+            let touches = |operand: &&Operand| {
+                operand.reg().is_some_and(|other| other.is_physical() && self.gpu.target.overlap(other, reg))
+            };
+            let mut touching = inst.operands().iter().filter(touches);
+            if touching.clone().any(|operand| operand.is_use()) {
+                Some(true)
+            } else {
+                touching.any(|def| def.reg() == Some(reg)).then_some(false)
+            }
+        };
+        let is_ever_read =
+            *self.carry_is_read.get_or_init(|| self.f.all_insts().any(|inst| is_read(inst) == Some(true)));
+        let later = || std::iter::successors(self.f.inst(inst).next(), |inst| inst.next());
+        !is_ever_read || later().take(MAX_DISTANCE).find_map(is_read) == Some(false)
+    }
+}

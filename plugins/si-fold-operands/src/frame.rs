@@ -1,0 +1,72 @@
+//! Frame indices, which some operands take though they take no other constant. Frame lowering makes them fit.
+
+use crate::Folder;
+use crate::constants::Format;
+use crate::fold::Trial;
+use crate::gpu::Bank;
+use crate::shape::FrameUse;
+use crate::tally::Fold;
+use mirplug_sdk::prelude::*;
+
+impl Folder<'_> {
+    /// Whether frame lowering has a better use for a frame index in operand `index` than a register.
+    pub(crate) fn wants_frame_index(&self, trial: &Trial, index: usize) -> bool {
+        let operand = |at: u8| trial.operands[usize::from(at)];
+        match trial.shape.frame_use {
+            Some(FrameUse::Addend) => {
+                let sources = [trial.shape.source(0), trial.shape.source(1)];
+                sources.contains(&Some(index))
+                    && sources.into_iter().flatten().any(|other| trial.operands[other].as_imm().is_some())
+            }
+            Some(FrameUse::Scratch { address }) => index == address.into(),
+            // Only an access relative to this function's own scratch memory can be resolved.
+            Some(FrameUse::Buffer { address, resource, offset }) => {
+                let stack = self
+                    .f
+                    .property("machineFunctionInfo.scratchRSrcReg")
+                    .and_then(|name| self.gpu.target.register(name).ok());
+                index == address.into()
+                    && stack.is_some()
+                    && operand(resource).reg() == stack
+                    && operand(offset).as_imm() == Some(0)
+            }
+            None => false,
+        }
+    }
+
+    /// A vector copy of a scalar sum with a frame index becomes the vector sum, which frame lowering does in one.
+    pub(crate) fn vectorize_frame_arithmetic(&mut self, copy: Inst) -> Result {
+        let Some((scalar, draft)) = self.vector_form(self.f.inst(copy)) else { return Ok(()) };
+        self.lives_longer.extend(draft.operands[1].vreg());
+        self.tally.add(Fold::Reshaped);
+        self.f.replace(copy, draft)?;
+        self.f.erase_unused(scalar)
+    }
+
+    fn vector_form(&self, copy: InstRef) -> Option<(Inst, Draft)> {
+        let (result, source) =
+            (copy.vreg(0)?, self.moved_operand(copy).filter(|source| source.sub_reg() == SubReg::NONE)?.vreg()?);
+        let scalar =
+            self.f.def(source).filter(|_| self.bank(result) == Bank::Vector && self.f.only_use(source).is_some())?;
+        let (long, short) = self.gpu.shape(scalar.opcode()).vector_forms?;
+        let (frame, other) = match *scalar.inputs() {
+            [frame, other] | [other, frame]
+                if frame.is_frame_index() && (other.vreg().is_some() || other.as_imm().is_some()) =>
+            {
+                (frame, other)
+            }
+            _ => return None,
+        };
+        let is_inert = |operand: &Operand| operand.is_def() && operand.reg_flags().has(RegFlags::DEAD);
+        let is_literal =
+            other.as_imm().is_some_and(|value| !Format::B32.is_inline(value, self.gpu.features.inverse_two_pi));
+        let shape = self.gpu.shape(if is_literal { short? } else { long });
+        let fits = self.gpu.target.fits(self.f.class(result), SubReg::NONE, shape.slots[0].class);
+        (fits && scalar.operands()[3..].iter().all(is_inert) && !scalar.is_in_bundle()).then_some(())?;
+        let draft = Draft::new(shape.opcode)
+            .operand(copy.operands()[0])
+            .operand(other.without_flags(RegFlags::KILLED))
+            .operand(frame);
+        Some((scalar.id(), draft.operands(std::iter::repeat_n(Operand::imm(0), shape.slots.len() - 3))))
+    }
+}

@@ -1,0 +1,148 @@
+//! Folds a clamp, or a scaling by 0.5, 2 or 4, into the output modifiers of the instruction before.
+
+use crate::Folder;
+use crate::constants::Format;
+use crate::shape::Shape;
+use crate::tally::Fold;
+use mirplug_sdk::prelude::*;
+
+/// What a float instruction computes, as far as output modifiers care.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Arithmetic {
+    Maximum,
+    Product,
+    Sum,
+    Other,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct FloatResult {
+    pub format: Format,
+    pub arithmetic: Arithmetic,
+    pub clamp: u8,
+    pub scale: Option<u8>,
+}
+
+/// The modifiers that leave a packed source as it is.
+const PLAIN_PACKED: i64 = 8;
+/// The values of `omod`.
+const TIMES_TWO: i64 = 1;
+const TIMES_FOUR: i64 = 2;
+const HALVED: i64 = 3;
+
+impl FloatResult {
+    /// An opcode's name gives its result's type first, as in `V_CVT_F16_F32`.
+    pub fn of(name: &str, clamp: u8, scale: Option<u8>) -> Option<Self> {
+        let is_type =
+            |word: &&str| word.starts_with(['F', 'I', 'U', 'B']) && word.ends_with(|c: char| c.is_ascii_digit());
+        const WITH_OTHER_CLAMPS: [&str; 9] =
+            ["MIX", "DOT", "CVT_PK", "V_CMP", "V_S_", "V_DIV_", "INTERP", "CNDMASK", "V_PACK"];
+        let format = match (name.split('_').find(is_type)?, name.starts_with("V_PK_")) {
+            _ if WITH_OTHER_CLAMPS.iter().any(|odd| name.contains(odd)) => return None,
+            ("F16", true) => Format::V2F16,
+            ("F16", false) => Format::F16,
+            ("F32", false) => Format::B32,
+            ("F64", false) => Format::F64,
+            _ => return None,
+        };
+        let arithmetic =
+            match name.trim_start_matches("V_").trim_start_matches("PK_").replace("_NUM", "").split_once("_F") {
+                Some(("MAX", _)) => Arithmetic::Maximum,
+                Some(("MUL", _)) => Arithmetic::Product,
+                Some(("ADD", _)) => Arithmetic::Sum,
+                _ => Arithmetic::Other,
+            };
+        Some(Self { format, arithmetic, clamp, scale })
+    }
+}
+
+impl Folder<'_> {
+    /// Returns whether the instruction became a copy of its source.
+    #[inline]
+    pub(crate) fn fold_into_modifiers(&mut self, id: Inst, shape: &Shape) -> Result<bool> {
+        let Some(result) = shape.float_result.filter(|result| result.arithmetic != Arithmetic::Other) else {
+            return Ok(false);
+        };
+        let Some((source, def, index, value)) = self.modifier_for(self.f.inst(id), shape, result) else {
+            return Ok(false);
+        };
+        // The source no longer holds the value that its variable had.
+        for debug_use in self.f.debug_uses(source).collect::<Vec<_>>() {
+            self.f.set_operand(debug_use.inst, debug_use.index, Operand::read(Reg::NONE))?;
+        }
+        self.f.set_operand(def, index.into(), Operand::imm(value))?;
+        self.f.replace(id, Draft::new(Opcode::COPY).operand(self.f.inst(id).operands()[0]).read(source))?;
+        self.tally.add(Fold::Modifier);
+        Ok(true)
+    }
+
+    /// The source, its instruction, and the index and value of the modifier that does this instruction's work.
+    fn modifier_for(&self, inst: InstRef, shape: &Shape, own: FloatResult) -> Option<(VReg, Inst, u8, i64)> {
+        let field = |inst: InstRef, at: Option<u8>| at.map_or(Some(0), |at| inst.imm(at.into()));
+        let (a, b) = (inst.operands()[shape.source(0)?], inst.operands()[shape.source(1)?]);
+        let clamps = field(inst, Some(own.clamp))? != 0;
+        let (source, scale) = match own.arithmetic {
+            Arithmetic::Maximum if clamps && a.same_value(b) => (a, None),
+            Arithmetic::Sum if !clamps && a.same_value(b) => (a, Some(TIMES_TWO)),
+            Arithmetic::Product if !clamps => [(a, b), (b, a)]
+                .into_iter()
+                .find_map(|(x, by)| Some((x, Some(scale_of(self.constant_in(by)?, own.format)?))))?,
+            _ => return None,
+        };
+        let plain = if own.format == Format::V2F16 { PLAIN_PACKED } else { 0 };
+        let is_plain =
+            shape.slots.iter().all(|slot| slot.modifiers.is_none() || field(inst, slot.modifiers) == Some(plain))
+                && field(inst, own.scale) == Some(0);
+        let source =
+            source.vreg().filter(|_| is_plain && source.sub_reg() == SubReg::NONE && inst.vreg(0).is_some())?;
+        let def = self
+            .f
+            .def(source)
+            .filter(|def| def.block() == inst.block() && !def.is_in_bundle() && def.vreg(0) == Some(source))?;
+        let theirs = self.gpu.shape(def.opcode()).float_result.filter(|theirs| theirs.format == own.format)?;
+        let is_quiet =
+            |inst: InstRef| inst.flags().has(InstFlags::NO_FP_EXCEPT) || !inst.has(Properties::MAY_RAISE_FP_EXCEPTION);
+        (self.f.uses(source).all(|read| read.inst == inst.id())
+            && is_quiet(inst)
+            && is_quiet(def)
+            && self.has_same_mode(def, inst))
+        .then_some(())?;
+        let Some(scale) = scale else { return Some((source, def.id(), theirs.clamp, 1)) };
+        // The hardware scales before it clamps.
+        let is_free = field(def, theirs.scale) == Some(0) && field(def, Some(theirs.clamp)) == Some(0);
+        (is_free && self.scaling_is_exact(inst, own.format)).then_some((source, def.id(), theirs.scale?, scale))
+    }
+
+    fn has_same_mode(&self, def: InstRef, user: InstRef) -> bool {
+        const MAX_DISTANCE: usize = 256;
+        let is_barrier = |inst: &InstRef| {
+            inst.id() == user.id()
+                || inst.has(Properties::SIDE_EFFECTS | Properties::CALL)
+                || self.gpu.writes_exec(*inst)
+        };
+        std::iter::successors(def.next(), |inst| inst.next())
+            .take(MAX_DISTANCE)
+            .find(is_barrier)
+            .is_some_and(|inst| inst.id() == user.id())
+    }
+
+    /// The hardware ignores `omod` in IEEE mode and where results keep their subnormals, and it loses the sign of zero.
+    fn scaling_is_exact(&self, inst: InstRef, format: Format) -> bool {
+        let stated = |key: &str| self.f.property(&format!("machineFunctionInfo.{key}"));
+        let subnormals =
+            if format == Format::B32 { "mode.fp32-output-denormals" } else { "mode.fp64-fp16-output-denormals" };
+        let ignores_zero_sign =
+            inst.flags().has(InstFlags::NO_SIGNED_ZEROS) || stated("noSignedZerosFPMath") == Some("true");
+        ignores_zero_sign && stated("mode.ieee") == Some("false") && stated(subnormals) == Some("false")
+    }
+}
+
+fn scale_of(constant: i64, format: Format) -> Option<i64> {
+    let factors = match format {
+        Format::F16 => [0x3800, 0x4000, 0x4400],
+        Format::B32 => [0x3F00_0000, 0x4000_0000, 0x4080_0000],
+        Format::F64 => [0x3FE0 << 48, 0x4000 << 48, 0x4010 << 48],
+        _ => return None,
+    };
+    factors.iter().position(|&factor| factor == constant).map(|index| [HALVED, TIMES_TWO, TIMES_FOUR][index])
+}
