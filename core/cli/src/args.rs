@@ -1,7 +1,7 @@
 //! The command line.
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use mirplug_host::TargetSpec;
+use mirplug_host::{Settings, TargetSpec};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -23,6 +23,8 @@ pub enum Command {
     #[command(after_help = "llc's spellings work too: -mtriple, -march, -mcpu, -mattr, -run-pass, -passes, -load, \
                             -verify-machineinstrs, -time-passes, -stats and -print-after-all.")]
     Opt(Box<Opt>),
+    /// Tell whether passes preserve meaning, or whether two files mean the same
+    Check(Box<Check>),
     /// List the passes, with their options
     List(Plugins),
 }
@@ -58,7 +60,14 @@ pub struct Target {
 }
 
 impl Target {
-    pub fn spec(&self) -> TargetSpec {
+    pub fn settings(&self, jobs: Option<NonZeroUsize>) -> Settings {
+        let mut settings = Settings::default();
+        settings.target = self.spec();
+        settings.jobs = jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+        settings
+    }
+
+    fn spec(&self) -> TargetSpec {
         let triple = self.triple.as_deref().unwrap_or_default();
         let triple = match &self.arch {
             Some(arch) => arch.replace("x86-64", "x86_64") + &triple[triple.find('-').unwrap_or(triple.len())..],
@@ -117,6 +126,46 @@ pub struct Opt {
     /// Show only what each pass changed; implies --print-after-all
     #[arg(long)]
     pub diff: bool,
+
+    #[command(flatten)]
+    pub target: Target,
+}
+
+#[derive(Args)]
+pub struct Check {
+    /// The original .mir or .ll file
+    pub before: PathBuf,
+
+    /// The file to compare it with, unless -p is given
+    #[arg(required_unless_present = "passes", conflicts_with = "passes")]
+    pub after: Option<PathBuf>,
+
+    #[command(flatten)]
+    pub plugins: Plugins,
+
+    /// The passes to check
+    #[arg(short, long, value_name = "PIPELINE")]
+    pub passes: Vec<String>,
+
+    /// Fail if any function is unknown, too
+    #[arg(long)]
+    pub strict: bool,
+
+    /// List only the functions that are different or unknown
+    #[arg(short, long)]
+    pub quiet: bool,
+
+    /// How many inputs to try on each generic function
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    pub runs: u32,
+
+    /// Chooses those inputs
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+
+    /// How many functions to work on at once [default: one for each core]
+    #[arg(short, long, value_name = "N")]
+    pub jobs: Option<NonZeroUsize>,
 
     #[command(flatten)]
     pub target: Target,

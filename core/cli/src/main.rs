@@ -1,6 +1,7 @@
 //! The `mirplug` command.
 
 mod args;
+mod check;
 mod failure;
 mod input;
 mod list;
@@ -19,6 +20,7 @@ fn main() -> ExitCode {
     env_logger::Builder::new().parse_filters(&cli.log).init();
     let result = match cli.command {
         Command::Opt(args) => opt::run(&args),
+        Command::Check(args) => check::run(&args),
         Command::List(plugins) => list::run(&plugins),
     };
     result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)

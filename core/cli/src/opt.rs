@@ -6,7 +6,6 @@ use crate::input::Input;
 use crate::output::Output;
 use crate::{plugins, summary};
 use mirplug_host::{Format, Pipeline, Report, Settings, Trace, optimize};
-use std::num::NonZeroUsize;
 
 pub fn run(args: &Opt) -> Result<(), Failure> {
     let passes = args.passes.join(",");
@@ -34,9 +33,7 @@ pub fn run(args: &Opt) -> Result<(), Failure> {
 }
 
 fn settings(args: &Opt) -> Settings {
-    let mut settings = Settings::default();
-    settings.target = args.target.spec();
-    settings.jobs = args.jobs.or_else(|| std::thread::available_parallelism().ok()).map_or(1, NonZeroUsize::get);
+    let mut settings = args.target.settings(args.jobs);
     settings.emit = args.emit.map(|emit| if matches!(emit, Emit::Mir) { Format::Mir } else { Format::Ll });
     settings.verify = !args.no_verify;
     settings.trace = match (args.diff, args.print_after_all) {

@@ -6,12 +6,8 @@ use libtest_mimic::{Arguments, Failed, Trial};
 use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
-use support::programs::{Inputs, Program};
+use support::programs::{Inputs, Program, seeds};
 use support::{fixtures, llvm, llvm_folder, mirplug, run};
-
-fn seeds() -> std::ops::Range<u64> {
-    0..std::env::var("MIRPLUG_SEEDS").ok().and_then(|count| count.parse().ok()).unwrap_or(10)
-}
 
 /// `lli` must print the same before and after, and `gone` must be gone.
 fn keeps_meaning(passes: &str, inputs: Inputs, gone: &str) -> Result<(), Failed> {

@@ -74,6 +74,15 @@ impl<'a> Module<'a> {
         }
     }
 
+    pub(crate) fn named_type(&self, name: &str) -> Option<&'a str> {
+        if let Self::Ll(file) = self { file.named_type(name) } else { None }
+    }
+
+    /// The name of a function that [`Self::read`] did not give, which only happens in LLVM IR.
+    pub(crate) fn unread_name(&self, index: usize) -> String {
+        if let Self::Ll(file) = self { file.function_name(index).into_owned() } else { String::new() }
+    }
+
     /// Reads one function. There is none, and a warning, for LLVM IR that generic MIR cannot hold.
     pub fn read(
         &self,

@@ -17,6 +17,7 @@
 //! ```
 
 mod call;
+mod check;
 mod driver;
 mod error;
 mod loader;
@@ -27,8 +28,10 @@ mod report;
 mod syntax;
 mod tables;
 
+pub use check::{Checker, Functions};
 pub use driver::{Format, Module, Settings, optimize};
 pub use error::{Error, ErrorKind};
+pub use mirplug_check::Verdict;
 pub use mirplug_target::TargetSpec;
 pub use mirplug_text::{Diagnostic, Source};
 pub use pipeline::{Pipeline, Trace};

@@ -325,3 +325,8 @@ impl Program {
         self.keep(lane, merged);
     }
 }
+
+/// The seeds to try. `MIRPLUG_SEEDS` says how many.
+pub fn seeds() -> std::ops::Range<u64> {
+    0..std::env::var("MIRPLUG_SEEDS").ok().and_then(|count| count.parse().ok()).unwrap_or(10)
+}

@@ -72,6 +72,17 @@ impl<'a> File<'a> {
         (s.eat_mark(b'=') && s.eat_word("type")).then(|| self.types.insert(unquote(name), s.at))?
     }
 
+    /// The text from the start of a named type's definition.
+    pub fn named_type(&self, spelling: &str) -> Option<&'a str> {
+        self.types.get(&*unquote(spelling)).map(|&start| &self.text[start..])
+    }
+
+    /// The name of function number `index`.
+    pub fn function_name(&self, index: usize) -> Cow<'a, str> {
+        let Definition { name, body, .. } = self.definitions[index];
+        unquote(Scanner::new(self.text, name + 1..body).symbol().unwrap_or_default())
+    }
+
     /// How many functions it defines.
     pub fn function_count(&self) -> usize {
         self.definitions.len()

@@ -1,0 +1,421 @@
+//! Runs one function: its blocks, its registers, its memory, and the calls that it makes.
+
+use super::integer::Step;
+use super::memory::{self, Memory, NULL_PAGE};
+use super::value::{Lane, Value, hash_text, lane_bit, mix, signed, width};
+use super::{float, layout};
+use crate::Context;
+use hashbrown::HashMap;
+use mirplug_abi::{Opcode as Op, *};
+use mirplug_ir::Function;
+use std::fmt;
+
+const MAX_STEPS: u64 = 20_000;
+const MAX_COPY_BYTES: u128 = 4096;
+
+/// Why a run did not end normally.
+pub(super) enum Stop {
+    Undefined(&'static str),
+    TooLong,
+    Unsupported(String),
+}
+
+impl fmt::Display for Stop {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Undefined(how) => write!(f, "{how}, which is undefined behaviour"),
+            Self::TooLong => f.write_str("runs past the step limit"),
+            Self::Unsupported(what) => write!(f, "needs {what}"),
+        }
+    }
+}
+
+pub(super) type Run<T = ()> = Result<T, Stop>;
+
+/// What can be seen of a run.
+pub(super) struct Outcome {
+    pub inputs: Vec<Value>,
+    /// Calls, ordered accesses and the return, each with its values.
+    pub events: Vec<(String, Vec<Value>)>,
+    pub memory: Memory,
+    /// Whether it took one of several results that LLVM allows.
+    pub has_chosen: bool,
+    /// Whether such a result decided a branch, an address or an effect, and so may have changed anything.
+    pub was_steered: bool,
+}
+
+pub(super) struct Machine<'a> {
+    f: &'a Function,
+    context: &'a Context<'a>,
+    seed: u64,
+    values: Vec<Value>,
+    physical: HashMap<Reg, Value>,
+    stack_slots: u64,
+    inputs: Vec<Value>,
+    events: Vec<(String, Vec<Value>)>,
+    pub memory: Memory,
+    /// Whether the running instruction took one of several allowed results.
+    pub made_a_choice: bool,
+    has_chosen: bool,
+    was_steered: bool,
+}
+
+impl<'a> Machine<'a> {
+    /// Allows `patience` times the usual number of steps.
+    pub fn run(f: &'a Function, context: &'a Context<'a>, seed: u64, patience: u64) -> Run<Outcome> {
+        if let Some(ty) = f
+            .vregs()
+            .iter()
+            .map(|vreg| vreg.ty)
+            .find(|&ty| ty.is_scalable() || width(ty) > 128 || (ty.holds_floats() && ty.size > 64))
+        {
+            return Err(Stop::Unsupported(format!("values of type {ty:?}")));
+        }
+        let (values, (physical, inputs, events)) = (vec![Value::default(); f.vregs().len()], Default::default());
+        let mut machine = Self {
+            f,
+            context,
+            seed,
+            values,
+            physical,
+            stack_slots: 0,
+            inputs,
+            events,
+            memory: Memory::new(seed),
+            made_a_choice: false,
+            has_chosen: false,
+            was_steered: false,
+        };
+        let (mut block, mut steps) = (f.blocks().next(), 0);
+        while let Some(current) = block {
+            steps += f.insts(current).filter(|&inst| !f.inst(inst).opcode.is_debug()).count() as u64 + 1;
+            block = if steps > MAX_STEPS * patience { return Err(Stop::TooLong) } else { machine.block(current)? };
+            block.inspect(|&next| machine.enter(current, next));
+        }
+        let Self { inputs, events, memory, has_chosen, was_steered, .. } = machine;
+        Ok(Outcome { inputs, events, memory, has_chosen, was_steered })
+    }
+
+    /// All phis read before any is written.
+    fn enter(&mut self, from: Block, to: Block) {
+        let f = self.f;
+        let incoming = |phi| {
+            f.operands(phi)[1..]
+                .chunks_exact(2)
+                .find(|entry| entry[1].as_block() == Some(from))
+                .map(|entry| (f.operands(phi)[0], entry[0]))
+        };
+        let moves: Vec<_> = f.insts(to).take_while(|&inst| f.inst(inst).opcode.is_phi()).filter_map(incoming).collect();
+        let values: Vec<_> = moves.iter().map(|&(result, source)| self.read(source, f.type_of(result))).collect();
+        moves.into_iter().zip(values).for_each(|((result, _), value)| self.write(result, value));
+    }
+
+    /// Returns the next block, unless the function returns.
+    fn block(&mut self, block: Block) -> Run<Option<Block>> {
+        let f = self.f;
+        for inst in f.insts(block).filter(|&inst| !f.inst(inst).opcode.is_debug() && !f.inst(inst).opcode.is_phi()) {
+            let operands = f.operands(inst);
+            let mut decided = || {
+                let condition = self.read(operands[0], Type::NONE);
+                self.was_steered |= condition.is_chosen();
+                condition.lanes[0].ok_or(Stop::Undefined("branches on poison"))
+            };
+            match f.inst(inst).opcode {
+                Op::G_BR => return Ok(operands[0].as_block()),
+                Op::G_BRCOND if decided()? & 1 != 0 => return Ok(operands[1].as_block()),
+                Op::G_BRCOND => {}
+                Op::G_SWITCH => {
+                    let (value, ty) = (decided()?, f.type_of(operands[0]));
+                    let case = operands[2..]
+                        .chunks_exact(2)
+                        .find(|case| self.literal(case[0], ty).is_ok_and(|own| own.lanes[0] == Some(value)));
+                    return Ok(case.map_or(operands[1], |case| case[1]).as_block());
+                }
+                Op::G_UNREACHABLE => return Err(Stop::Undefined("reaches `unreachable`")),
+                opcode => {
+                    self.instruction(inst)?;
+                    let properties = f.opcode_info(inst).properties;
+                    if properties.has(Properties::RETURN) {
+                        return Ok(None);
+                    } else if opcode == Op::G_INVOKE {
+                        return Ok(operands.iter().find_map(|operand| operand.as_block()));
+                    } else if properties.has(Properties::BRANCH) {
+                        return Err(Stop::Unsupported(f.name_of(Namespace::OPCODE, opcode.0).to_owned()));
+                    }
+                }
+            }
+        }
+        Ok(f.block(block).next.get().filter(|next| f.block_detail(block).successors.contains(next)))
+    }
+
+    /// A register that nothing has written is an input, of type `hint` unless it has its own.
+    fn read(&mut self, operand: Operand, hint: Type) -> Value {
+        let known = match operand.vreg() {
+            Some(vreg) => Some(&self.values[vreg.index()]).filter(|value| !value.lanes.is_empty()),
+            None => self.physical.get(&Reg(operand.id)),
+        };
+        match known {
+            Some(value) if hint.is_none() || value.ty == hint => value.clone(),
+            Some(value) => {
+                let bits: Vec<_> = memory::to_bits(value)
+                    .into_iter()
+                    .chain(std::iter::repeat(Some(false)))
+                    .take(width(hint) as usize * hint.lane_count())
+                    .collect();
+                memory::from_bits(hint, &bits).chosen_if(value.is_chosen())
+            }
+            None => {
+                let ty = [self.f.type_of(operand), hint, Type::scalar(64)]
+                    .into_iter()
+                    .find(|ty| !ty.is_none())
+                    .unwrap_or_default();
+                let input = Value::seeded(ty, mix(self.seed, hash_text(&self.f.reg_name(Reg(operand.id)))));
+                self.inputs.push(input.clone());
+                self.write(operand, input.clone());
+                input
+            }
+        }
+    }
+
+    fn write(&mut self, result: Operand, value: Value) {
+        match result.vreg() {
+            Some(vreg) => self.values[vreg.index()] = value,
+            None => _ = self.physical.insert(Reg(result.id), value),
+        }
+    }
+
+    pub fn address(pointer: Lane) -> Run<u64> {
+        pointer
+            .map(|address| address as u64)
+            .filter(|&address| address >= NULL_PAGE)
+            .ok_or(Stop::Undefined("uses a null or poison pointer"))
+    }
+
+    fn literal(&self, constant: Operand, ty: Type) -> Run<Value> {
+        let text = self.f.text(constant.name().unwrap_or_default());
+        let bits = match constant.kind {
+            OperandKind::INTEGER => Some(constant.value as u128),
+            OperandKind::WIDE_INTEGER => text.parse::<i128>().ok().map(|value| value as u128),
+            OperandKind::FLOAT => {
+                Type::float(TypeKind(constant.value as u8)).and_then(|format| float::parse(format, text))
+            }
+            OperandKind::GLOBAL => Some(memory::address_of(text).wrapping_add(constant.value as u64).into()),
+            OperandKind::STACK_OBJECT => Some(memory::stack_slot(constant.id.into()).into()),
+            OperandKind::IR_TEXT => {
+                Some(self.constant_address(text).unwrap_or_else(|| memory::address_of(text)).into())
+            }
+            _ => Some(
+                memory::address_of(&format!(
+                    "{} {} {text}",
+                    constant.kind.name(),
+                    if text.is_empty() { constant.id } else { 0 }
+                ))
+                .into(),
+            ),
+        };
+        bits.map(|bits| Value::splat(ty, Some(bits))).ok_or_else(|| Stop::Unsupported(format!("constant `{text}`")))
+    }
+
+    /// `getelementptr (T, ptr @g, i64 1, ...)`. Any other expression stands for some address of its own.
+    fn constant_address(&self, text: &str) -> Option<u64> {
+        let (element, rest) = text.strip_prefix("getelementptr")?.split_once('(')?.1.rsplit_once(", ptr ")?;
+        let mut parts = rest.split_once('@')?.1.strip_suffix(')')?.split(", ");
+        let base = memory::address_of(parts.next()?);
+        let indices = parts.map(|index| index.split_once(' ')?.1.parse().ok()).collect::<Option<Vec<i64>>>()?;
+        Some(base.wrapping_add_signed(layout::offset(element, &indices, self.context.types)?))
+    }
+
+    fn instruction(&mut self, inst: Inst) -> Run {
+        let (f, opcode, operands) = (self.f, self.f.inst(inst).opcode, self.f.operands(inst));
+        let results: Vec<Operand> = operands.iter().copied().filter(|operand| operand.is_def()).collect();
+        let types: Vec<Type> = results.iter().map(|&result| f.type_of(result)).collect();
+        let hint = if opcode == Op::COPY { types[0] } else { Type::NONE };
+        let mut inputs: Vec<Value> = operands
+            .iter()
+            .filter(|operand| operand.is_use() && operand.id != 0)
+            .map(|&input| self.read(input, hint))
+            .collect();
+        let text_of = |wanted: fn(OperandKind) -> bool| {
+            operands
+                .iter()
+                .find(|operand| wanted(operand.kind))
+                .map(|operand| f.text(operand.name().unwrap_or_default()))
+        };
+        let text =
+            text_of(|kind| matches!(kind, OperandKind::SHUFFLE_MASK | OperandKind::METADATA | OperandKind::IR_TEXT))
+                .unwrap_or_default();
+        let name = text_of(|kind| kind == OperandKind::INTRINSIC)
+            .unwrap_or(f.name_of(Namespace::OPCODE, opcode.0).trim_start_matches("G_"));
+        let detail = operands
+            .iter()
+            .find(|operand| !operand.is_reg() && operand.name().is_none())
+            .map_or(0, |operand| operand.value);
+        let step =
+            Step { name: if name == "llvm.fmuladd" { "FMULADD" } else { name }, flags: f.inst(inst).flags, detail };
+        let is_lane_wise = self.context.operations.of(f, inst).is_some_and(|row| row.lanes == Lanes::LANE_WISE);
+
+        let only_moves_floats = !types.is_empty()
+            && types.iter().all(|ty| ty.holds_floats())
+            && !f.opcode_info(inst).properties.has(Properties::CALL | Properties::SIDE_EFFECTS | Properties::MAY_STORE);
+        if matches!(opcode, Op::G_BITCAST | Op::G_FCOPYSIGN | Op::G_IS_FPCLASS) || !(is_lane_wise || only_moves_floats)
+        {
+            inputs.iter_mut().for_each(float::mark_nans);
+        }
+        let inserted_choices = match (opcode, &inputs[..]) {
+            (Op::G_INSERT_VECTOR_ELT, [vector, lane, index]) if !index.is_chosen() => {
+                index.lanes[0].map(|at| vector.chosen | (lane.chosen.min(1) * lane_bit(at as usize)))
+            }
+            _ => None,
+        };
+        let reads_a_choice = match (opcode, &inputs[..]) {
+            (Op::G_EXTRACT_VECTOR_ELT, [vector, index]) => {
+                index.is_chosen() || index.lanes[0].is_some_and(|at| vector.is_lane_chosen(at as usize))
+            }
+            _ => inputs.iter().any(Value::is_chosen),
+        };
+        // An effect's first input is the data that it stores; the rest may be masks and lengths.
+        let is_bare_effect = results.is_empty() && !f.opcode_info(inst).properties.has(Properties::RETURN);
+        let steers = |(at, input): (usize, &Value)| {
+            input.is_chosen() && (input.ty.holds_pointers() || (is_bare_effect && at > 0))
+        };
+        self.was_steered |= inputs.iter().enumerate().any(steers);
+        self.memory.access_is_chosen.set(reads_a_choice);
+
+        let values = match opcode {
+            Op::COPY if !inputs.is_empty() => inputs,
+            Op::G_IMPLICIT_DEF | Op::G_POISON => vec![Value::splat(types[0], None)],
+            Op::G_CONSTANT
+            | Op::G_FCONSTANT
+            | Op::G_GLOBAL_VALUE
+            | Op::G_CONSTANT_EXPR
+            | Op::G_FRAME_INDEX
+            | Op::G_CONSTANT_POOL => vec![self.literal(operands[1], types[0])?],
+            Op::G_ARGUMENTS => {
+                self.inputs =
+                    (0..).zip(&types).map(|(number, &ty)| Value::seeded(ty, mix(self.seed, number))).collect();
+                self.inputs.clone()
+            }
+            Op::G_ALLOCA => {
+                self.stack_slots += 1;
+                vec![Value::splat(types[0], Some(memory::stack_slot(self.stack_slots).into()))]
+            }
+            Op::G_ELEMENT_PTR => vec![self.element_pointer(text, &inputs, types[0])?],
+            Op::G_LOAD | Op::G_SEXTLOAD | Op::G_ZEXTLOAD | Op::G_STORE => self.access(inst, inputs, &types)?,
+            _ if is_lane_wise => self.lane_wise(&step, &inputs, &types, None)?,
+            _ => match self.across_lanes(&step, text, &inputs, &types)? {
+                Some(values) => values,
+                None => self.external(inst, name, inputs, &types)?,
+            },
+        };
+        let is_chosen = std::mem::take(&mut self.made_a_choice) | self.memory.access_is_chosen.get();
+        self.has_chosen |= is_chosen;
+        for (result, value) in results.into_iter().zip(values) {
+            // Lane-wise operations mark their own lanes.
+            let by_lane = inserted_choices.or(Some(value.chosen).filter(|_| is_lane_wise && value.is_chosen()));
+            self.write(
+                result,
+                match by_lane {
+                    Some(chosen) => Value { chosen, ..value },
+                    None => value.chosen_if(is_chosen),
+                },
+            );
+        }
+        Ok(())
+    }
+
+    fn element_pointer(&self, element: &str, inputs: &[Value], ty: Type) -> Run<Value> {
+        let lane = |at| {
+            let indices = inputs[1..]
+                .iter()
+                .map(|index| index.lane(at).map(|bits| signed(bits, index.ty.size) as i64))
+                .collect::<Option<Vec<_>>>();
+            let Some((base, indices)) = inputs[0].lane(at).zip(indices) else { return Ok(None) };
+            let offset = layout::offset(element, &indices, self.context.types)
+                .ok_or_else(|| Stop::Unsupported(format!("layout for `{element}`")))?;
+            Ok(Some(base.wrapping_add(offset as u128)))
+        };
+        Ok(Value::of(ty, (0..ty.lane_count()).map(lane).collect::<Run<Vec<_>>>()?))
+    }
+
+    fn access(&mut self, inst: Inst, inputs: Vec<Value>, types: &[Type]) -> Run<Vec<Value>> {
+        let (access, pointer) = (self.f.accesses(inst).first().copied().unwrap_or_default(), &inputs[inputs.len() - 1]);
+        let address = Self::address(pointer.lanes[0])?;
+        let own = types.first().copied().unwrap_or(inputs[0].ty);
+        // MIR may extend what it loads, and truncate what it stores.
+        let in_memory =
+            if own.is_vector() || access.ty.is_none() || access.ty.is_vector() || width(access.ty) >= width(own) {
+                own
+            } else {
+                access.ty
+            };
+        let loaded = if types.is_empty() {
+            self.memory.store(&Value::of(in_memory, inputs[0].lanes.clone()), address);
+            if own.is_vector() && width(own).is_multiple_of(8) {
+                let lane_bytes = u64::from(width(own) / 8);
+                for at in (0..own.lane_count()).filter(|&at| !inputs[0].is_lane_chosen(at)) {
+                    self.memory.clear_choice(address.wrapping_add(at as u64 * lane_bytes), lane_bytes);
+                }
+            }
+            Vec::new()
+        } else {
+            let extend = |bits| {
+                if self.f.inst(inst).opcode == Op::G_SEXTLOAD { signed(bits, in_memory.size) as u128 } else { bits }
+            };
+            vec![Value::of(own, self.memory.load(in_memory, address).lanes.into_iter().map(|lane| lane.map(extend)))]
+        };
+        if !access.is_simple() {
+            self.events.push(("an ordered access with".into(), inputs));
+        }
+        Ok(loaded)
+    }
+
+    /// A call, an atomic or anything else that is not modelled. Its results are seeded by what it is given.
+    fn external(&mut self, inst: Inst, name: &str, inputs: Vec<Value>, types: &[Type]) -> Run<Vec<Value>> {
+        let f = self.f;
+        let constants = f.operands(inst).iter().filter(|operand| {
+            !operand.is_reg()
+                && !matches!(operand.kind, OperandKind::IR_TEXT | OperandKind::INTRINSIC | OperandKind::BLOCK)
+        });
+        let spell =
+            |constant: &Operand| constant.name().map_or(constant.value.to_string(), |name| f.text(name).to_owned());
+        let what = constants.map(spell).fold(name.to_ascii_lowercase(), |what, constant| what + " " + &constant);
+        if what.contains("lifetime.") || what.starts_with("lifetime") || what.contains("llvm.assume") {
+            return Ok(Vec::new());
+        } else if let (true, [to, from, length, ..]) =
+            (what.contains("memcpy") || what.contains("memmove") || what.contains("memset"), &inputs[..])
+        {
+            return self.fill_or_copy(to, from, length).map(|()| Vec::new());
+        }
+        let has_effect = f
+            .opcode_info(inst)
+            .properties
+            .has(Properties::SIDE_EFFECTS | Properties::MAY_STORE | Properties::CALL | Properties::TERMINATOR);
+        // Where the original passes poison, the result may pass anything, and be answered differently.
+        self.made_a_choice |=
+            !types.is_empty() && (!has_effect || inputs.iter().any(|input| input.lanes.contains(&None)));
+        let hash = inputs.iter().fold(mix(self.seed, hash_text(&what)), |hash, input| mix(hash, input.hash()));
+        let hash = mix(hash, if has_effect { self.events.len() as u64 } else { 0 });
+        if has_effect {
+            self.events.push((what, inputs));
+        }
+        Ok((0..)
+            .zip(types)
+            .map(|(number, &ty)| Value::seeded(if ty.is_none() { Type::scalar(128) } else { ty }, mix(hash, number)))
+            .collect())
+    }
+
+    fn fill_or_copy(&mut self, to: &Value, from: &Value, length: &Value) -> Run {
+        let length = length.lanes[0].filter(|&length| length <= MAX_COPY_BYTES).ok_or(Stop::TooLong)? as u64;
+        let byte = |at| {
+            if from.ty.holds_pointers() {
+                Ok(self.memory.byte(Self::address(from.lanes[0])?.wrapping_add(at)))
+            } else {
+                Ok(from.lanes[0].map(|fill| fill as u8))
+            }
+        };
+        for (at, byte) in (0..).zip((0..length).map(byte).collect::<Run<Vec<_>>>()?) {
+            self.memory.set_byte(Self::address(to.lanes[0])?.wrapping_add(at), byte);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,57 @@
+//! Tells whether two versions of a function mean the same. It shares no folding or legality code with any pass.
+//!
+//! Selected SSA code is compared symbolically, and generic code by running it. `docs/checking.md` states both
+//! models and their limits.
+
+#![forbid(unsafe_code)]
+
+mod interpreter;
+mod symbolic;
+
+pub use interpreter::TypeNames;
+
+use mirplug_abi::Stage;
+use mirplug_ir::{Function, Operations};
+use mirplug_text::mir;
+
+/// What is known of a change to a function.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum Verdict {
+    /// Proved to mean the same.
+    Equivalent,
+    /// No difference showed in this many runs.
+    Tested(u32),
+    /// There is a counterexample, or a mismatch in something that is modelled.
+    Different(String),
+    /// Neither could be shown, for this reason.
+    Unknown(String),
+}
+
+/// What a comparison needs besides the functions.
+#[derive(Clone, Copy)]
+pub struct Context<'a> {
+    /// The table of operations.
+    pub operations: &'a Operations,
+    /// The named types of LLVM IR.
+    pub types: TypeNames<'a>,
+    /// How many inputs to try on generic code.
+    pub runs: u32,
+    /// Chooses those inputs.
+    pub seed: u64,
+}
+
+/// Whether `after` may stand for `before`. It may be more defined, but never less.
+pub fn compare(before: &Function, after: &Function, context: &Context) -> Verdict {
+    let both = before.stage() & after.stage();
+    if mir::print_body(before) == mir::print_body(after) && before.objects() == after.objects() {
+        Verdict::Equivalent
+    } else if !before.is_ssa() || !after.is_ssa() || both.has(Stage::POST_RA) {
+        Verdict::Unknown("code after register allocation, or out of SSA form, is not modelled".into())
+    } else if !both.has(Stage::SSA) {
+        interpreter::compare(before, after, context)
+    } else if before.target().is_described() {
+        symbolic::compare(before, after)
+    } else {
+        Verdict::Unknown("the target has no description".into())
+    }
+}

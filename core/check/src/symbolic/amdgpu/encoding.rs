@@ -1,0 +1,123 @@
+//! What an instruction reads from each operand, once it is encoded.
+
+use super::{Form, has_trait, read_across_lanes};
+use crate::symbolic::evaluate::Evaluator;
+use crate::symbolic::terms::{Value, constant};
+use mirplug_abi::{Inst, Namespace, Opcode, Operand, OperandInfo};
+use mirplug_ir::Function;
+
+/// The bits of a source's modifiers that choose halves.
+const OP_SEL: i64 = 4;
+const OP_SEL_HI: i64 = 8;
+
+/// The name that all encodings of an operation share, whether or not its addend is tied.
+pub(super) fn family(name: &str) -> String {
+    let name = name.strip_suffix("_e32").or(name.strip_suffix("_e64")).unwrap_or(name);
+    let tied_forms = [
+        ("_FMAC_F", "_FMA_F"),
+        ("_FMAC_LEGACY", "_FMA_LEGACY"),
+        ("_FMAAK_", "_FMA_"),
+        ("_FMAMK_", "_FMA_"),
+        ("V_MAC_F", "V_MAD_F"),
+        ("_mac", ""),
+        ("FMA_F16_gfx9", "FMA_F16"),
+    ];
+    if name.starts_with("V_PK_") {
+        name.to_owned()
+    } else {
+        tied_forms.iter().fold(name.to_owned(), |name, (tied, free)| name.replace(tied, free))
+    }
+}
+
+pub(super) fn decode(e: &mut Evaluator, inst: Inst, name: &str) -> Form {
+    let (f, target) = (e.f, e.f.target());
+    let (operands, infos) = (f.operands(inst), target.operand_infos(f.opcode_info(inst)));
+    let field = |index: usize| {
+        infos.get(index).and_then(|info| target.name(Namespace::OPERAND, info.name.0.into())).unwrap_or_default()
+    };
+    let is_packed = name.starts_with("V_PK_") && !name.starts_with("V_PK_MOV") && has_trait(f, inst, "VOP3P");
+    let mut form = Form { name: family(name), sources: Default::default(), others: Vec::new() };
+    for (index, &operand) in operands.iter().enumerate().filter(|(_, operand)| !operand.is_def()) {
+        let info = infos.get(index);
+        let ty =
+            info.and_then(|info| target.name(Namespace::OPERAND_TYPE, info.target_type.0.into())).unwrap_or_default();
+        let ty = if field(index) == "src1" { long_form_src1_type(f, name).unwrap_or(ty) } else { ty };
+        let size = info.map_or(0, |info| target.class_info(target.operand_class(info)).bits as usize / 8);
+        let source = match (field(index), name.contains("FMAMK")) {
+            ("src0", _) => 0,
+            ("src1", false) | ("imm", true) => 1,
+            ("src2" | "src1" | "imm", _) => 2,
+            (other, _) => {
+                let is_default = operand.as_imm() == Some(0) && ["clamp", "omod", "op_sel"].contains(&other);
+                if !is_default && !other.ends_with("_modifiers") {
+                    let value = operand_value(e, inst, narrow_vcc(f, operand, info), ty, size);
+                    form.others.push((other, value));
+                }
+                continue;
+            }
+        };
+        let own_modifiers = |at: &usize| field(*at).strip_suffix("_modifiers") == Some(field(index));
+        let mut modifiers = (0..infos.len()).find(own_modifiers).and_then(|at| operands[at].as_imm()).unwrap_or(0);
+        let mut value = operand_value(e, inst, operand, ty, size);
+        if is_packed && !value.is_empty() {
+            let half = |selector| {
+                value.chunks(value.len().div_ceil(2)).nth(usize::from(modifiers & selector != 0)).unwrap_or_default()
+            };
+            value = [half(OP_SEL), half(OP_SEL_HI)].concat().into();
+            modifiers &= !(OP_SEL | OP_SEL_HI);
+        } else if matches!(ty, "src.i16" | "src.f16" | "src.bf16") && modifiers & OP_SEL == 0 {
+            value.truncate(2);
+        }
+        if modifiers != 0 {
+            value.extend(constant(modifiers as u64, 1));
+        }
+        form.sources[source] = value;
+    }
+    form
+}
+
+/// With 32 lanes, an implicit read of `$vcc` is one of `$vcc_lo`, and llc writes either.
+fn narrow_vcc(f: &Function, operand: Operand, info: Option<&OperandInfo>) -> Operand {
+    let is_implicit_vcc = info.is_none()
+        && operand.reg().is_some_and(|reg| reg.is_physical() && f.name_of(Namespace::REGISTER, reg.0) == "vcc");
+    let low = || f.target().find(Namespace::REGISTER, "vcc_lo");
+    match (is_implicit_vcc && f.target().has_feature("wavefrontsize32")).then(low).flatten() {
+        Some(id) => Operand { id, ..operand },
+        None => operand,
+    }
+}
+
+/// In a short encoding `src1` is a bare register; the long one says how much of it is read.
+fn long_form_src1_type(f: &Function, name: &str) -> Option<&'static str> {
+    let target = f.target();
+    let long = target.find(Namespace::OPCODE, &format!("{}_e64", name.strip_suffix("_e32")?))?;
+    let is_src1 = |info: &&OperandInfo| target.name(Namespace::OPERAND, info.name.0.into()) == Some("src1");
+    let info = target.operand_infos(target.opcode_info(Opcode(long))).iter().find(is_src1)?;
+    target.name(Namespace::OPERAND_TYPE, info.target_type.0.into())
+}
+
+fn operand_value(e: &mut Evaluator, inst: Inst, operand: Operand, ty: &str, size: usize) -> Value {
+    let Some(immediate) = operand.as_imm().filter(|_| operand.flags == 0) else {
+        return read_across_lanes(e, inst, operand);
+    };
+    let low_word = u64::from(immediate as u32);
+    let mut doubtful = |size| e.terms.apply(format!("the immediate {immediate}"), Vec::new(), size);
+    match ty.split_once('.').unwrap_or_default() {
+        (_, "i64" | "f64") if is_inline_64(immediate) => constant(immediate as u64, size.max(8)),
+        // The literal field has 32 bits: a double's high word, or an integer's low word, extended one way or the other.
+        (_, "f64") => constant(immediate as u64 & !0xFFFF_FFFF, 8),
+        (_, "i64") if low_word >> 31 == 0 => constant(low_word, 8),
+        (_, "i64") => doubtful(8),
+        ("splat", _) => constant(low_word << 32 | low_word, size),
+        (_, "v2f32" | "v2i32") if immediate == 0 => constant(0, 8),
+        (_, "v2f32" | "v2i32") => constant(low_word, 4).into_iter().chain(doubtful(4)).collect(),
+        ("", _) => constant(immediate as u64, 8),
+        _ => constant(low_word, 4),
+    }
+}
+
+pub(super) fn is_inline_64(bits: i64) -> bool {
+    (-16..=64).contains(&bits)
+        || [0.5, 1.0, 2.0, 4.0].contains(&f64::from_bits(bits as u64).abs())
+        || bits == 0x3FC4_5F30_6DC9_C882
+}

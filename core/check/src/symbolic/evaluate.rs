@@ -1,0 +1,353 @@
+//! Evaluates one function into terms. Only copies, moves, sub-registers and sequences have a meaning here;
+//! `amdgpu` adds to that.
+
+use super::amdgpu::{self, Amdgpu};
+use super::terms::{Byte, CONSTANT, RESULT_SPACING, TermId, Terms, Value, bytes_of, constant};
+use hashbrown::{HashMap, HashSet};
+use mirplug_abi::*;
+use mirplug_ir::Function;
+use std::collections::BTreeSet;
+
+/// Something that must be the same in both functions, and the instruction that shows it.
+pub(super) struct Observation {
+    pub value: Value,
+    pub inst: Option<Inst>,
+}
+
+#[derive(Default)]
+pub(super) struct Evaluation {
+    /// Each reachable block's place in the layout, with its effects and then its live registers.
+    pub blocks: Vec<(usize, Vec<Observation>)>,
+    /// By phi number and the place of the predecessor.
+    pub phi_inputs: HashMap<(usize, usize), Observation>,
+    /// The first instruction that made each term.
+    pub makers: HashMap<TermId, Inst>,
+}
+
+pub(super) struct Evaluator<'a> {
+    pub f: &'a Function,
+    pub terms: &'a mut Terms,
+    pub gpu: Option<&'a Amdgpu>,
+    pub block: Block,
+    places: Vec<usize>,
+    values: Vec<Value>,
+    /// For a vector copy, the lanes that were active when it was made.
+    pub copied_under: HashMap<VReg, Value>,
+    /// The terms that have been held in a scalar register, and so are the same in all lanes.
+    pub scalar_terms: HashSet<TermId>,
+    /// This block's writes to physical registers, oldest first. `Reg::NONE` stands for a call's clobbers.
+    writes: Vec<(Reg, Value)>,
+    observations: Vec<Observation>,
+    result: Evaluation,
+}
+
+/// The size given to a value whose size nothing tells.
+const SOME_SIZE: usize = 4;
+
+impl<'a> Evaluator<'a> {
+    pub fn run(f: &Function, terms: &mut Terms, phis: &HashMap<Inst, usize>, live_out: &[BTreeSet<Reg>]) -> Evaluation {
+        let gpu = Amdgpu::new(f);
+        let (places, values) = (super::places(f), vec![Value::new(); f.vregs().len()]);
+        let (copied_under, scalar_terms, writes, observations, result) = Default::default();
+        let mut this = Evaluator {
+            f,
+            terms,
+            gpu: gpu.as_ref(),
+            block: Block::NONE,
+            places,
+            values,
+            copied_under,
+            scalar_terms,
+            writes,
+            observations,
+            result,
+        };
+        for &block in &f.flow().order {
+            this.block = block;
+            this.writes.clear();
+            for inst in f.insts(block).filter(|&inst| !f.inst(inst).opcode.is_debug()) {
+                match phis.get(&inst) {
+                    Some(number) => {
+                        this.define(f.operands(inst)[0], |this, size| this.local(format!("phi {number}"), size))
+                    }
+                    None => this.instruction(inst),
+                }
+            }
+            let place = this.places[block.index()];
+            for &reg in &live_out[place] {
+                let value = this.physical(reg, None);
+                this.observations.push(Observation { value, inst: None });
+            }
+            this.result.blocks.push((place, std::mem::take(&mut this.observations)));
+        }
+        for (&phi, &number) in
+            phis.iter().filter(|(phi, _)| f.flow().blocks[f.inst(**phi).block.index()].is_reachable())
+        {
+            this.block = f.inst(phi).block;
+            for entry in f.operands(phi)[1..]
+                .chunks_exact(2)
+                .filter(|entry| f.flow().blocks[entry[1].id as usize].is_reachable())
+            {
+                let value = this.read(entry[0]);
+                this.result
+                    .phi_inputs
+                    .insert((number, this.places[entry[1].id as usize]), Observation { value, inst: Some(phi) });
+            }
+        }
+        this.result
+    }
+
+    /// A value that is new each time that this block runs.
+    fn local(&mut self, name: String, size: usize) -> Value {
+        let (flow, name) = (self.f.flow(), format!("{name} in bb.{}", self.places[self.block.index()]));
+        let cycle = flow.blocks[self.block.index()].cycle;
+        bytes_of(
+            self.terms.intern(
+                name,
+                Vec::new(),
+                (cycle.get().map_or(0, |cycle| flow.cycles[cycle.index()].depth), cycle),
+            ),
+            0,
+            size,
+        )
+    }
+
+    pub fn size_of(&self, operand: Operand) -> Option<usize> {
+        let target = self.f.target();
+        let bits = match operand.sub_reg().get() {
+            Some(index) => target.subregs.get(index.index())?.bits,
+            None => target.class_info(self.f.vreg(operand.vreg()?).class).bits,
+        };
+        Some(bits.div_ceil(8) as usize).filter(|&size| size > 0)
+    }
+
+    /// The bytes that a sub-register covers, if they are whole ones.
+    fn span_of(&self, index: SubReg) -> Option<std::ops::Range<usize>> {
+        let info = self
+            .f
+            .target()
+            .subregs
+            .get(index.index())
+            .filter(|info| info.bits != 0 && (info.bits | info.offset).is_multiple_of(8))?;
+        Some(info.offset as usize / 8..(info.offset + info.bits) as usize / 8)
+    }
+
+    pub fn physical(&mut self, reg: Reg, size: Option<usize>) -> Value {
+        let target = self.f.target();
+        let mut sources = Vec::new();
+        for (written, value) in
+            self.writes.iter().rev().filter(|(written, _)| *written == Reg::NONE || target.overlap(*written, reg))
+        {
+            if *written == reg && sources.is_empty() && size.is_none_or(|size| size == value.len()) {
+                return value.clone();
+            }
+            sources.extend([constant(written.0.into(), 4), value.clone()]);
+            if *written == reg {
+                break;
+            }
+        }
+        let name = self.f.reg_name(reg);
+        sources.push(self.local(name.clone(), 1));
+        self.terms.apply(name, sources, size.unwrap_or(SOME_SIZE))
+    }
+
+    /// An operand's value as a copy takes it.
+    pub fn raw(&mut self, operand: Operand, size: Option<usize>) -> Value {
+        let f = self.f;
+        let (Some(vreg), false) = (operand.vreg(), operand.reg_flags().has(RegFlags::UNDEF)) else {
+            return self.other_operand(operand, size);
+        };
+        if self.values[vreg.index()].is_empty() {
+            self.define(Operand::def(vreg), |this, size| {
+                this.terms.apply(format!("undefined {}", f.reg_name(vreg)), Vec::new(), size)
+            });
+        }
+        let whole = &self.values[vreg.index()];
+        match (operand.sub_reg(), self.span_of(operand.sub_reg()).and_then(|span| whole.get(span))) {
+            (SubReg::NONE, _) => whole.clone(),
+            (_, Some(part)) => part.into(),
+            (index, None) => self.terms.apply(
+                f.name_of(Namespace::SUBREG, index.0),
+                vec![whole.clone()],
+                self.size_of(operand).unwrap_or(SOME_SIZE),
+            ),
+        }
+    }
+
+    fn other_operand(&mut self, operand: Operand, size: Option<usize>) -> Value {
+        let f = self.f;
+        let name = match (operand.reg(), operand.as_block()) {
+            (Some(reg), _) if reg.is_physical() && !operand.reg_flags().has(RegFlags::UNDEF) => {
+                return self.physical(reg, size);
+            }
+            (Some(_), _) => "an undefined value".to_owned(),
+            (_, Some(block)) => format!("bb.{}", self.places[block.index()]),
+            _ if operand.kind == OperandKind::IMMEDIATE && operand.flags == 0 => {
+                return constant(operand.value as u64, size.unwrap_or(8));
+            }
+            _ if operand.is_frame_index() => stack_object_name(f, operand),
+            _ => {
+                let identity = operand.name().map_or(operand.id.to_string(), |name| f.text(name).to_owned());
+                format!(
+                    "{} {} {identity} {}",
+                    operand.kind.name(),
+                    f.target_flags(operand).unwrap_or_default(),
+                    operand.value
+                )
+            }
+        };
+        self.terms.apply(name, Vec::new(), size.or(self.size_of(operand)).unwrap_or(SOME_SIZE))
+    }
+
+    /// An operand's value as an instruction here computes with it.
+    pub fn read(&mut self, operand: Operand) -> Value {
+        let value = self.raw(operand, None);
+        self.seen_from_here(value)
+    }
+
+    pub fn seen_from_here(&self, mut value: Value) -> Value {
+        for byte in value.iter_mut().filter(|byte| byte.latched != Cycle::NONE) {
+            if self.cycles_around(self.block).any(|cycle| cycle == byte.latched) {
+                byte.latched = Cycle::NONE;
+            }
+        }
+        value
+    }
+
+    pub fn cycles_around(&self, block: Block) -> impl Iterator<Item = Cycle> + use<'a> {
+        let flow = self.f.flow();
+        std::iter::successors(flow.blocks[block.index()].cycle.get(), |cycle| flow.cycles[cycle.index()].parent.get())
+    }
+
+    pub fn define(&mut self, result: Operand, value: impl FnOnce(&mut Self, usize) -> Value) {
+        let value = value(self, self.size_of(result).unwrap_or(SOME_SIZE));
+        // An instruction with a vector result and a scalar carry is one term, so only first results count.
+        if amdgpu::is_scalar(self, result) {
+            self.scalar_terms
+                .extend(value.iter().filter(|byte| usize::from(byte.at) < RESULT_SPACING).map(|byte| byte.term));
+        }
+        match (result.vreg(), result.reg()) {
+            (Some(vreg), _) => self.values[vreg.index()] = value,
+            (_, Some(reg)) if reg.is_physical() => self.writes.push((reg, self.seen_from_here(value))),
+            _ => {}
+        }
+    }
+
+    /// Gives `result` a value that is a copy of another.
+    pub fn copy(&mut self, result: Operand, mut value: Value, is_from_scalar: bool) {
+        amdgpu::note_copy(self, result, &mut value, is_from_scalar);
+        self.define(result, |_, _| value);
+    }
+
+    fn instruction(&mut self, inst: Inst) {
+        let (f, operands) = (self.f, self.f.operands(inst));
+        let is_understood = match f.inst(inst).opcode {
+            Opcode::IMPLICIT_DEF if operands[0].vreg().is_some() => true,
+            Opcode::COPY if operands.iter().skip(2).all(|extra| extra.is_use()) => {
+                self.plain_copy(operands[0], operands[1])
+            }
+            Opcode::REG_SEQUENCE => self.sequence(operands),
+            _ if self.gpu.is_some() => amdgpu::evaluate(self, inst),
+            _ if f.opcode_info(inst).properties.has(Properties::MOVE_REGISTER) && operands.len() == 2 => {
+                self.plain_copy(operands[0], operands[1])
+            }
+            _ => false,
+        };
+        if !is_understood {
+            let name = f.name_of(Namespace::OPCODE, f.inst(inst).opcode.0).to_owned();
+            let inputs = operands.iter().filter(|operand| !operand.is_def());
+            let arguments = inputs.map(|&input| amdgpu::read_across_lanes(self, inst, input)).collect();
+            self.uninterpreted(inst, name, arguments, |_, _| {});
+        }
+    }
+
+    pub fn plain_copy(&mut self, result: Operand, source: Operand) -> bool {
+        let size = self.size_of(result).or(self.size_of(source));
+        let mut value = self.raw(source, size);
+        let size = size.unwrap_or(value.len());
+        if !source.is_reg() || !amdgpu::is_plain_copy(self, result, source, &mut value, size) || value.len() != size {
+            return false;
+        }
+        self.copy(result, value, amdgpu::is_scalar(self, source));
+        true
+    }
+
+    fn sequence(&mut self, operands: &[Operand]) -> bool {
+        let Some(size) = self.size_of(operands[0]) else { return false };
+        let mut whole = self.terms.apply("an undefined value", Vec::new(), size);
+        for pair in operands[1..].chunks(2).filter(|pair| !pair[0].is_implicit()) {
+            let Some(span) =
+                pair.get(1).and_then(|index| self.span_of(index.sub_reg())).filter(|span| span.end <= size)
+            else {
+                return false;
+            };
+            let mut part = self.raw(pair[0], Some(span.len()));
+            if !amdgpu::is_plain_copy(self, operands[0], pair[0], &mut part, span.len()) || part.len() != span.len() {
+                return false;
+            }
+            amdgpu::note_copy(self, operands[0], &mut part, amdgpu::is_scalar(self, pair[0]));
+            whole[span].copy_from_slice(&part);
+        }
+        self.copy(operands[0], whole, false);
+        true
+    }
+
+    /// Makes each result a part of one term. `adjust` may say more of the first.
+    pub fn uninterpreted(
+        &mut self,
+        inst: Inst,
+        mut name: String,
+        mut arguments: Vec<Value>,
+        adjust: impl FnOnce(&mut Self, &mut Value),
+    ) {
+        use Properties as P;
+        let (f, properties) = (self.f, self.f.opcode_info(inst).properties);
+        let is_ordered_load = properties.has(P::MAY_LOAD)
+            && (f.accesses(inst).is_empty() || !f.accesses(inst).iter().all(MemoryAccess::is_simple));
+        let may_trap = properties.has(P::MAY_RAISE_FP_EXCEPTION) && !f.inst(inst).flags.has(InstFlags::NO_FP_EXCEPT);
+        let has_results = f.operands(inst).iter().any(|operand| operand.is_def());
+        let is_assembly = matches!(f.inst(inst).opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
+        let is_effect = properties.has(P::SIDE_EFFECTS | P::MAY_STORE | P::CALL | P::TERMINATOR)
+            || is_ordered_load
+            || may_trap
+            || is_assembly
+            || !has_results;
+        if is_effect || properties.has(P::MAY_LOAD) {
+            let state = self.local(format!("memory after {} effects", self.observations.len()), 1);
+            arguments.push(state);
+        }
+        f.inst(inst).flags.without(InstFlags::BUNDLED).names().for_each(|flag| name.extend([" ", flag]));
+        let term = self.terms.intern(name, arguments, (0, Cycle::NONE));
+        self.result.makers.entry(term).or_insert(inst);
+        if is_effect {
+            self.observations.push(Observation { value: bytes_of(term, 0, 1), inst: Some(inst) });
+        }
+        if f.operands(inst).iter().any(|operand| operand.kind == OperandKind::REGISTER_MASK) {
+            self.writes.push((Reg::NONE, bytes_of(term, 0, 1)));
+        }
+        let mut adjust = Some(adjust);
+        for (number, &result) in f.operands(inst).iter().filter(|operand| operand.is_def()).enumerate() {
+            self.define(result, |this, size| {
+                let mut value = bytes_of(term, number, size);
+                adjust.take().into_iter().for_each(|adjust| adjust(this, &mut value));
+                value
+            });
+        }
+    }
+}
+
+pub(super) fn is_known(byte: &Byte) -> bool {
+    byte.term == CONSTANT
+}
+
+/// llc renumbers fixed objects each time it writes a file, so those go by their place.
+fn stack_object_name(f: &Function, operand: Operand) -> String {
+    let (kind, id) = (operand.kind.name(), operand.id.to_string());
+    let fixed = f.header().get("fixedStack").filter(|_| operand.kind == OperandKind::FIXED_STACK_OBJECT);
+    let is_it = |object: &&mirplug_ir::Node| object.get("id").and_then(|own| own.text()) == Some(&id);
+    let Some(object) = fixed.and_then(|objects| objects.items().iter().find(is_it)) else {
+        return format!("{kind} {id}");
+    };
+    let field = |key, default| object.get(key).and_then(|node| node.text()).unwrap_or(default);
+    format!("{kind} at {} of stack {}", field("offset", "0"), field("stack-id", "default"))
+}

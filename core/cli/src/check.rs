@@ -1,0 +1,48 @@
+//! `mirplug check`.
+
+use crate::args::Check;
+use crate::failure::{Failure, say};
+use crate::input::Input;
+use crate::plugins;
+use mirplug_host::{Checker, Functions, Pipeline, Report, Source, Verdict};
+use std::io::{self, Write};
+
+pub fn run(args: &Check) -> Result<(), Failure> {
+    let passes = args.passes.join(",");
+    let names = Pipeline::names_in(&passes);
+    let registry = plugins::load(&args.plugins, |name| names.contains(&name))?;
+    let pipeline = Pipeline::parse(&registry, &passes)?;
+    let checker =
+        Checker { pipeline: &pipeline, settings: &args.target.settings(args.jobs), runs: args.runs, seed: args.seed };
+
+    let (first, second) = (Input::open(&args.before)?, args.after.as_deref().map(Input::open).transpose()?);
+    let (first, second) = (first.source()?, second.as_ref().map(Input::source).transpose()?);
+    let (before, after) = (read(&checker, &first)?, second.as_ref().map(|source| read(&checker, source)).transpose()?);
+
+    let [mut equivalent, mut tested, mut different, mut unknown] = [0; 4];
+    let mut written = Ok(());
+    let result = checker.compare(&before, after.as_ref().unwrap_or(&before), |name, verdict| {
+        let (total, line, is_news) = match verdict {
+            Verdict::Equivalent => (&mut equivalent, "equivalent".to_owned(), false),
+            Verdict::Tested(runs) => (&mut tested, format!("tested: no difference in {runs} runs"), false),
+            Verdict::Different(how) => (&mut different, format!("different: {how}"), true),
+            Verdict::Unknown(why) => (&mut unknown, format!("unknown: {why}"), true),
+        };
+        *total += 1;
+        if written.is_ok() && (is_news || !args.quiet) {
+            written = writeln!(io::stdout(), "{name}: {line}");
+        }
+    });
+    result.map_err(|error| Failure::in_source(&error, &first))?;
+    let summary =
+        || writeln!(io::stdout(), "{equivalent} equivalent, {tested} tested, {different} different, {unknown} unknown");
+    written.and_then(|()| summary()).map_err(|error| Failure::io("write the verdicts", &error))?;
+    if different > 0 || (args.strict && unknown > 0) { Err(Failure::rendered(String::new())) } else { Ok(()) }
+}
+
+fn read<'s>(checker: &Checker, source: &'s Source) -> Result<Functions<'s>, Failure> {
+    let mut report = Report::default();
+    let functions = checker.read(source, &mut report);
+    report.warnings.iter().for_each(|warning| say(&warning.render(source)));
+    functions.map_err(|error| Failure::in_source(&error, source))
+}
