@@ -2,20 +2,22 @@
 #
 #   make descriptions   rewrite core/target/data
 #   make check          fail if core/target/data is out of date
+#   make legality       fail if si-fold-operands makes an operand that LLVM forbids
 
 LLVM_CONFIG ?= llvm-config-22
 BUILD ?= ../../target/bridge
+MIRPLUG ?= ../../target/debug/mirplug
 DATA := ../target/data
 TARGETS := generic amdgcn x86_64 aarch64 riscv64 nvptx64
 
 # libLLVM.so hides the targets' own symbols, so link the archives.
-COMPONENTS := $(foreach t,amdgpu x86 aarch64 riscv nvptx,$(t)codegen)
+COMPONENTS := $(foreach t,amdgpu x86 aarch64 riscv nvptx,$(t)codegen) mirparser
 CXXFLAGS := $(subst -I,-isystem ,$(shell $(LLVM_CONFIG) --cxxflags)) -O1 -Wall -Wextra -Werror
 LDLIBS := $(shell $(LLVM_CONFIG) --link-static --ldflags --libs $(COMPONENTS)) -lz -l:libzstd.so.1
 OBJECTS := $(patsubst describe/%.cpp,$(BUILD)/%.o,$(wildcard describe/*.cpp))
 IMAGES := $(TARGETS:%=$(BUILD)/%.desc)
 
-.PHONY: descriptions check
+.PHONY: descriptions check legality
 .DELETE_ON_ERROR:
 
 descriptions: $(IMAGES)
@@ -23,6 +25,17 @@ descriptions: $(IMAGES)
 
 check: $(IMAGES)
 	for t in $(TARGETS); do gzip -dc $(DATA)/$$t.desc.gz | cmp - $(BUILD)/$$t.desc || exit; done
+
+legality: legality-gfx90a legality-gfx1100
+
+legality-%: $(BUILD)/legality
+	$< cases $* > $(BUILD)/$*.mir
+	$(MIRPLUG) opt --triple=amdgcn-amd-amdhsa --cpu=$* -p si-fold-operands $(BUILD)/$*.mir -o $(BUILD)/$*.mir
+	$< judge $* < $(BUILD)/$*.mir
+
+$(BUILD)/legality: legality/main.cpp describe/amdgpu_api.h
+	@mkdir -p $(BUILD)
+	@echo "compile $<"; $(CXX) $(CXXFLAGS) $< $(LDLIBS) -o $@
 
 $(BUILD)/%.desc: $(BUILD)/describe
 	$< $* > $@

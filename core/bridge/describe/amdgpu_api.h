@@ -5,6 +5,9 @@
 
 namespace llvm {
 
+class MachineInstr;
+class MachineOperand;
+
 namespace AMDGPU {
 enum class OpName : uint8_t;
 OpName getOperandIdxName(uint16_t Opcode, int16_t Index);
@@ -21,6 +24,7 @@ class SIInstrInfo {
 public:
   int pseudoToMCOpcode(int Opcode) const;
   int commuteOpcode(unsigned Opcode) const;
+  bool isOperandLegal(const MachineInstr &Inst, unsigned Index, const MachineOperand *Replacement) const;
 };
 
 class GCNSubtarget {
