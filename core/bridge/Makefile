@@ -6,7 +6,7 @@
 
 LLVM_CONFIG ?= llvm-config-22
 BUILD ?= ../../target/bridge
-MIRPLUG ?= ../../target/debug/mirplug
+MIRPLUG ?= $(or $(CARGO_TARGET_DIR),../../target)/debug/mirplug
 DATA := ../target/data
 TARGETS := generic amdgcn x86_64 aarch64 riscv64 nvptx64
 
