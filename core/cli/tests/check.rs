@@ -5,7 +5,7 @@ mod support;
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use support::programs::{Inputs, Program, seeds};
-use support::{Run, fixtures, llvm, llvm_folder, mirplug};
+use support::{Run, fixtures, lli, llvm_folder, mirplug};
 
 const GFX90A: [&str; 2] = ["--triple=amdgcn-amd-amdhsa", "--cpu=gfx90a"];
 
@@ -116,10 +116,6 @@ fn selected_faults_are_never_proved() -> Result<(), Failed> {
         assert!(tried > 0, "fault {kind} applies to no line");
     }
     Ok(())
-}
-
-fn lli(program: &str) -> Run {
-    llvm("lli", &["-O0", &format!("-mtriple={}-unknown-linux-gnu", std::env::consts::ARCH)], program)
 }
 
 /// A program must compare equal to one that stores the words that `lli` printed, and to no other.

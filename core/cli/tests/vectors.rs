@@ -7,17 +7,14 @@ use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::Path;
 use support::programs::{Inputs, Program, seeds};
-use support::{fixtures, llvm, llvm_folder, mirplug, run};
+use support::{fixtures, lli, llvm, llvm_folder, mirplug, run};
 
 /// `lli` must print the same before and after, and `gone` must be gone.
 fn keeps_meaning(passes: &str, inputs: Inputs, gone: &str) -> Result<(), Failed> {
-    // Naming the triple keeps the host's features out, so that every machine runs the same code.
-    let triple = format!("-mtriple={}-unknown-linux-gnu", std::env::consts::ARCH);
-    let run = |program: &str| llvm("lli", &["-O0", &triple], program).success();
     for seed in seeds() {
         let before = Program::generate(seed, inputs, passes.contains("expand-vp"));
         let after = mirplug(&["opt", "--triple=nvptx64", "--cpu=sm_100", "-p", passes, "-"], &before).success();
-        let (expected, found) = (run(&before), run(&after));
+        let (expected, found) = (lli(&before).success(), lli(&after).success());
         let difference = expected.split(' ').zip(found.split(' ')).position(|(a, b)| a != b);
         assert!(expected == found, "seed {seed}: the output differs from word {difference:?}");
         assert!(

@@ -88,3 +88,8 @@ pub fn llvm(tool: &str, arguments: &[&str], input: &str) -> Run {
     let limited = ["-c", "ulimit -v 8000000 && exec timeout 120 \"$@\"", "sh", &tool];
     run(Path::new("sh"), &[&limited, arguments].concat(), input)
 }
+
+/// Runs a program. Naming the triple keeps the host's features out, so that every machine runs the same code.
+pub fn lli(program: &str) -> Run {
+    llvm("lli", &["-O0", &format!("-mtriple={}-unknown-linux-gnu", std::env::consts::ARCH)], program)
+}
