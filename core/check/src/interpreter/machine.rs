@@ -1,8 +1,9 @@
 //! Runs one function: its blocks, its registers, its memory, and the calls that it makes.
 
+use super::choices::Choices;
 use super::integer::Step;
 use super::memory::{self, Memory, NULL_PAGE};
-use super::value::{Lane, Value, hash_text, lane_bit, mix, signed, width};
+use super::value::{Lane, Value, hash_text, mix, signed, width};
 use super::{float, layout};
 use crate::Context;
 use hashbrown::HashMap;
@@ -254,32 +255,9 @@ impl<'a> Machine<'a> {
             Step { name: if name == "llvm.fmuladd" { "FMULADD" } else { name }, flags: f.inst(inst).flags, detail };
         let is_lane_wise = self.context.operations.of(f, inst).is_some_and(|row| row.lanes == Lanes::LANE_WISE);
 
-        let only_moves_floats = !types.is_empty()
-            && types.iter().all(|ty| ty.holds_floats())
-            && !f.opcode_info(inst).properties.has(Properties::CALL | Properties::SIDE_EFFECTS | Properties::MAY_STORE);
-        if matches!(opcode, Op::G_BITCAST | Op::G_FCOPYSIGN | Op::G_IS_FPCLASS) || !(is_lane_wise || only_moves_floats)
-        {
-            inputs.iter_mut().for_each(float::mark_nans);
-        }
-        let inserted_choices = match (opcode, &inputs[..]) {
-            (Op::G_INSERT_VECTOR_ELT, [vector, lane, index]) if !index.is_chosen() => {
-                index.lanes[0].map(|at| vector.chosen | (lane.chosen.min(1) * lane_bit(at as usize)))
-            }
-            _ => None,
-        };
-        let reads_a_choice = match (opcode, &inputs[..]) {
-            (Op::G_EXTRACT_VECTOR_ELT, [vector, index]) => {
-                index.is_chosen() || index.lanes[0].is_some_and(|at| vector.is_lane_chosen(at as usize))
-            }
-            _ => inputs.iter().any(Value::is_chosen),
-        };
-        // An effect's first input is the data that it stores; the rest may be masks and lengths.
-        let is_bare_effect = results.is_empty() && !f.opcode_info(inst).properties.has(Properties::RETURN);
-        let steers = |(at, input): (usize, &Value)| {
-            input.is_chosen() && (input.ty.holds_pointers() || (is_bare_effect && at > 0))
-        };
-        self.was_steered |= inputs.iter().enumerate().any(steers);
-        self.memory.access_is_chosen.set(reads_a_choice);
+        let choices = Choices::of(opcode, f.opcode_info(inst).properties, is_lane_wise, &mut inputs, &types);
+        self.was_steered |= choices.steer;
+        self.memory.access_is_chosen.set(choices.are_read);
 
         let values = match opcode {
             Op::COPY if !inputs.is_empty() => inputs,
@@ -310,15 +288,7 @@ impl<'a> Machine<'a> {
         let is_chosen = std::mem::take(&mut self.made_a_choice) | self.memory.access_is_chosen.get();
         self.has_chosen |= is_chosen;
         for (result, value) in results.into_iter().zip(values) {
-            // Lane-wise operations mark their own lanes.
-            let by_lane = inserted_choices.or(Some(value.chosen).filter(|_| is_lane_wise && value.is_chosen()));
-            self.write(
-                result,
-                match by_lane {
-                    Some(chosen) => Value { chosen, ..value },
-                    None => value.chosen_if(is_chosen),
-                },
-            );
+            self.write(result, choices.mark(value, is_chosen));
         }
         Ok(())
     }

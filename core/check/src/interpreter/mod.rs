@@ -1,5 +1,6 @@
 //! Runs two versions of a generic function on the same seeded inputs, and compares what can be seen of them.
 
+mod choices;
 mod float;
 mod integer;
 mod layout;
