@@ -11,7 +11,7 @@ DATA := ../target/data
 TARGETS := generic amdgcn x86_64 aarch64 riscv64 nvptx64
 
 # libLLVM.so hides the targets' own symbols, so link the archives.
-COMPONENTS := $(foreach t,amdgpu x86 aarch64 riscv nvptx,$(t)codegen) mirparser
+COMPONENTS := all-targets mirparser
 CXXFLAGS := $(subst -I,-isystem ,$(shell $(LLVM_CONFIG) --cxxflags)) -O1 -Wall -Wextra -Werror
 LDLIBS := $(shell $(LLVM_CONFIG) --link-static --ldflags --libs $(COMPONENTS)) -lz -l:libzstd.so.1
 OBJECTS := $(patsubst describe/%.cpp,$(BUILD)/%.o,$(wildcard describe/*.cpp))

@@ -177,6 +177,8 @@ pub struct TargetView<'a> {
     pub sets: Array<'a, Span>,
     /// Bit sets, lowest bit first.
     pub set_words: Array<'a, u32>,
+    /// The register that holds the condition flags; [`Reg::NONE`] if there is none, or it is not known.
+    pub flags_register: Reg,
 }
 
 const UNDESCRIBED: OpcodeInfo = OpcodeInfo {

@@ -1,8 +1,6 @@
 // Features, CPUs, and the hardware modes that choose some operands' classes.
 #include "describe.h"
 
-#include "llvm/MC/TargetRegistry.h"
-
 #include <set>
 
 using namespace llvm;
@@ -42,8 +40,10 @@ static void describeModes(Image &Out, const Machine &M, MCSubtargetInfo &Probe, 
         Features.set(Feature);
     for (unsigned Slot = 0; Slot <= M.registers().getNumRegClasses(); ++Slot)
       Rows.push_back(Slot);
+#if LLVM_VERSION_MAJOR >= 22
     for (unsigned Slot = 0; Slot < ModalClasses; ++Slot)
       Rows.push_back(M.instructions().getRegClassByHwModeTable(modeOf(Probe, Features))[Slot] + 1);
+#endif
   }
   Out.add("mode.features", Deciding);
   Out.add("mode.classes", Rows);
@@ -68,7 +68,7 @@ void describeCpus(Image &Out, const std::string &TripleName, const std::vector<s
                   unsigned ModalClasses) {
   Machine M(TripleName, "");
   Triple Parsed(TripleName);
-  std::unique_ptr<MCSubtargetInfo> Probe(M.target().createMCSubtargetInfo(Parsed, "", ""));
+  std::unique_ptr<MCSubtargetInfo> Probe = M.bareSubtarget("");
   std::vector<FeatureBitset> Features;
   std::vector<uint16_t> Sets;
   for (const std::string &Cpu : Cpus) {
@@ -76,8 +76,7 @@ void describeCpus(Image &Out, const std::string &TripleName, const std::vector<s
     if (Parsed.isAMDGCN())
       Features.push_back(Machine(TripleName, Cpu).subtarget().getFeatureBits());
     else
-      Features.push_back(
-          std::unique_ptr<MCSubtargetInfo>(M.target().createMCSubtargetInfo(Parsed, Cpu, ""))->getFeatureBits());
+      Features.push_back(M.bareSubtarget(Cpu)->getFeatureBits());
     Sets.push_back(Out.addSet(toSet(Features.back())));
   }
   Out.addNames("cpu", Cpus);

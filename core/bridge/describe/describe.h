@@ -6,27 +6,41 @@
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
+#include "llvm/Config/Targets.h"
+#include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 
 #include <memory>
 
+// Which registers are off limits to a C function.
+struct Convention {
+  llvm::BitVector Reserved;
+  std::vector<uint32_t> CalleeSaved;
+};
+
 // A live code generator for one CPU.
 class Machine {
 public:
-  Machine(const std::string &Triple, const std::string &Cpu);
+  Machine(const std::string &Triple, const std::string &Cpu, const std::string &Features = "",
+          const std::string &Abi = "");
+
+  static bool isBuilt(const std::string &Triple);
 
   const llvm::TargetSubtargetInfo &subtarget() const { return *Subtarget; }
   const llvm::TargetInstrInfo &instructions() const { return *Subtarget->getInstrInfo(); }
   const llvm::TargetRegisterInfo &registers() const { return *Subtarget->getRegisterInfo(); }
-  const llvm::Target &target() const { return Generator->getTarget(); }
   std::string dataLayout() const { return Generator->createDataLayout().getStringRepresentation(); }
+  // The features of Cpu alone, without the code generator's defaults.
+  std::unique_ptr<llvm::MCSubtargetInfo> bareSubtarget(const std::string &Cpu) const;
+  Convention convention() const;
 
 private:
   llvm::LLVMContext Context;
   llvm::Module Module;
   std::unique_ptr<llvm::TargetMachine> Generator;
+  llvm::Function *Sample;
   const llvm::TargetSubtargetInfo *Subtarget;
 };
 
@@ -52,6 +66,7 @@ Facts amdgpuFacts(const std::string &Triple, const std::vector<std::string> &Cpu
 
 // Describes the first Count opcodes. Returns how many operand classes depend on the hardware mode.
 unsigned describeInstructions(Image &Out, const Machine &M, const Facts &Known, unsigned Count);
-void describeRegisters(Image &Out, const Machine &M, const Facts &Known);
+void describeRegisters(Image &Out, const Machine &M, const Facts &Known, llvm::StringRef FlagsRegister);
 void describeCpus(Image &Out, const std::string &Triple, const std::vector<std::string> &Cpus, const Facts &Known,
                   unsigned ModalClasses);
+void describeConventions(Image &Out, const std::string &BackEnd);

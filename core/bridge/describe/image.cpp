@@ -1,14 +1,16 @@
 #include "image.h"
 
 #include "llvm/ADT/STLExtras.h"
+#include "llvm/ADT/StringExtras.h"
 #include "llvm/ADT/Twine.h"
 #include "llvm/Config/llvm-config.h"
+#include "llvm/Support/CRC.h"
 
 #include <numeric>
 
 using namespace llvm;
 
-static constexpr uint32_t FormatVersion = 1;
+static constexpr uint32_t FormatVersion = 2;
 static constexpr size_t SectionNameSize = 24;
 
 void require(bool Holds, const Twine &Claim) {
@@ -51,13 +53,17 @@ void Image::write(raw_ostream &Out) {
   add("text", Text);
   add("sets", Sets);
   add("set.words", SetWords.Elements);
+  std::string Body;
+  raw_string_ostream BodyOut(Body);
+  for (const auto &[Name, Bytes] : Sections) {
+    require(Name.size() <= SectionNameSize, "section names are short");
+    (BodyOut << Name).write_zeros(SectionNameSize - Name.size());
+    writeNumber<uint64_t>(BodyOut, Bytes.size());
+    (BodyOut << Bytes).write_zeros(-Bytes.size() % 8);
+  }
   Out << "MIRPLUGD";
   writeNumber(Out, FormatVersion);
   writeNumber<uint32_t>(Out, LLVM_VERSION_MAJOR);
-  for (const auto &[Name, Bytes] : Sections) {
-    require(Name.size() <= SectionNameSize, "section names are short");
-    (Out << Name).write_zeros(SectionNameSize - Name.size());
-    writeNumber<uint64_t>(Out, Bytes.size());
-    (Out << Bytes).write_zeros(-Bytes.size() % 8);
-  }
+  writeNumber<uint64_t>(Out, crc32(arrayRefFromStringRef(Body)));
+  Out << Body;
 }

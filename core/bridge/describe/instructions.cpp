@@ -122,10 +122,17 @@ unsigned describeInstructions(Image &Out, const Machine &M, const Facts &Known, 
     for (auto [Index, Operand] : enumerate(Desc.operands())) {
       // Slot 0 is no class, then come the classes, then those that the hardware mode chooses.
       unsigned Slot = HasClasses ? Operand.RegClass + 1 : 0;
+#if LLVM_VERSION_MAJOR >= 22
       if (HasClasses && Operand.isLookupRegClassByHwMode()) {
         ModalClasses = std::max(ModalClasses, Slot);
         Slot += Classes;
       }
+#else
+      // A pointer's class is chosen by code that looks at the function, so it is left open.
+      if (Operand.isLookupPtrRegClass())
+        Slot = 0;
+      require(Slot <= Classes, "operands have known classes");
+#endif
       bool Clobbers = Desc.getOperandConstraint(Index, MCOI::EARLY_CLOBBER) >= 0;
       Row.push_back({uint16_t(Slot), OperandNames.of(nameIn(Known.OperandNames, {Opcode, Index})),
                      OperandTypes.of(nameIn(Known.OperandTypes, Operand.OperandType)), roleOf(Operand),

@@ -1,62 +1,95 @@
 // describe TARGET: writes the description of one LLVM back end to standard output.
+// describe list: names the back ends that this LLVM has, one to a line.
 #include "describe.h"
 
-#include "llvm/IR/Function.h"
-#include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/AArch64TargetParser.h"
 
 using namespace llvm;
 
-Machine::Machine(const std::string &TripleName, const std::string &Cpu) : Module("describe", Context) {
-  std::string Error;
-  Triple Parsed(TripleName);
-  const Target *Found = TargetRegistry::lookupTarget(Parsed, Error);
-  require(Found, Error);
-  Generator.reset(Found->createTargetMachine(Parsed, Cpu, "", TargetOptions(), std::nullopt));
-  auto *Signature = FunctionType::get(Type::getVoidTy(Context), false);
-  Subtarget = Generator->getSubtargetImpl(*Function::Create(Signature, Function::ExternalLinkage, "f", Module));
-}
+namespace {
 
-static void initializeTargets() {
-#define INITIALIZE(Name)                                                                                               \
-  LLVMInitialize##Name##TargetInfo();                                                                                  \
-  LLVMInitialize##Name##Target();                                                                                      \
-  LLVMInitialize##Name##TargetMC();
-  INITIALIZE(AMDGPU) INITIALIZE(X86) INITIALIZE(AArch64) INITIALIZE(RISCV) INITIALIZE(NVPTX)
-#undef INITIALIZE
-}
+struct BackEnd {
+  // core/target/src/architecture.rs maps triples to these.
+  std::string Name;
+  std::string Triple;
+  const char *FlagsRegister = "";
+};
 
-static void describeTarget(Image &Out, const std::string &Arch) {
-  bool IsAmdgpu = Arch == "amdgcn";
-  std::string Triple = Arch + (IsAmdgpu ? "-amd-amdhsa" : "-unknown-unknown");
-  Machine M(Triple, "");
+// The generic description comes from the first that is built.
+const BackEnd BackEnds[] = {
+    {"nvptx64", "nvptx64-unknown-unknown"},
+    {"amdgcn", "amdgcn-amd-amdhsa", "scc"},
+    {"x86_64", "x86_64-unknown-unknown", "eflags"},
+    {"aarch64", "aarch64-unknown-unknown", "nzcv"},
+    {"riscv64", "riscv64-unknown-unknown"},
+    {"arm", "arm-unknown-none-eabi", "cpsr"},
+    {"avr", "avr", "sreg"},
+    {"bpf", "bpfel"},
+    {"csky", "csky"},
+    {"hexagon", "hexagon"},
+    {"lanai", "lanai", "sr"},
+    {"loongarch64", "loongarch64"},
+    {"m68k", "m68k", "ccr"},
+    {"mips64", "mips64"},
+    {"msp430", "msp430", "sr"},
+    {"powerpc64", "powerpc64-unknown-linux-gnu"},
+    {"r600", "r600"},
+    {"s390x", "s390x-unknown-linux-gnu", "cc"},
+    {"sparcv9", "sparcv9"},
+    {"spirv64", "spirv64"},
+    {"ve", "ve"},
+    {"wasm64", "wasm64"},
+    {"xcore", "xcore"},
+    {"xtensa", "xtensa"},
+};
+
+void describeTarget(Image &Out, const BackEnd &Target) {
+  Machine M(Target.Triple, "");
   std::vector<std::string> Cpus;
   for (const SubtargetSubTypeKV &Cpu : M.subtarget().getAllProcessorDescriptions())
     Cpus.push_back(Cpu.Key);
   // Names such as apple-m1 are only aliases to the code generator.
-  if (Arch == "aarch64")
+  if (Target.Name == "aarch64")
     for (const AArch64::Alias &Alias : AArch64::CpuAliases)
       Cpus.push_back(Alias.AltName.str());
-  Facts Known = IsAmdgpu ? amdgpuFacts(Triple, Cpus) : Facts();
+  Facts Known;
+#if LLVM_HAS_AMDGPU_TARGET
+  if (Target.Name == "amdgcn")
+    Known = amdgpuFacts(Target.Triple, Cpus);
+#endif
   unsigned ModalClasses = describeInstructions(Out, M, Known, M.instructions().getNumOpcodes());
   std::string Layout = M.dataLayout();
   Out.add("data-layout", std::vector<char>(Layout.begin(), Layout.end()));
-  describeRegisters(Out, M, Known);
-  describeCpus(Out, Triple, Cpus, Known, ModalClasses);
+  describeRegisters(Out, M, Known, Target.FlagsRegister);
+  describeCpus(Out, Target.Triple, Cpus, Known, ModalClasses);
+  describeConventions(Out, Target.Name);
 }
 
+} // namespace
+
 int main(int Count, char **Arguments) {
-  if (Count != 2) {
-    errs() << "usage: describe generic|amdgcn|x86_64|aarch64|riscv64|nvptx64 > FILE\n";
+  InitializeAllTargets();
+  InitializeAllTargetMCs();
+  StringRef Wanted = Count == 2 ? Arguments[1] : "";
+  auto Built = make_filter_range(BackEnds, [](const BackEnd &Target) { return Machine::isBuilt(Target.Triple); });
+  require(!Built.empty(), "it has a target");
+  if (Wanted == "list") {
+    outs() << "generic\n";
+    for (const BackEnd &Target : Built)
+      outs() << Target.Name << "\n";
+    return 0;
+  }
+  Image Out;
+  auto Found = find_if(Built, [&](const BackEnd &Target) { return Target.Name == Wanted; });
+  if (Found != Built.end()) {
+    describeTarget(Out, *Found);
+  } else if (Wanted == "generic") {
+    // Every target starts with the same target-independent opcodes, so any of them will do.
+    describeInstructions(Out, Machine(Built.begin()->Triple, ""), Facts(), TargetOpcode::GENERIC_OP_END + 1);
+  } else {
+    errs() << "usage: describe list | describe TARGET > FILE\n";
     return 2;
   }
-  initializeTargets();
-  Image Out;
-  // Every target starts with the same target-independent opcodes, so any of them will do.
-  if (StringRef(Arguments[1]) == "generic")
-    describeInstructions(Out, Machine("nvptx64-unknown-unknown", ""), Facts(), TargetOpcode::GENERIC_OP_END + 1);
-  else
-    describeTarget(Out, Arguments[1]);
   Out.write(outs());
 }

@@ -1,6 +1,7 @@
 // Registers, sub-register indices, classes, banks and masks. Each is numbered from 1.
 #include "describe.h"
 
+#include "llvm/CodeGen/RegisterBank.h"
 #include "llvm/CodeGen/RegisterBankInfo.h"
 
 using namespace llvm;
@@ -24,7 +25,7 @@ struct ClassPart {
   uint16_t Fits;
 };
 
-void describePhysical(Image &Out, const TargetRegisterInfo &Info) {
+void describePhysical(Image &Out, const TargetRegisterInfo &Info, StringRef FlagsRegister) {
   std::vector<std::string> Names = {"noreg"};
   std::vector<Span> Spans = {{0, 0}};
   Pool<uint16_t> Units;
@@ -39,6 +40,11 @@ void describePhysical(Image &Out, const TargetRegisterInfo &Info) {
   Out.addNames("register", Names);
   Out.add("registers", Spans);
   Out.add("register.units", Units.Elements);
+  if (!FlagsRegister.empty()) {
+    uint32_t Flags = find(Names, FlagsRegister) - Names.begin();
+    require(Flags < Names.size(), "$" + FlagsRegister + " exists");
+    Out.add("register.flags", std::vector{Flags});
+  }
 }
 
 void describeSubRegs(Image &Out, const TargetRegisterInfo &Info) {
@@ -120,8 +126,8 @@ void describeBanks(Image &Out, const RegisterBankInfo *Info) {
 
 } // namespace
 
-void describeRegisters(Image &Out, const Machine &M, const Facts &Known) {
-  describePhysical(Out, M.registers());
+void describeRegisters(Image &Out, const Machine &M, const Facts &Known, StringRef FlagsRegister) {
+  describePhysical(Out, M.registers(), FlagsRegister);
   describeSubRegs(Out, M.registers());
   describeClasses(Out, M.registers());
   describeClassTraits(Out, Known);

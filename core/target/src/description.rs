@@ -1,5 +1,6 @@
 //! One back end's tables, apart from any CPU.
 
+use crate::convention::Platforms;
 use crate::image::{Image, NameTable};
 use mirplug_abi::{Array, Namespace, Opcode, OpcodeInfo, Properties, RegClass, SetId, Span, TargetView};
 
@@ -23,6 +24,7 @@ pub(crate) struct Description {
     pub opcode_traits: &'static [SetId],
     pub class_traits: &'static [SetId],
     pub masks: &'static [SetId],
+    pub platforms: Platforms,
     relations: &'static [Span],
     relation_pairs: &'static [[u32; 2]],
 }
@@ -69,6 +71,7 @@ impl Description {
             units: Array::new(image.records("register.units")),
             sets: Array::new(image.records("sets")),
             set_words: Array::new(image.records("set.words")),
+            flags_register: image.records("register.flags").first().copied().unwrap_or_default(),
             ..TargetView::default()
         };
         Self {
@@ -87,6 +90,7 @@ impl Description {
             opcode_traits: image.records("trait.sets"),
             class_traits: image.records("class-trait.sets"),
             masks: image.records("mask.sets"),
+            platforms: Platforms::new(image),
             relations: image.records("relations"),
             relation_pairs: image.records("relation.pairs"),
         }

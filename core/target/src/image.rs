@@ -4,12 +4,14 @@ use bytemuck::Pod;
 use mirplug_abi::Span;
 
 const MAGIC: &[u8] = b"MIRPLUGD";
-const FORMAT_VERSION: u32 = 1;
+const FORMAT_VERSION: u32 = 2;
 const SECTION_NAME_SIZE: usize = 24;
 
 /// A file's sections, borrowed in place.
 pub(crate) struct Image {
     pub llvm_version: u32,
+    checksum: u64,
+    body: &'static [u8],
     sections: Vec<(&'static [u8], &'static [u8])>,
 }
 
@@ -17,19 +19,30 @@ impl Image {
     /// `None` unless `bytes` is a whole description of this format, aligned to eight bytes.
     pub fn parse(bytes: &'static [u8]) -> Option<Self> {
         let (format, rest) = bytes.strip_prefix(MAGIC)?.split_first_chunk()?;
-        let (llvm_version, mut rest) = rest.split_first_chunk()?;
+        let (llvm_version, rest) = rest.split_first_chunk()?;
+        let (checksum, body) = rest.split_first_chunk()?;
         if u32::from_le_bytes(*format) != FORMAT_VERSION || !bytes.as_ptr().cast::<u64>().is_aligned() {
             return None;
         }
-        let mut sections = Vec::new();
+        let (mut sections, mut rest) = (Vec::new(), body);
         while !rest.is_empty() {
             let (name, tail) = rest.split_first_chunk::<SECTION_NAME_SIZE>()?;
             let (len, tail) = tail.split_first_chunk()?;
             let len = usize::try_from(u64::from_le_bytes(*len)).ok()?;
             sections.push((name.split(|&byte| byte == 0).next()?, tail.get(..len)?));
-            rest = tail.get(len.next_multiple_of(8)..)?;
+            rest = tail.get(len.checked_next_multiple_of(8)?..)?;
         }
-        Some(Self { llvm_version: u32::from_le_bytes(*llvm_version), sections })
+        Some(Self {
+            llvm_version: u32::from_le_bytes(*llvm_version),
+            checksum: u64::from_le_bytes(*checksum),
+            body,
+            sections,
+        })
+    }
+
+    /// Whether the sections are as they were written. This reads every page, so bundled files are spared it.
+    pub fn is_intact(&self) -> bool {
+        u64::from(crc32fast::hash(self.body)) == self.checksum
     }
 
     /// A section's records; none if the target has no such section.

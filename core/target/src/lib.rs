@@ -11,13 +11,18 @@
 
 #![forbid(unsafe_code)]
 
+mod architecture;
 mod bundled;
+mod convention;
 mod description;
 mod features;
+mod folder;
 mod image;
 mod subtarget;
 mod suggest;
 
-pub use bundled::BACK_ENDS;
+pub use bundled::{BACK_ENDS, BUNDLED_LLVM};
+pub use convention::Convention;
+pub use folder::{INDEX_FILE, back_ends_in};
 pub use subtarget::{Subtarget, TargetError, TargetSpec};
 pub use suggest::{did_you_mean, nearest};

@@ -1,10 +1,12 @@
 //! A description together with one CPU and its features.
 
+use crate::architecture::Architecture;
 use crate::description::Description;
 use crate::features::Features;
-use crate::{bundled, did_you_mean};
+use crate::{Convention, bundled, did_you_mean, folder};
 use mirplug_abi::{Array, Namespace, Opcode, SetId, Str, TargetView};
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
 use std::{fmt, ops::Deref};
 
@@ -17,18 +19,20 @@ pub struct TargetSpec {
     pub cpu: String,
     /// Such as `+wavefrontsize64,-xnack`.
     pub features: String,
+    /// A folder that `mirplug setup` wrote, to use in place of the bundled descriptions.
+    pub descriptions: Option<PathBuf>,
 }
 
 impl TargetSpec {
-    /// A spec from its three parts.
+    /// A spec from its three parts, with the bundled descriptions.
     pub fn new(triple: &str, cpu: &str, features: &str) -> Self {
-        Self { triple: triple.to_owned(), cpu: cpu.to_owned(), features: features.to_owned() }
+        Self { triple: triple.to_owned(), cpu: cpu.to_owned(), features: features.to_owned(), descriptions: None }
     }
 }
 
-/// A CPU that the target does not have.
+/// A CPU that the target does not have, or a description that cannot be read.
 #[derive(Clone, Debug)]
-pub struct TargetError(String);
+pub struct TargetError(pub(crate) String);
 
 impl fmt::Display for TargetError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -44,7 +48,8 @@ pub struct Subtarget {
     /// First, so that the pointer that a plugin holds is also a pointer to the whole.
     view: TargetView<'static>,
     description: &'static Description,
-    described: bool,
+    /// None if there is no description.
+    arch: Option<Architecture>,
     cpu: usize,
     features: Features,
     unknown_features: Vec<&'static str>,
@@ -54,7 +59,7 @@ impl Subtarget {
     /// The subtarget for `spec`. Each is made once and kept, since plugins hold on to it.
     ///
     /// # Errors
-    /// If the target is described and has no such CPU.
+    /// If the target is described and has no such CPU, or `spec.descriptions` is damaged.
     pub fn get(spec: &TargetSpec) -> Result<&'static Self, TargetError> {
         static KNOWN: Mutex<BTreeMap<&TargetSpec, &Subtarget>> = Mutex::new(BTreeMap::new());
         let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -68,8 +73,15 @@ impl Subtarget {
     }
 
     fn new(spec: &'static TargetSpec) -> Result<Self, TargetError> {
-        let arch = bundled::architecture(&spec.triple);
-        let description = arch.as_ref().map_or_else(bundled::generic, |arch| arch.description);
+        let find = |back_end| match &spec.descriptions {
+            Some(folder) => folder::description(folder, back_end),
+            None => Ok(bundled::description(back_end)),
+        };
+        let arch = Architecture::of(&spec.triple);
+        let (arch, description) = match arch.map(|arch| find(arch.back_end)).transpose()?.flatten() {
+            Some(description) => (arch, description),
+            None => (None, find(folder::GENERIC)?.expect("a missing generic description is an error")),
+        };
         let mut arch_name = spec.triple.split('-').next().unwrap_or_default();
         let mut cpu_name = spec.cpu.as_str();
         let mut cpu = 0;
@@ -97,13 +109,13 @@ impl Subtarget {
             class_slots: Array::new(features.class_slots()),
             ..description.view
         };
-        Ok(Self { view, description, described: arch.is_some(), cpu, features, unknown_features })
+        Ok(Self { view, description, arch, cpu, features, unknown_features })
     }
 
     /// Whether there is a description. With none, only the shared opcodes are known.
     #[inline]
     pub fn is_described(&self) -> bool {
-        self.described
+        self.arch.is_some()
     }
 
     /// The major version of the LLVM that the description came from.
@@ -113,11 +125,12 @@ impl Subtarget {
 
     /// The data layout of a module that states none. Only its pointer sizes hold for every triple of the target.
     pub fn default_data_layout(&self) -> &'static str {
-        let triple = self.view.triple.as_str();
-        let is_narrow = matches!(self.view.arch.as_str(), "i386" | "riscv32" | "nvptx")
-            || triple.ends_with("x32")
-            || triple.contains("64_32");
-        if is_narrow { "e-p:32:32" } else { self.description.data_layout }
+        if self.arch.is_some_and(|arch| arch.is_narrow) { "e-p:32:32" } else { self.description.data_layout }
+    }
+
+    /// The registers that a C function must leave alone or restore; `None` if that is not known for the triple.
+    pub fn convention(&self) -> Option<Convention> {
+        self.description.platforms.convention(&self.view, &self.features)
     }
 
     /// Features that were asked for and that the target does not have.

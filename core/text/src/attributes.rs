@@ -63,7 +63,8 @@ impl<'a> ModuleTargets<'a> {
         let triple = if flags.triple.is_empty() { self.triple } else { &flags.triple };
         let own = |key| self.attribute(function, key).filter(|_| !triple.starts_with("nvptx"));
         let features = [own("\"target-features\"").unwrap_or_default(), &flags.features].join(",");
-        TargetSpec::new(triple, own("\"target-cpu\"").unwrap_or(&flags.cpu), features.trim_matches(','))
+        let spec = TargetSpec::new(triple, own("\"target-cpu\"").unwrap_or(&flags.cpu), features.trim_matches(','));
+        TargetSpec { descriptions: flags.descriptions.clone(), ..spec }
     }
 
     fn attribute(&self, function: &str, key: &str) -> Option<&'a str> {

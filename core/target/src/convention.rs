@@ -1,0 +1,89 @@
+//! Which registers a C function must leave alone, and which it must restore.
+
+use crate::features::Features;
+use crate::image::{Image, NameTable};
+use bytemuck::{Pod, Zeroable};
+use mirplug_abi::{Reg, Span, TargetView};
+
+/// What LLVM says of a function with the C calling convention and a frame pointer, on the plainest CPU.
+///
+/// It errs towards reserving: registers that only larger CPUs have, such as `$xmm16`, count as reserved.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct Convention {
+    /// A bit for each register, by number, lowest bit first.
+    pub reserved: Vec<u32>,
+    /// The registers that the function must restore. Their sub-registers are not listed.
+    pub callee_saved: Vec<Reg>,
+}
+
+/// What holds on a platform when a feature is on.
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Rule {
+    feature: u32,
+    reserved_set: u32,
+    callee_saved: Span,
+}
+
+const ALWAYS: u32 = u32::MAX;
+
+/// The tables that `core/bridge/describe/conventions.cpp` writes.
+pub(crate) struct Platforms {
+    names: NameTable,
+    spans: &'static [Span],
+    rules: &'static [Rule],
+    saved: &'static [Reg],
+}
+
+impl Platforms {
+    pub fn new(image: &Image) -> Self {
+        Self {
+            names: image.names("platform"),
+            spans: image.records("platforms"),
+            rules: image.records("platform.rules"),
+            saved: image.records("platform.saved"),
+        }
+    }
+
+    pub fn convention(&self, view: &TargetView, features: &Features) -> Option<Convention> {
+        let platform = self.names.find(&format!("{}/{}", view.arch.as_str(), system(view.triple.as_str())?))?;
+        let mut found = Convention { reserved: vec![0; view.registers.len().div_ceil(32)], callee_saved: Vec::new() };
+        for rule in run(self.rules, self.spans.get(platform)?)? {
+            if rule.feature == ALWAYS || features.has(rule.feature as usize) {
+                let words = run(view.set_words.as_slice(), view.sets.get(rule.reserved_set as usize)?)?;
+                found.reserved.iter_mut().zip(words).for_each(|(word, more)| *word |= more);
+                found.callee_saved.extend(run(self.saved, &rule.callee_saved)?);
+            }
+        }
+        Some(found)
+    }
+}
+
+fn run<'a, T>(all: &'a [T], span: &Span) -> Option<&'a [T]> {
+    all.get(span.start as usize..)?.get(..span.len as usize)
+}
+
+/// The family of systems that a triple names. Any word that we do not know may change the answer, so it gives none.
+fn system(triple: &str) -> Option<&'static str> {
+    let mut words = triple.split('-');
+    // It shares a back end with arm64, but keeps many registers for x86 code.
+    words.next().filter(|&arch| arch != "arm64ec")?;
+    let mut system = "elf";
+    for word in words {
+        system = match word.trim_end_matches(|letter: char| letter.is_ascii_digit() || letter == '.') {
+            "" | "unknown" | "none" | "pc" | "w" | "amd" | "nvidia" | "redhat" | "suse" | "alpine" | "conda" => system,
+            "linux" | "freebsd" | "netbsd" | "openbsd" | "dragonfly" | "solaris" | "illumos" | "elf" => system,
+            "gnu" | "gnux" | "gnueabi" | "gnueabihf" | "eabi" | "eabihf" | "simulator" | "macabi" => system,
+            "musl" | "muslx" | "musleabi" | "musleabihf" => system,
+            "android" | "androideabi" => "android",
+            "fuchsia" => "fuchsia",
+            "apple" | "darwin" | "macos" | "macosx" | "ios" | "tvos" | "watchos" | "xros" => "darwin",
+            "windows" | "win" | "mingw" | "msvc" | "cygwin" | "cygnus" => "windows",
+            "amdhsa" | "cuda" | "nvcl" => "gpu",
+            _ => return None,
+        };
+    }
+    // Without Darwin in its name, an Apple triple is a bare machine, or follows no one convention.
+    let is_bare_apple = triple.contains("-apple") && !["darwin", "os"].iter().any(|name| triple.contains(name));
+    (!is_bare_apple).then_some(system)
+}
