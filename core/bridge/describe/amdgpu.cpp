@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/StringMap.h"
 
+#if LLVM_HAS_AMDGPU_TARGET
+
 using namespace llvm;
 
 namespace {
@@ -18,6 +20,8 @@ struct Landmark {
   const char *Name;
   Place Source;
   Place Check;
+  // An older LLVM lacks these places, and what they would have named stays unnamed.
+  unsigned Since = 0;
 };
 
 constexpr Landmark OperandNames[] = {
@@ -54,24 +58,24 @@ constexpr Landmark OperandTypes[] = {
     {"src.i32", {"S_ADD_U32", 1}, {"V_ADD3_U32_e64", 3}},
     {"src.i64", {"S_AND_B64", 1}, {"V_CMP_LE_I64_e64", 1}},
     {"src.f16", {"V_ADD_F16_e64", 2}, {"S_ADD_F16", 1}},
-    {"src.bf16", {"V_SIN_BF16_e64", 2}, {"V_COS_BF16_e32", 1}},
+    {"src.bf16", {"V_CVT_F32_BF16_e32", 1}, {"V_TANH_BF16_t16_e32", 1}, 21},
     {"src.f32", {"V_ADD_F32_e64", 2}, {"V_TRUNC_F32_e64", 2}},
     {"src.f64", {"V_ADD_F64_e64", 2}, {"V_TRUNC_F64_e64", 2}},
     {"src.v2i16", {"V_PK_ADD_U16", 2}, {"V_DOT2_I32_I16", 2}},
     {"src.v2f16", {"V_PK_ADD_F16", 2}, {"V_PK_FMA_F16", 6}},
-    {"src.v2bf16", {"V_DOT2_F32_BF16", 2}, {"V_PK_MUL_BF16", 4}},
+    {"src.v2bf16", {"V_DOT2_F32_BF16", 2}, {"V_DOT2_F32_BF16", 4}},
     {"src.v2i32", {"V_PK_MOV_B32", 2}, {"V_PK_MOV_B32", 4}},
     {"src.v2f32", {"V_PK_ADD_F32", 2}, {"V_PK_FMA_F32", 6}},
-    {"inline.i16", {"V_ADD_I16_e64_dpp", 3}, {"V_CMPX_GT_I16_sdwa", 4}},
+    {"inline.i16", {"V_ADD_U16_e64_dpp", 3}, {"V_CMPX_GT_I16_sdwa", 4}},
     {"inline.i32", {"V_READLANE_B32", 2}, {"BUFFER_STORE_DWORD_OFFEN", 3}},
     {"inline.f16", {"V_FMA_MIX_F32", 2}, {"V_CMP_LT_F16_sdwa", 2}},
     {"inline.f32", {"V_ADD_F32_e64_dpp", 5}, {"V_CMPX_EQ_F32_sdwa", 4}},
     {"splat.i32", {"V_MFMA_I32_4X4X4I8_e64", 3}, {"V_MFMA_I32_16X16X4I8_e64", 3}},
-    {"splat.f32", {"V_MFMA_F32_32X32X16_F16_mac_e64", 3}, {"V_MFMA_F32_16X16X128_F8F6F4_f4_f4_e64", 3}},
+    {"splat.f32", {"V_MFMA_F32_16X16X1F32_e64", 3}, {"V_MFMA_F32_4X4X1F32_e64", 3}},
     {"splat.f64", {"V_MFMA_F64_16X16X4F64_e64", 3}, {"V_MFMA_F64_4X4X4F64_e64", 3}},
     {"literal.16", {"V_FMAAK_F16", 3}, {"V_MADMK_F16", 2}},
     {"literal.32", {"V_FMAAK_F32", 3}, {"S_FMAMK_F32", 2}},
-    {"literal.64", {"V_FMAAK_F64", 3}, {"V_FMAMK_F64", 2}},
+    {"literal.64", {"V_FMAAK_F64", 3}, {"V_FMAMK_F64", 2}, 21},
     {"modifiers", {"V_ADD_F32_e64", 1}, {"V_PK_ADD_F16", 3}},
 };
 
@@ -121,6 +125,8 @@ public:
   template <typename Reader> std::map<unsigned, std::string> name(ArrayRef<Landmark> Landmarks, Reader Read) const {
     std::map<unsigned, std::string> Names;
     for (const Landmark &Mark : Landmarks) {
+      if (Mark.Since > LLVM_VERSION_MAJOR)
+        continue;
       unsigned Number = Read(desc(Mark.Source.Opcode), Mark.Source.Operand);
       require(Number == Read(desc(Mark.Check.Opcode), Mark.Check.Operand), Twine("the places of ") + Mark.Name + " agree");
       require(Names.try_emplace(Number, Mark.Name).second, Twine(Mark.Name) + " has a number of its own");
@@ -163,19 +169,32 @@ private:
   StringMap<unsigned> Opcodes;
 };
 
+int operandNamed(unsigned Opcode, unsigned Name) {
+  return AMDGPU::getNamedOperandIdx(Opcode, static_cast<AMDGPU::OpName>(Name));
+}
+
+// Nothing tells how many names there are, but a landmark has one, so the search ends before they do.
 unsigned nameNumber(const MCInstrDesc &Desc, unsigned Operand) {
-  return static_cast<unsigned>(AMDGPU::getOperandIdxName(Desc.Opcode, Operand));
+  unsigned Name = 0;
+  while (operandNamed(Desc.Opcode, Name) != int(Operand))
+    require(++Name <= UINT8_MAX, "landmarks have names");
+  return Name;
+}
+
+unsigned typeNumber(const MCInstrDesc &Desc, unsigned Operand) {
+  unsigned Type = Desc.operands()[Operand].OperandType;
+  require(Type >= MCOI::OPERAND_FIRST_TARGET, "landmarks have AMDGPU's own types");
+  return Type;
 }
 
 void nameOperands(Facts &Known, const TargetInstrInfo &Info, const Calibration &Scale) {
   auto Names = Scale.name(OperandNames, nameNumber);
   for (unsigned Opcode = TargetOpcode::GENERIC_OP_END + 1; Opcode < Info.getNumOpcodes(); ++Opcode)
-    for (unsigned Operand = 0; Operand < Info.get(Opcode).NumOperands; ++Operand)
-      if (auto Found = Names.find(nameNumber(Info.get(Opcode), Operand)); Found != Names.end())
-        Known.OperandNames[{Opcode, Operand}] = Found->second;
+    for (const auto &[Number, Name] : Names)
+      if (int Operand = operandNamed(Opcode, Number); Operand >= 0)
+        Known.OperandNames[{Opcode, Operand}] = Name;
 
-  Known.OperandTypes =
-      Scale.name(OperandTypes, [](const MCInstrDesc &Desc, unsigned Operand) { return Desc.operands()[Operand].OperandType; });
+  Known.OperandTypes = Scale.name(OperandTypes, typeNumber);
   for (unsigned Type = MCOI::OPERAND_FIRST_TARGET; Type <= UINT8_MAX; ++Type)
     Known.OperandTypes.try_emplace(Type, "other");
 }
@@ -201,7 +220,14 @@ void addCpuTraits(Facts &Known, const Machine &M, const Calibration &Scale) {
   Add("Encodable", [&](unsigned Opcode) { return Info.pseudoToMCOpcode(Opcode) >= 0; });
   Add("TwoScalarReads", [&](unsigned Opcode) { return Subtarget.getConstantBusLimit(Opcode) >= 2; });
   Add("ZeroesHigh16", [&](unsigned Opcode) { return Subtarget.zeroesHigh16BitsOfDest(Opcode); });
+#if LLVM_VERSION_MAJOR >= 22
   Add("PackedFP32", AMDGPU::isPackedFP32Inst);
+#else
+  Add("PackedFP32", [&](unsigned Opcode) {
+    StringRef Name = M.instructions().getName(Opcode);
+    return Name == "V_PK_ADD_F32" || Name == "V_PK_MUL_F32" || Name == "V_PK_FMA_F32";
+  });
+#endif
   // LLVM answers for any opcode, commutable or not, and gives none where this CPU lacks the reverse.
   Add("Swappable", [&](unsigned Opcode) {
     return M.instructions().get(Opcode).isCommutable() && Info.commuteOpcode(Opcode) >= 0;
@@ -232,3 +258,5 @@ Facts amdgpuFacts(const std::string &Triple, const std::vector<std::string> &Cpu
   Known.ExclusiveFeatures = {"wavefrontsize16", "wavefrontsize32", "wavefrontsize64"};
   return Known;
 }
+
+#endif

@@ -6,13 +6,17 @@
 #include "llvm/CodeGen/TargetInstrInfo.h"
 #include "llvm/CodeGen/TargetRegisterInfo.h"
 #include "llvm/CodeGen/TargetSubtargetInfo.h"
-#include "llvm/Config/Targets.h"
 #include "llvm/Config/llvm-config.h"
 #include "llvm/IR/LLVMContext.h"
 #include "llvm/IR/Module.h"
 #include "llvm/Target/TargetMachine.h"
 
 #include <memory>
+
+// LLVM_HAS_AMDGPU_TARGET, which older releases keep in llvm-config.h.
+#if __has_include("llvm/Config/Targets.h")
+#include "llvm/Config/Targets.h"
+#endif
 
 // Which registers are off limits to a C function.
 struct Convention {

@@ -1,5 +1,6 @@
 //! The command line.
 
+use crate::setup::Descriptions;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use mirplug_host::{Settings, TargetSpec};
 use std::num::NonZeroUsize;
@@ -27,6 +28,15 @@ pub enum Command {
     Check(Box<Check>),
     /// List the passes, with their options
     List(Plugins),
+    /// Build the target descriptions and the bridge for an installed LLVM
+    Setup(Setup),
+}
+
+#[derive(Args)]
+pub struct Setup {
+    /// That LLVM's llvm-config [default: the newest on PATH or in /usr/lib/llvm-N]
+    #[arg(long, value_name = "PATH")]
+    pub llvm_config: Option<PathBuf>,
 }
 
 #[derive(Args)]
@@ -51,6 +61,11 @@ pub struct Target {
     #[arg(long, allow_hyphen_values = true)]
     features: Vec<String>,
 
+    /// The LLVM that wrote the file, such as 19; any but 22 needs `mirplug setup` first
+    #[arg(long, value_name = "VERSION", env = "MIRPLUG_LLVM", overrides_with = "llvm")]
+    #[arg(value_parser = Descriptions::of_version)]
+    llvm: Option<Descriptions>,
+
     #[arg(long, hide = true, overrides_with = "arch")]
     arch: Option<String>,
 
@@ -73,7 +88,12 @@ impl Target {
             Some(arch) => arch.replace("x86-64", "x86_64") + &triple[triple.find('-').unwrap_or(triple.len())..],
             None => triple.to_owned(),
         };
-        TargetSpec::new(&triple, self.cpu.as_deref().unwrap_or_default(), &self.features.join(","))
+        TargetSpec {
+            triple,
+            cpu: self.cpu.clone().unwrap_or_default(),
+            features: self.features.join(","),
+            descriptions: self.llvm.clone().and_then(|descriptions| descriptions.folder),
+        }
     }
 }
 

@@ -9,6 +9,7 @@ mod llc_flags;
 mod opt;
 mod output;
 mod plugins;
+mod setup;
 mod summary;
 
 use args::{Cli, Command};
@@ -22,6 +23,7 @@ fn main() -> ExitCode {
         Command::Opt(args) => opt::run(&args),
         Command::Check(args) => check::run(&args),
         Command::List(plugins) => list::run(&plugins),
+        Command::Setup(args) => setup::run(&args),
     };
     result.map_or_else(failure::Failure::report, |()| ExitCode::SUCCESS)
 }

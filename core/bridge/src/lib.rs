@@ -1,0 +1,23 @@
+//! Finds an installed LLVM, and builds what mirplug needs for it into the user's cache: that LLVM's target
+//! descriptions, and the bridge that runs passes inside its compilers.
+//!
+//! ```no_run
+//! let prepared = mirplug_bridge::Llvm::find(None)?.prepare()?;
+//! println!("{}", prepared.descriptions.display());
+//! # Ok::<(), mirplug_bridge::Error>(())
+//! ```
+
+#![forbid(unsafe_code)]
+
+mod cache;
+mod error;
+mod find;
+mod llvm;
+mod prepare;
+mod progress;
+mod sources;
+mod toolchain;
+
+pub use error::Error;
+pub use llvm::{Llvm, OLDEST_BRIDGED, OLDEST_DESCRIBED};
+pub use prepare::{Prepared, descriptions_of};

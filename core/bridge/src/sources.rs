@@ -1,0 +1,45 @@
+//! The C++ sources inside the binary.
+
+use crate::Error;
+use std::fs;
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::path::Path;
+
+/// A file's name and text.
+type File = (&'static str, &'static str);
+
+/// What the bridge includes that is not in `plugin/`. These are written beside its sources, and count in its hash.
+const PLUGIN_EXTRA_FILES: &[File] = &[];
+
+pub(crate) const DESCRIBE: Sources = include!(concat!(env!("OUT_DIR"), "/describe.rs"));
+pub(crate) const PLUGIN: Sources =
+    Sources { extra: PLUGIN_EXTRA_FILES, ..include!(concat!(env!("OUT_DIR"), "/plugin.rs")) };
+
+/// The files of one program or library.
+pub(crate) struct Sources {
+    files: &'static [File],
+    extra: &'static [File],
+    /// Of `files`, from the build script.
+    digest: u64,
+}
+
+impl Sources {
+    /// Changes with the sources, and with the release, whose compiler flags may differ.
+    pub fn hash(&self) -> u64 {
+        let mut hasher = DefaultHasher::new();
+        (self.digest, self.extra, env!("CARGO_PKG_VERSION")).hash(&mut hasher);
+        hasher.finish()
+    }
+
+    /// The names of the files to compile.
+    pub fn units(&self) -> Vec<&'static str> {
+        self.files.iter().map(|&(name, _)| name).filter(|name| name.ends_with(".cpp")).collect()
+    }
+
+    pub fn write_to(&self, folder: &Path) -> Result<(), Error> {
+        self.files.iter().chain(self.extra).try_for_each(|(name, text)| {
+            let path = folder.join(name);
+            fs::write(&path, text).map_err(Error::io("write", &path))
+        })
+    }
+}
