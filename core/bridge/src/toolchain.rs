@@ -77,6 +77,8 @@ impl<'a> Toolchain<'a> {
         }
         // conda-forge keeps a newer C++ library beside LLVM's.
         flags.extend(["-pthread", "-ldl", "-Xlinker", "-rpath", "-Xlinker", &folder].map(String::from));
+        // GNU ld 2.40 "relaxes" a `push` through the GOT, which conda-forge's archives have, into a `call`.
+        flags.extend(cfg!(target_arch = "x86_64").then(|| "-Wl,--no-relax".to_owned()));
         Ok(flags)
     }
 
