@@ -5,7 +5,7 @@ use crate::description::Description;
 use crate::image::Image;
 use std::collections::BTreeMap;
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io;
 use std::path::{Path, PathBuf};
 use std::sync::{Mutex, PoisonError};
 
@@ -29,7 +29,7 @@ pub fn back_ends_in(folder: &Path) -> Result<Vec<String>, TargetError> {
     Ok(names)
 }
 
-/// Each file is read once. `None` if the LLVM has no such back end.
+/// Each file is mapped once. `None` if the LLVM has no such back end.
 pub(crate) fn description(folder: &Path, back_end: &str) -> Result<Option<&'static Description>, TargetError> {
     static KNOWN: Mutex<BTreeMap<PathBuf, &Description>> = Mutex::new(BTreeMap::new());
     let mut known = KNOWN.lock().unwrap_or_else(PoisonError::into_inner);
@@ -56,18 +56,17 @@ fn index(folder: &Path) -> Result<Vec<String>, TargetError> {
 }
 
 fn load(path: &Path) -> Result<Image, TargetError> {
-    let bytes = read_aligned(path).map_err(|error| unusable(path, &error.to_string()))?;
+    let bytes = map(path).map_err(|error| unusable(path, &error.to_string()))?;
     let image = Image::parse(bytes).filter(Image::is_intact);
     image.ok_or_else(|| unusable(path, "it is damaged, or from another version of mirplug"))
 }
 
-/// The checksum touches every page anyway, so mapping would save little. Plugins keep pointers into the result.
-fn read_aligned(path: &Path) -> io::Result<&'static [u8]> {
-    let mut file = File::open(path)?;
-    let len = usize::try_from(file.metadata()?.len()).map_err(io::Error::other)?;
-    let bytes = &mut bytemuck::cast_slice_mut(vec![0u64; len.div_ceil(8)].leak())[..len];
-    file.read_exact(bytes)?;
-    Ok(bytes)
+/// Reading amdgcn's 9 MB into fresh pages would slow every compile. The map stays, since plugins point into it.
+#[expect(unsafe_code, reason = "mapping a file")]
+fn map(path: &Path) -> io::Result<&'static [u8]> {
+    // SAFETY: setup never changes a description that it has published; it replaces the whole folder.
+    let map = unsafe { memmap2::Mmap::map(&File::open(path)?) }?;
+    Ok(Box::leak(Box::new(map)))
 }
 
 fn unusable(path: &Path, why: &str) -> TargetError {

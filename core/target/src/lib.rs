@@ -9,8 +9,6 @@
 //! assert!(gpu.has_feature("wavefrontsize64"));
 //! ```
 
-#![forbid(unsafe_code)]
-
 mod architecture;
 mod bundled;
 mod convention;
