@@ -3,7 +3,7 @@
 //! The input is a fixture, or the AMDGPU `.mir` file that `MIRPLUG_BENCH_INPUT` names.
 
 use criterion::{BatchSize, Criterion, Throughput};
-use mirplug_host::{Pipeline, Registry, Report, Settings, Source, TargetSpec};
+use mirplug_host::{Globals, ModuleRun, Pipeline, Registry, Report, Settings, Source, TargetSpec};
 use mirplug_ir::{Function, verify};
 use mirplug_text::mir;
 use std::hint::black_box;
@@ -26,6 +26,8 @@ fn main() {
     let pipeline = Pipeline::parse(&registry, "si-fold-operands").expect("the pass exists");
     let mut unverified = Settings::default();
     unverified.verify = false;
+    let passes = ModuleRun::begin(&pipeline, &unverified, &path, &mut Globals::default(), &mut Report::default())
+        .expect("the pass starts");
 
     let mut criterion = Criterion::default().configure_from_args();
     let mut group = criterion.benchmark_group("phases");
@@ -43,7 +45,9 @@ fn main() {
         });
     };
     on_fresh_copies("verify", &|f| verify(f, registry.operations()).expect("the input is valid"));
-    on_fresh_copies("fold", &|f| pipeline.run(f, &unverified, &mut Report::default()).expect("the pass succeeds"));
+    on_fresh_copies("fold", &|f| {
+        passes.function(f, &mut Globals::default(), &mut Report::default()).expect("the pass succeeds")
+    });
     let mut out = Vec::new();
     group.bench_function("write", |bencher| {
         bencher.iter(|| {

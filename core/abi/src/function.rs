@@ -1,6 +1,8 @@
 //! A function as a plugin sees it: the host's own arrays.
 
-use crate::{Array, Bank, Block, Cycle, Inst, MemoryAccess, Name, Opcode, Operand, RegClass, Slot, Str, Type};
+use crate::{
+    Array, Bank, Block, Cycle, Inst, MemoryAccess, Name, Opcode, Operand, RegClass, Slot, Str, TargetView, Type,
+};
 use abi_stable::StableAbi;
 
 flag_set! {
@@ -213,6 +215,8 @@ pub struct FunctionView<'a> {
     pub vregs: Array<'a, VRegRecord>,
     /// Indexed by [`Block`].
     pub blocks: Array<'a, BlockRecord>,
+    /// Its target, which lives as long as the process.
+    pub target: *const TargetView<'static>,
     /// The function's name.
     pub name: Str<'a>,
     /// The first block; `NONE` if there is no body.

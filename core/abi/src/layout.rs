@@ -5,7 +5,9 @@
 // abi_stable generates undocumented items, with its own naming, beside the prefix type.
 #![allow(missing_docs, non_camel_case_types)]
 
-use crate::{EditTable, PluginDescriptor, QueryTable, ReportTable, Table, TargetTable};
+use crate::{
+    BlockTable, EditTable, MachineTable, ModuleTable, PluginDescriptor, QueryTable, ReportTable, Table, TargetTable,
+};
 use abi_stable::library::{CheckTypeLayout, LibHeader, RootModule, RootModuleResult};
 use abi_stable::prefix_type::PrefixTypeTrait;
 use abi_stable::sabi_types::VersionStrings;
@@ -31,12 +33,15 @@ impl TableLayout {
 }
 
 /// The layouts that this build of the crate has.
-pub static LAYOUTS: [TableLayout; 5] = [
+pub static LAYOUTS: [TableLayout; 8] = [
     TableLayout { id: RStr::from_str("mirplug.plugin.1"), layout: PluginDescriptor::LAYOUT },
     TableLayout::of::<ReportTable>(),
     TableLayout::of::<TargetTable>(),
     TableLayout::of::<QueryTable>(),
     TableLayout::of::<EditTable>(),
+    TableLayout::of::<BlockTable>(),
+    TableLayout::of::<MachineTable>(),
+    TableLayout::of::<ModuleTable>(),
 ];
 
 /// The root module.

@@ -14,7 +14,9 @@ mod array;
 mod function;
 mod handle;
 pub mod layout;
+mod machine;
 mod memory;
+mod module;
 mod opcode;
 mod operand;
 mod operation;
@@ -26,7 +28,9 @@ mod types;
 pub use array::{Array, Str};
 pub use function::*;
 pub use handle::*;
+pub use machine::*;
 pub use memory::*;
+pub use module::*;
 pub use opcode::Opcode;
 pub use operand::*;
 pub use operation::*;
@@ -34,3 +38,6 @@ pub use plugin::*;
 pub use tables::*;
 pub use target::*;
 pub use types::*;
+
+/// This contract as a header for C and C++, with inline helpers.
+pub const C_HEADER: &str = include_str!("../include/mirplug.h");

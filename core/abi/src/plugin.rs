@@ -1,6 +1,6 @@
 //! What a plugin exports.
 
-use crate::{Array, FunctionView, OperationRow, Stage, Str, TargetView};
+use crate::{Array, FunctionView, ModuleView, OperationRow, Stage, Str, TargetView};
 use abi_stable::StableAbi;
 
 /// The version of this contract.
@@ -112,10 +112,12 @@ impl PassOption {
 }
 
 flag_set! {
-    /// Promises that a pass makes.
+    /// What a pass says of itself.
     PassFlags: u32 {
         /// One instance may run on several functions at once.
         PARALLEL = 0, "parallel";
+        /// It may add globals. They go before the functions of a `.mir` file, so the host holds its output back.
+        ADDS_GLOBALS = 1, "adds-globals";
     }
 }
 
@@ -135,7 +137,7 @@ pub struct PassDescriptor {
     pub operations: Array<'static, OperationRow<'static>>,
     /// The stages that it accepts.
     pub stages: Stage,
-    /// Its promises.
+    /// What it says of itself.
     pub flags: PassFlags,
     /// Makes the instance for one subtarget, on any thread. `options` follows the order of the
     /// descriptor's and lives for the call.
@@ -150,4 +152,12 @@ pub struct PassDescriptor {
     pub run: Option<unsafe extern "C" fn(instance: *const Opaque, function: *mut FunctionView<'static>) -> Status>,
     /// Frees an instance after its last run.
     pub destroy: Option<unsafe extern "C" fn(instance: *mut Opaque)>,
+    /// Runs once before a module's first function, on any thread. `options` is as for `create`.
+    pub begin_module:
+        Option<unsafe extern "C" fn(module: *mut ModuleView<'static>, options: Array<'_, OptionValue<'_>>) -> Status>,
+    /// Runs once after a module's last function, on any thread, unless the run has failed.
+    pub end_module:
+        Option<unsafe extern "C" fn(module: *mut ModuleView<'static>, options: Array<'_, OptionValue<'_>>) -> Status>,
+    /// Frees the state that `begin_module` set, however the run has ended.
+    pub free_state: Option<unsafe extern "C" fn(state: *mut Opaque)>,
 }

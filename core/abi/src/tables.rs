@@ -92,7 +92,7 @@ pub struct QueryTable {
     pub operation: unsafe extern "C" fn(function: *mut View, inst: Inst) -> *const Operation<'static>,
     /// The size of a pointer in an address space, and of an offset from one.
     pub pointer_size: unsafe extern "C" fn(function: *mut View, address_space: u32) -> PointerSize,
-    /// An instruction as MIR text, which lives until the next call of this function.
+    /// An instruction as MIR text, which lives until the next call of this or of `symbol_name`.
     pub print: unsafe extern "C" fn(function: *mut View, inst: Inst) -> Str<'static>,
 }
 

@@ -274,13 +274,16 @@ impl<'a> TargetView<'a> {
         self.set_contains(self.class_part(class, index).fits, wanted.index())
     }
 
+    /// The smallest pieces of a physical register, ascending; none for any other register.
+    #[inline]
+    pub fn units_of(&self, reg: Reg) -> &'a [u16] {
+        let span = self.registers.get(reg.0 as usize).copied().unwrap_or_default();
+        self.units.part(span.start as usize, span.len as usize).as_slice()
+    }
+
     /// Whether writing one physical register changes the other.
     pub fn overlap(&self, a: Reg, b: Reg) -> bool {
-        let units = |reg: Reg| {
-            let span = self.registers.get(reg.0 as usize).copied().unwrap_or_default();
-            self.units.part(span.start as usize, span.len as usize).as_slice()
-        };
-        let others = units(b);
-        a == b || units(a).iter().any(|unit| others.binary_search(unit).is_ok())
+        let others = self.units_of(b);
+        a == b || self.units_of(a).iter().any(|unit| others.binary_search(unit).is_ok())
     }
 }

@@ -9,7 +9,7 @@ use std::path::Path;
 type File = (&'static str, &'static str);
 
 /// What the bridge includes that is not in `plugin/`. These are written beside its sources, and count in its hash.
-const PLUGIN_EXTRA_FILES: &[File] = &[];
+const PLUGIN_EXTRA_FILES: &[File] = &[("mirplug.h", mirplug_abi::C_HEADER)];
 
 pub(crate) const DESCRIBE: Sources = include!(concat!(env!("OUT_DIR"), "/describe.rs"));
 pub(crate) const PLUGIN: Sources =

@@ -1,8 +1,10 @@
 //! The command line.
 
+use crate::cc::Place;
 use crate::setup::Descriptions;
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use mirplug_host::{Settings, TargetSpec};
+use mirplug_host::{Settings, TargetSpec, Trace};
+use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 
@@ -24,6 +26,8 @@ pub enum Command {
     #[command(after_help = "llc's spellings work too: -mtriple, -march, -mcpu, -mattr, -run-pass, -passes, -load, \
                             -verify-machineinstrs, -time-passes, -stats and -print-after-all.")]
     Opt(Box<Opt>),
+    /// Run passes inside clang or llc
+    Cc(Box<Cc>),
     /// Tell whether passes preserve meaning, or whether two files mean the same
     Check(Box<Check>),
     /// List the passes, with their options
@@ -44,6 +48,62 @@ pub struct Plugins {
     /// Load a plugin; may be given more than once
     #[arg(short, long = "load", value_name = "LIB")]
     pub libraries: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub struct Passes {
+    #[command(flatten)]
+    pub plugins: Plugins,
+
+    /// The passes to run, such as 'first<limit=4;no-verbose>,second'
+    #[arg(short, long = "passes", value_name = "PIPELINE")]
+    pipelines: Vec<String>,
+}
+
+impl Passes {
+    pub fn text(&self) -> String {
+        self.pipelines.join(",")
+    }
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Running")]
+pub struct Run {
+    /// Verify neither the input nor what passes make of it
+    #[arg(long)]
+    pub no_verify: bool,
+
+    /// Show the time that each phase and pass took
+    #[arg(long)]
+    pub time_passes: bool,
+
+    /// Show the passes' counters
+    #[arg(long)]
+    pub stats: bool,
+
+    /// Show each function after each pass
+    #[arg(long)]
+    pub print_after_all: bool,
+
+    /// Show only what each pass changed; implies --print-after-all
+    #[arg(long)]
+    pub diff: bool,
+
+    /// Chooses the random numbers that passes draw
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub seed: u64,
+}
+
+impl Run {
+    pub fn apply_to(&self, mut settings: Settings) -> Settings {
+        (settings.verify, settings.seed) = (!self.no_verify, self.seed);
+        settings.trace = match (self.diff, self.print_after_all) {
+            (true, _) => Trace::Diff,
+            (false, true) => Trace::Body,
+            (false, false) => Trace::Off,
+        };
+        settings
+    }
 }
 
 #[derive(Args)]
@@ -113,11 +173,7 @@ pub struct Opt {
     pub output: PathBuf,
 
     #[command(flatten)]
-    pub plugins: Plugins,
-
-    /// The passes to run, such as 'first<limit=4;no-verbose>,second'
-    #[arg(short, long, value_name = "PIPELINE")]
-    pub passes: Vec<String>,
+    pub passes: Passes,
 
     /// The format to write [default: the input's]
     #[arg(long, value_name = "FORMAT")]
@@ -127,25 +183,8 @@ pub struct Opt {
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
 
-    /// Verify neither the input nor what passes make of it
-    #[arg(long)]
-    pub no_verify: bool,
-
-    /// Show the time that each phase and pass took
-    #[arg(long)]
-    pub time_passes: bool,
-
-    /// Show the passes' counters
-    #[arg(long)]
-    pub stats: bool,
-
-    /// Show each function after each pass
-    #[arg(long)]
-    pub print_after_all: bool,
-
-    /// Show only what each pass changed; implies --print-after-all
-    #[arg(long)]
-    pub diff: bool,
+    #[command(flatten)]
+    pub run: Run,
 
     #[command(flatten)]
     pub target: Target,
@@ -157,15 +196,11 @@ pub struct Check {
     pub before: PathBuf,
 
     /// The file to compare it with, unless -p is given
-    #[arg(required_unless_present = "passes", conflicts_with = "passes")]
+    #[arg(required_unless_present = "pipelines", conflicts_with = "pipelines")]
     pub after: Option<PathBuf>,
 
     #[command(flatten)]
-    pub plugins: Plugins,
-
-    /// The passes to check
-    #[arg(short, long, value_name = "PIPELINE")]
-    pub passes: Vec<String>,
+    pub passes: Passes,
 
     /// Fail if any function is unknown, too
     #[arg(long)]
@@ -179,7 +214,7 @@ pub struct Check {
     #[arg(long, value_name = "N", default_value_t = 100)]
     pub runs: u32,
 
-    /// Chooses those inputs
+    /// Chooses those inputs, and the random numbers that passes draw
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub seed: u64,
 
@@ -189,4 +224,21 @@ pub struct Check {
 
     #[command(flatten)]
     pub target: Target,
+}
+
+#[derive(Args)]
+pub struct Cc {
+    #[command(flatten)]
+    pub passes: Passes,
+
+    /// generic, ssa, post-ra, pre-emit, after=PASS or replace=PASS
+    #[arg(long, value_name = "STAGE")]
+    pub at: Place,
+
+    /// clang, clang++ or llc, and its arguments
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    pub command: Vec<OsString>,
+
+    #[command(flatten)]
+    pub run: Run,
 }

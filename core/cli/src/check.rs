@@ -8,12 +8,11 @@ use mirplug_host::{Checker, Functions, Pipeline, Report, Source, Verdict};
 use std::io::{self, Write};
 
 pub fn run(args: &Check) -> Result<(), Failure> {
-    let passes = args.passes.join(",");
-    let names = Pipeline::names_in(&passes);
-    let registry = plugins::load(&args.plugins, |name| names.contains(&name))?;
-    let pipeline = Pipeline::parse(&registry, &passes)?;
-    let checker =
-        Checker { pipeline: &pipeline, settings: &args.target.settings(args.jobs), runs: args.runs, seed: args.seed };
+    let registry = plugins::load_for(&args.passes)?;
+    let pipeline = Pipeline::parse(&registry, &args.passes.text())?;
+    let mut settings = args.target.settings(args.jobs);
+    settings.seed = args.seed;
+    let checker = Checker { pipeline: &pipeline, settings: &settings, runs: args.runs };
 
     let (first, second) = (Input::open(&args.before)?, args.after.as_deref().map(Input::open).transpose()?);
     let (first, second) = (first.source()?, second.as_ref().map(Input::source).transpose()?);

@@ -1,8 +1,8 @@
 //! How the command ends when it fails.
 
 use mirplug_host::{Error, ErrorKind, Source};
-use std::io;
-use std::process::ExitCode;
+use std::process::{ExitCode, ExitStatus};
+use std::{fmt, io};
 
 const BAD_INPUT: u8 = 1;
 const USAGE: u8 = 2;
@@ -17,6 +17,22 @@ pub struct Failure {
 impl Failure {
     pub fn rendered(message: String) -> Self {
         Self { status: BAD_INPUT, message: Some(message) }
+    }
+
+    pub fn message(what: impl fmt::Display) -> Self {
+        Self::rendered(format!("error: {what}"))
+    }
+
+    pub fn usage(what: impl fmt::Display) -> Self {
+        Self { status: USAGE, ..Self::message(what) }
+    }
+
+    /// A program that we ran has failed, and has said why itself unless a signal ended it.
+    pub fn of_child(status: ExitStatus) -> Self {
+        match status.code() {
+            Some(code) => Self { status: code as u8, message: None },
+            None => Self::message(format_args!("the compiler ended with {status}")),
+        }
     }
 
     pub fn io(action: &str, error: &io::Error) -> Self {

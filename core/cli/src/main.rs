@@ -1,6 +1,7 @@
 //! The `mirplug` command.
 
 mod args;
+mod cc;
 mod check;
 mod failure;
 mod input;
@@ -21,6 +22,7 @@ fn main() -> ExitCode {
     env_logger::Builder::new().parse_filters(&cli.log).init();
     let result = match cli.command {
         Command::Opt(args) => opt::run(&args),
+        Command::Cc(args) => cc::run(&args),
         Command::Check(args) => check::run(&args),
         Command::List(plugins) => list::run(&plugins),
         Command::Setup(args) => setup::run(&args),

@@ -5,13 +5,11 @@ use crate::failure::{Failure, say};
 use crate::input::Input;
 use crate::output::Output;
 use crate::{plugins, summary};
-use mirplug_host::{Format, Pipeline, Report, Settings, Trace, optimize};
+use mirplug_host::{Format, Pipeline, Report, Settings, optimize};
 
 pub fn run(args: &Opt) -> Result<(), Failure> {
-    let passes = args.passes.join(",");
-    let names = Pipeline::names_in(&passes);
-    let registry = plugins::load(&args.plugins, |name| names.contains(&name))?;
-    let pipeline = Pipeline::parse(&registry, &passes)?;
+    let registry = plugins::load_for(&args.passes)?;
+    let pipeline = Pipeline::parse(&registry, &args.passes.text())?;
     let input = Input::open(&args.input)?;
     let source = input.source()?;
     let cannot_write = |error| Failure::io(&format!("write {}", args.output.display()), &error);
@@ -23,23 +21,12 @@ pub fn run(args: &Opt) -> Result<(), Failure> {
     say(&report.trace);
     result.map_err(|error| Failure::in_source(&error, &source))?;
     output.commit().map_err(cannot_write)?;
-    if args.stats {
-        say(&summary::counters(&report));
-    }
-    if args.time_passes {
-        say(&summary::timings(&report));
-    }
+    summary::show(&args.run, &report);
     Ok(())
 }
 
 fn settings(args: &Opt) -> Settings {
-    let mut settings = args.target.settings(args.jobs);
+    let mut settings = args.run.apply_to(args.target.settings(args.jobs));
     settings.emit = args.emit.map(|emit| if matches!(emit, Emit::Mir) { Format::Mir } else { Format::Ll });
-    settings.verify = !args.no_verify;
-    settings.trace = match (args.diff, args.print_after_all) {
-        (true, _) => Trace::Diff,
-        (false, true) => Trace::Body,
-        (false, false) => Trace::Off,
-    };
     settings
 }

@@ -1,8 +1,8 @@
 //! The stock plugins, and those that the user names.
 
-use crate::args::Plugins;
+use crate::args::{Passes, Plugins};
 use mirplug_abi::PluginDescriptor;
-use mirplug_host::{Error, Origin, Registry};
+use mirplug_host::{Error, Origin, Pipeline, Registry};
 use std::env::consts::{DLL_PREFIX, DLL_SUFFIX};
 use std::path::PathBuf;
 
@@ -16,6 +16,12 @@ static BUILT_IN: &[PluginDescriptor] = &[
     mirplug_expand_vp::PLUGIN,
     mirplug_dce::PLUGIN,
 ];
+
+/// Loads what a pipeline needs.
+pub fn load_for(passes: &Passes) -> Result<Registry, Error> {
+    let text = passes.text();
+    load(&passes.plugins, |name| Pipeline::names_in(&text).contains(&name))
+}
 
 /// Loads the named plugins, and the stock library of each remaining pass that is `wanted`.
 pub fn load(named: &Plugins, wanted: impl Fn(&str) -> bool) -> Result<Registry, Error> {

@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 
 pub fn run(args: &Setup) -> Result<(), Failure> {
-    let summary = set_up(args).map_err(|error| Failure::rendered(format!("error: {error}")))?;
+    let summary = set_up(args).map_err(Failure::message)?;
     io::stdout().write_all(summary.as_bytes()).map_err(|error| Failure::io("write the summary", &error))
 }
 

@@ -1,9 +1,20 @@
 //! The tables of `--stats` and `--time-passes`.
 
+use crate::args::Run;
+use crate::failure::say;
 use mirplug_host::Report;
 use std::time::Duration;
 
-pub fn counters(report: &Report) -> String {
+pub fn show(asked: &Run, report: &Report) {
+    if asked.stats {
+        say(&counters(report));
+    }
+    if asked.time_passes {
+        say(&timings(report));
+    }
+}
+
+fn counters(report: &Report) -> String {
     let totals = format!(
         "{:>10}  instructions read\n{:>10}  instructions written\n",
         report.instructions_in, report.instructions_out
@@ -12,7 +23,7 @@ pub fn counters(report: &Report) -> String {
     lines.fold(totals, |table, line| table + &line)
 }
 
-pub fn timings(report: &Report) -> String {
+fn timings(report: &Report) -> String {
     let total: Duration = report.timings.iter().map(|timing| timing.elapsed).sum();
     let line = |phase: &str, elapsed: Duration| {
         let share = 100.0 * elapsed.div_duration_f64(total.max(Duration::from_nanos(1)));

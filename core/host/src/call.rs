@@ -3,10 +3,10 @@
 #![allow(unsafe_code)]
 
 use crate::syntax::Setting;
-use crate::tables::{Call, Session, with_call};
+use crate::tables::{Call, ModuleSession, Session, Surroundings, with_call};
 use crate::{Error, ErrorKind, Pass, Report};
-use mirplug_abi::{Array, Opaque, Operation, OptionValue, PassFlags, Stage, Status, Str, TargetView};
-use mirplug_ir::{Function, Operations};
+use mirplug_abi::{Array, ModuleView, Opaque, OptionValue, PassFlags, Status, Str, TargetView};
+use mirplug_ir::{Function, Globals};
 use mirplug_target::Subtarget;
 use std::sync::{Mutex, PoisonError};
 
@@ -28,16 +28,13 @@ impl Instance {
     pub fn new(pass: &Pass, settings: &[Setting], target: &'static Subtarget, function: &str) -> Result<Self, Error> {
         let mut state = std::ptr::null_mut();
         if let Some(create) = pass.descriptor.create {
-            let values: Vec<_> = settings
-                .iter()
-                .map(|setting| OptionValue { number: setting.number, text: Str::new(&setting.text) })
-                .collect();
+            let values = option_values(settings);
             // Derived from the whole subtarget, so that the target table can turn it back.
             let view = std::ptr::from_ref(target).cast::<TargetView>();
             // SAFETY: the target lives as long as the process, and the rest for the call.
             let (status, call) =
                 with_call(pass.name(), function, || unsafe { create(view, Array::new(&values), &mut state) });
-            outcome(pass, status, &call)?;
+            outcome(pass, status, &call, "function")?;
         }
         Ok(Self { pass: pass.clone(), state, turn: Mutex::new(()) })
     }
@@ -45,9 +42,9 @@ impl Instance {
     pub fn run(
         &self,
         function: &mut Function,
-        stage: Stage,
-        operations: &Operations,
-        rows: &[Operation],
+        module: &ModuleState,
+        surroundings: Surroundings,
+        added: &mut Globals,
         report: &mut Report,
     ) -> Result<(), Error> {
         let descriptor = self.pass.descriptor;
@@ -55,12 +52,12 @@ impl Instance {
         let _turn = (!descriptor.flags.has(PassFlags::PARALLEL))
             .then(|| self.turn.lock().unwrap_or_else(PoisonError::into_inner));
         let name = function.name().to_owned();
-        // SAFETY: `state` is what `create` made, and the session outlives the call.
-        let call_pass = || Session::lend(function, stage, operations, rows, |view| unsafe { run(self.state, view) });
+        let mut module = ModuleSession::new(module.name, module.state, descriptor, added);
+        // SAFETY: `state` is what `create` made, and both sessions outlive the call.
+        let call_pass =
+            || Session::lend(function, module.as_view(), surroundings, |view| unsafe { run(self.state, view) });
         let (status, call) = with_call(self.pass.name(), &name, call_pass);
-        outcome(&self.pass, status, &call)?;
-        call.counters.into_iter().for_each(|(counter, amount)| report.count(self.pass.name(), counter, amount));
-        Ok(())
+        outcome(&self.pass, status, &call, "function").map(|()| report.add_counters(self.pass.name(), call.counters))
     }
 }
 
@@ -73,13 +70,66 @@ impl Drop for Instance {
     }
 }
 
-fn outcome(pass: &Pass, status: Status, call: &Call) -> Result<(), Error> {
+type ModuleHook = unsafe extern "C" fn(*mut ModuleView<'static>, Array<'_, OptionValue<'_>>) -> Status;
+
+/// What a pass keeps from one end of a module to the other.
+pub(crate) struct ModuleState<'a> {
+    pass: &'a Pass,
+    settings: &'a [Setting],
+    name: &'a str,
+    state: *mut Opaque,
+}
+
+// SAFETY: the ABI lets runs on any thread share the state.
+unsafe impl Send for ModuleState<'_> {}
+// SAFETY: as above.
+unsafe impl Sync for ModuleState<'_> {}
+
+impl<'a> ModuleState<'a> {
+    pub fn new(pass: &'a Pass, settings: &'a [Setting], name: &'a str) -> Self {
+        Self { pass, settings, name, state: std::ptr::null_mut() }
+    }
+
+    pub fn begin(&mut self, added: &mut Globals, report: &mut Report) -> Result<(), Error> {
+        self.call(self.pass.descriptor.begin_module, added, report)
+    }
+
+    pub fn end(&mut self, added: &mut Globals, report: &mut Report) -> Result<(), Error> {
+        self.call(self.pass.descriptor.end_module, added, report)
+    }
+
+    fn call(&mut self, hook: Option<ModuleHook>, added: &mut Globals, report: &mut Report) -> Result<(), Error> {
+        let Some(hook) = hook else { return Ok(()) };
+        let values = option_values(self.settings);
+        let mut module = ModuleSession::new(self.name, self.state, self.pass.descriptor, added);
+        // SAFETY: both arguments live for the call.
+        let (status, call) =
+            with_call(self.pass.name(), self.name, || unsafe { hook(module.as_view(), Array::new(&values)) });
+        self.state = module.view.state;
+        outcome(self.pass, status, &call, "module").map(|()| report.add_counters(self.pass.name(), call.counters))
+    }
+}
+
+impl Drop for ModuleState<'_> {
+    fn drop(&mut self) {
+        if let Some(free) = self.pass.descriptor.free_state.filter(|_| !self.state.is_null()) {
+            // SAFETY: `state` is what `begin_module` set, and no run is left.
+            unsafe { free(self.state) };
+        }
+    }
+}
+
+fn option_values(settings: &[Setting]) -> Vec<OptionValue<'_>> {
+    settings.iter().map(|setting| OptionValue { number: setting.number, text: Str::new(&setting.text) }).collect()
+}
+
+fn outcome(pass: &Pass, status: Status, call: &Call, sort: &str) -> Result<(), Error> {
     let (kind, verb, reason) = match (&call.failure, &call.panic) {
         _ if status == Status::OK => return Ok(()),
         (None, Some(panic)) => (ErrorKind::Crash, "panicked", panic.as_str()),
         (failure, _) => (ErrorKind::Pass, "failed", failure.as_deref().unwrap_or("it gave no reason")),
     };
-    Err(Error::new(kind, format!("{} {verb} on function `{}`: {reason}", blame(pass), call.function)))
+    Err(Error::new(kind, format!("{} {verb} on {sort} `{}`: {reason}", blame(pass), call.subject)))
 }
 
 /// "the pass `p` of plugin `q`".

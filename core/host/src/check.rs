@@ -1,8 +1,8 @@
 //! Compares each function of a file with what a pipeline makes of it, or with its namesake in another file.
 
-use crate::{Error, Module, Pipeline, Report, Settings, Source, pool};
+use crate::{Error, Module, ModuleRun, Pipeline, Report, Settings, Source, pool};
 use mirplug_check::{Context, Verdict, compare};
-use mirplug_ir::Function;
+use mirplug_ir::{Function, Globals};
 use mirplug_text::mir;
 use std::collections::BTreeMap;
 
@@ -14,12 +14,11 @@ pub struct Checker<'a> {
     pub settings: &'a Settings,
     /// How many inputs to try on generic code.
     pub runs: u32,
-    /// Chooses those inputs.
-    pub seed: u64,
 }
 
 /// The functions of a file, each read and verified; `None` for one that generic MIR cannot hold.
 pub struct Functions<'a> {
+    name: &'a str,
     module: Module<'a>,
     functions: Vec<(String, Option<Function>)>,
 }
@@ -44,7 +43,7 @@ impl Checker<'_> {
             report.absorb(own_report);
             function.map(|function| functions.push(function))
         })?;
-        Ok(Functions { module, functions })
+        Ok(Functions { name: source.name(), module, functions })
     }
 
     /// Gives each function's name and verdict, in order. `after` is taken through the pipeline first.
@@ -56,17 +55,23 @@ impl Checker<'_> {
     ) -> Result<(), Error> {
         let types =
             |name: &str| before.module.named_type(name).or_else(|| after.module.named_type(name)).map(str::to_owned);
-        let context =
-            Context { operations: self.pipeline.operations(), types: &types, runs: self.runs, seed: self.seed };
+        let context = Context {
+            operations: self.pipeline.operations(),
+            types: &types,
+            runs: self.runs,
+            seed: self.settings.seed,
+        };
         let by_name: BTreeMap<&str, _> =
             after.functions.iter().map(|(name, function)| (name.as_str(), function)).collect();
+        let (mut added, mut report) = Default::default();
+        let passes = ModuleRun::begin(self.pipeline, self.settings, after.name, &mut added, &mut report)?;
         let judge = |(): &mut (), index: usize| {
             let (name, old) = &before.functions[index];
             let found = match (old, by_name.get(name.as_str())) {
                 (_, None) => Verdict::Unknown("the second file has no such function".into()),
                 (Some(old), Some(Some(new))) => {
                     let mut new = new.clone();
-                    self.pipeline.run(&mut new, self.settings, &mut Report::default())?;
+                    passes.function(&mut new, &mut Globals::default(), &mut Report::default())?;
                     compare(old, &new, &context)
                 }
                 _ => Verdict::Unknown("generic MIR cannot hold it".into()),
@@ -76,6 +81,7 @@ impl Checker<'_> {
         let jobs = if self.pipeline.is_parallel() { self.settings.jobs } else { 1 };
         pool::in_order(before.functions.len(), jobs, judge, |(), result: Result<_, Error>| {
             result.map(|(name, found)| verdict(name, found))
-        })
+        })?;
+        passes.end(&mut added, &mut report)
     }
 }

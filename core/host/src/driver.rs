@@ -1,7 +1,7 @@
 //! Takes a whole file through a pipeline.
 
-use crate::{Error, ErrorKind, Pipeline, Report, Trace, pool};
-use mirplug_ir::Function;
+use crate::{Error, ErrorKind, ModuleRun, Pipeline, Report, Settings, pool};
+use mirplug_ir::{Function, Globals};
 use mirplug_target::TargetSpec;
 use mirplug_text::{Source, ll, mir};
 use std::io::Write;
@@ -24,28 +24,6 @@ impl Format {
             _ if ll::File::is_likely(source.text()) => Self::Ll,
             _ => Self::Mir,
         }
-    }
-}
-
-/// How to run.
-#[derive(Clone, Debug)]
-#[non_exhaustive]
-pub struct Settings {
-    /// The target. The file supplies what this leaves out.
-    pub target: TargetSpec,
-    /// The format to write, unless it is the input's.
-    pub emit: Option<Format>,
-    /// How many functions to work on at once. The output does not depend on it.
-    pub jobs: usize,
-    /// Whether to verify the input, and each function that a pass changed.
-    pub verify: bool,
-    /// What to show of a function after each pass.
-    pub trace: Trace,
-}
-
-impl Default for Settings {
-    fn default() -> Self {
-        Self { target: TargetSpec::default(), emit: None, jobs: 1, verify: true, trace: Trace::Off }
     }
 }
 
@@ -110,7 +88,17 @@ struct Run<'a> {
     /// The input, if the output is LLVM IR.
     ir: Option<&'a ll::File<'a>>,
     pipeline: &'a Pipeline<'a>,
+    passes: ModuleRun<'a>,
     settings: &'a Settings,
+}
+
+/// One function's output, and what it adds to the module.
+#[derive(Default)]
+struct Written {
+    name: String,
+    text: Vec<u8>,
+    declarations: ll::Declarations,
+    added: Globals,
 }
 
 /// Reads, verifies, transforms and writes each function of `source`, keeping only a few in memory at once.
@@ -125,63 +113,81 @@ pub fn optimize(
     report: &mut Report,
 ) -> Result<(), Error> {
     let module = report.timed("read", |_| Module::split(source, &settings.target))?;
-    let ir = match (&module, settings.emit) {
+    let (mir, ir) = match (&module, settings.emit) {
         (Module::Mir(_), Some(Format::Ll)) => {
             return Err(Error::new(ErrorKind::Usage, "MIR cannot be written as LLVM IR"));
         }
-        (Module::Mir(file), _) => file.write_module(out).map(|()| None)?,
-        (Module::Ll(file), emit) => Some(file).filter(|_| emit != Some(Format::Mir)),
+        (Module::Mir(file), _) => (Some(file), None),
+        (Module::Ll(file), emit) => (None, Some(file).filter(|_| emit != Some(Format::Mir))),
     };
-    let run = Run { module: &module, ir, pipeline, settings };
+    let (mut added, mut declarations, mut names) = (Globals::default(), ll::Declarations::new(), Vec::new());
+    let write_module = |out: &mut dyn Write, added: &Globals, names: &[String]| -> Result<(), Error> {
+        let parts = mir.map(|file| file.module_text(added, names)).transpose()?;
+        Ok(parts.iter().flatten().try_for_each(|part| out.write_all(part.as_bytes()))?)
+    };
+    // In a `.mir` file, globals go before the functions that add them.
+    let mut held_back = (mir.is_some() && pipeline.adds_globals()).then(Vec::new);
+    if held_back.is_none() {
+        write_module(out, &added, &[])?;
+    }
+    let functions_out: &mut (dyn Write + Send) = if let Some(held_back) = &mut held_back { held_back } else { out };
+
+    let passes = ModuleRun::begin(pipeline, settings, source.name(), &mut added, report)?;
+    let run = Run { module: &module, ir, pipeline, passes, settings };
     let work = |worker: &mut Worker, index| {
         let mut report = Report::default();
         (run.function(index, worker, &mut report), report)
     };
-    let mut declarations = ll::Declarations::new();
     let jobs = if pipeline.is_parallel() { settings.jobs } else { 1 };
     pool::in_order(module.function_count(), jobs, work, |worker, (result, own_report)| {
         report.absorb(own_report);
-        let (text, needed) = result?;
-        worker.spare_buffer = text;
-        declarations.extend(needed);
-        out.write_all(&worker.spare_buffer).map_err(Error::from)
+        let written = result?;
+        worker.spare_buffer = written.text;
+        declarations.extend(written.declarations);
+        names.push(written.name);
+        written.added.list().iter().try_for_each(|global| added.add(global.clone()))?;
+        functions_out.write_all(&worker.spare_buffer).map_err(Error::from)
     })?;
+    run.passes.end(&mut added, report)?;
+
     let mut end = Vec::new();
-    ir.inspect(|file| file.write_end(&declarations, &mut end));
+    if let Some(functions) = held_back {
+        write_module(out, &added, &names)?;
+        end = functions;
+    } else if let Some(file) = ir {
+        file.write_end(&declarations, &added, &mut end)?;
+    }
     Ok(out.write_all(&end)?)
 }
 
 impl Run<'_> {
-    fn function(
-        &self,
-        index: usize,
-        worker: &mut Worker,
-        report: &mut Report,
-    ) -> Result<(Vec<u8>, ll::Declarations), Error> {
+    fn function(&self, index: usize, worker: &mut Worker, report: &mut Report) -> Result<Written, Error> {
         let mut function =
             report.timed("read", |report| self.module.read(index, &mut worker.reader, self.pipeline, report))?;
+        let mut written = Written { text: std::mem::take(&mut worker.spare_buffer), ..Written::default() };
         if let Some(function) = &mut function {
             report.instructions_in = function.inst_count();
             if self.settings.verify {
                 report.timed("verify", |report| self.pipeline.verify_input(function, report))?;
             }
-            self.pipeline.run(function, self.settings, report)?;
+            self.passes.function(function, &mut written.added, report)?;
             report.instructions_out = function.inst_count();
+            written.name = function.name().to_owned();
         }
-        let (mut text, mut needed) = (std::mem::take(&mut worker.spare_buffer), ll::Declarations::new());
+        let Written { text, declarations, .. } = &mut written;
         text.clear();
         report.timed("write", |report| {
-            self.ir.inspect(|file| file.write_lead(index, &mut text));
+            self.ir.inspect(|file| file.write_lead(index, text));
             match (self.ir, &function) {
                 (Some(_), Some(function)) => {
-                    return ll::write_body(function, self.pipeline.operations(), &mut text, &mut needed);
+                    return ll::write_body(function, self.pipeline.operations(), text, declarations);
                 }
-                (Some(file), None) => file.write_original_body(index, &mut text),
-                (None, Some(function)) => mir::write_function(function, &mut text, &mut report.warnings),
+                (Some(file), None) => file.write_original_body(index, text),
+                (None, Some(function)) => mir::write_function(function, text, &mut report.warnings),
                 (None, None) => {}
             }
             Ok(())
         })?;
-        Ok((text, needed))
+        Ok(written)
     }
 }

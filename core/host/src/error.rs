@@ -17,6 +17,8 @@ pub enum ErrorKind {
     Pass,
     /// A pass panicked.
     Crash,
+    /// The compiler that the passes run in has stopped.
+    Compiler,
     /// The output could not be written.
     Output(std::io::ErrorKind),
 }
@@ -47,6 +49,12 @@ impl Error {
 impl From<Box<Diagnostic>> for Error {
     fn from(diagnostic: Box<Diagnostic>) -> Self {
         Self { kind: ErrorKind::Input, diagnostic }
+    }
+}
+
+impl From<mirplug_ir::EditError> for Error {
+    fn from(error: mirplug_ir::EditError) -> Self {
+        Self::new(ErrorKind::Pass, error.to_string())
     }
 }
 

@@ -32,7 +32,11 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn count(&mut self, pass: &'static str, counter: String, amount: u64) {
+    pub(crate) fn add_counters(&mut self, pass: &'static str, counters: Vec<(String, u64)>) {
+        counters.into_iter().for_each(|(counter, amount)| self.count(pass, counter, amount));
+    }
+
+    fn count(&mut self, pass: &'static str, counter: String, amount: u64) {
         let total = self.counters.entry((pass, counter)).or_default();
         *total = total.saturating_add(amount);
     }

@@ -38,21 +38,29 @@ impl fmt::Display for EditError {
 
 impl std::error::Error for EditError {}
 
-type Result<T = ()> = std::result::Result<T, EditError>;
+pub(crate) type Result<T = ()> = std::result::Result<T, EditError>;
+
+#[cold]
+pub(crate) fn refuse<T>(reason: impl fmt::Display) -> Result<T> {
+    Err(EditError(reason.to_string()))
+}
 
 #[inline]
-fn ensure(holds: bool, what: &str, number: impl Into<u64>) -> Result {
+pub(crate) fn ensure(holds: bool, what: &str, number: impl Into<u64>) -> Result {
     #[cold]
-    fn refuse(what: &str, number: u64) -> EditError {
-        EditError(format!("there is no {what} {number}"))
+    fn missing(what: &str, number: u64) -> Result {
+        refuse(format_args!("there is no {what} {number}"))
     }
-    if holds { Ok(()) } else { Err(refuse(what, number.into())) }
+    if holds { Ok(()) } else { missing(what, number.into()) }
 }
 
 impl Function {
     /// Makes a virtual register.
     pub fn new_vreg(&mut self, class: RegClass, bank: Bank, ty: Type) -> Result<VReg> {
         self.check_constraint(class, bank, ty)?;
+        if self.is_allocated {
+            return refuse("registers have been allocated, so there can be no new virtual one");
+        }
         let number = self.next_vreg_number;
         self.next_vreg_number = number.checked_add(1).ok_or_else(|| EditError("out of register numbers".into()))?;
         let vreg = VReg(self.vregs.len() as u32);
@@ -133,6 +141,17 @@ impl Function {
         Ok(())
     }
 
+    /// Joins an instruction to the bundle of the one before it, or parts them.
+    pub fn set_bundled(&mut self, inst: Inst, bundled: bool) -> Result {
+        self.check_inst(inst)?;
+        let InstRecord { flags, prev, .. } = *self.inst(inst);
+        if bundled && prev == Inst::NONE {
+            return refuse("a block cannot start inside a bundle");
+        }
+        self.set_flags(inst, if bundled { flags | InstFlags::BUNDLED } else { flags.without(InstFlags::BUNDLED) });
+        Ok(())
+    }
+
     pub(crate) fn swap_record(&mut self, inst: Inst, record: InstRecord) {
         self.unlink_operands(inst);
         let InstRecord { block, prev, next, .. } = *self.inst(inst);
@@ -173,8 +192,8 @@ impl Function {
         if self.contains(inst) { Ok(()) } else { Err(EditError(format!("instruction {} was erased", inst.0))) }
     }
 
-    fn check_position(&self, at: Position) -> Result {
-        ensure(at.block.index() < self.blocks.len(), "block with handle", at.block.0)?;
+    pub(crate) fn check_position(&self, at: Position) -> Result {
+        self.check_block(at.block)?;
         let Some(before) = at.before.get() else { return Ok(()) };
         self.check_inst(before)?;
         ensure(self.inst(before).block == at.block, "instruction in that block with handle", before.0)
@@ -226,7 +245,7 @@ impl Function {
         let small = u8::try_from(value).unwrap_or(u8::MAX);
         match kind {
             OperandKind::SUBREG_INDEX => check_subreg(),
-            OperandKind::BLOCK => ensure((id as usize) < self.blocks.len(), "block with handle", id),
+            OperandKind::BLOCK => self.check_block(Block(id)),
             OperandKind::STACK_OBJECT => self.check_name(Name(u32::try_from(value).unwrap_or(u32::MAX))),
             OperandKind::INTEGER => ensure((1..=64).contains(&id), "narrow integer of width", id),
             OperandKind::FLOAT => ensure(Type::float(TypeKind(small)).is_some(), "float format", small),

@@ -1,10 +1,11 @@
 //! A function's storage, and the ways to read it.
 
+use crate::blocks::Edges;
 use crate::names::Names;
-use crate::{Edit, Flow, Node};
+use crate::{Edit, Flow, Loader, Node};
 use hashbrown::HashMap;
 use mirplug_abi::*;
-use mirplug_target::Subtarget;
+use mirplug_target::{Convention, Subtarget};
 use smallvec::SmallVec;
 use std::sync::OnceLock;
 
@@ -31,15 +32,29 @@ pub struct Function {
     pub(crate) origins: Vec<u32>,
     /// Target flags, and names that no description has, which get small numbers.
     pub(crate) numbered_names: Vec<Name>,
+    pub(crate) name_numbers: HashMap<Name, u16>,
     pub(crate) next_vreg_number: u32,
+    pub(crate) next_block_number: u32,
+    pub(crate) new_slots: Vec<(u32, StackSlot)>,
+    /// Its LLVM IR from `define` to the end of its parameters, if a file gave that.
+    pub(crate) signature: String,
+    pub(crate) attributes: String,
+    pub(crate) convention: OnceLock<Option<Convention>>,
     pub(crate) ssa: bool,
+    /// Whether its header rules virtual registers out.
+    pub(crate) is_allocated: bool,
     /// The module's data layout, if it states one.
     pub(crate) data_layout: Name,
     /// Present if it was read from LLVM IR: for each instruction, the text that generic MIR has no place for.
     pub(crate) ir_notes: Option<Vec<IrNote>>,
     /// False if the input already read registers that were undefined or killed.
     pub(crate) has_sound_values: bool,
+    /// Whether the verifier takes it as it is.
+    pub(crate) is_waived: bool,
     pub(crate) journal: Vec<Edit>,
+    /// What [`Edit::Edges`] and [`Edit::LiveIns`] overwrote, oldest first.
+    pub(crate) overwritten_edges: Vec<Edges>,
+    pub(crate) overwritten_live_ins: Vec<Vec<LiveIn>>,
     pub(crate) flow: OnceLock<Flow>,
 }
 
@@ -65,8 +80,8 @@ pub struct BlockDetail {
     pub successors_known: bool,
     /// The blocks that lead to it.
     pub predecessors: SmallVec<[Block; 4]>,
-    /// The physical registers that are live on entry, each with its lanes.
-    pub live_ins: Vec<(Reg, u64)>,
+    /// The physical registers that are live on entry.
+    pub live_ins: Vec<LiveIn>,
     /// Its label's byte offset in the input.
     pub origin: u32,
 }
@@ -157,6 +172,22 @@ impl Function {
     /// The name for `text`. Names are never taken back, so this is no edit.
     pub fn intern(&mut self, text: &str) -> Name {
         self.names.intern(text)
+    }
+
+    /// The value of [`Operand::flags`] for `target-flags(text)`. `None` past [`Loader::MAX_NUMBERED_NAMES`].
+    pub fn number_target_flags(&mut self, text: &str) -> Option<u16> {
+        Some(self.number_name(text)? + 1)
+    }
+
+    pub(crate) fn number_name(&mut self, text: &str) -> Option<u16> {
+        let name = self.intern(text);
+        let names = &mut self.numbered_names;
+        (names.len() < Loader::MAX_NUMBERED_NAMES).then(|| {
+            *self.name_numbers.entry(name).or_insert_with(|| {
+                names.push(name);
+                names.len() as u16 - 1
+            })
+        })
     }
 
     /// The blocks in layout order.
@@ -320,6 +351,11 @@ impl Function {
         &self.objects
     }
 
+    /// Makes the verifier take it as it is from now on.
+    pub fn waive_verification(&mut self) {
+        self.is_waived = true;
+    }
+
     /// Whether each virtual register must have one definition.
     pub fn is_ssa(&self) -> bool {
         self.ssa
@@ -386,20 +422,25 @@ impl Function {
         for inst in self.insts(block).filter(|&inst| !self.inst(inst).opcode.is_phi()) {
             self.operands(inst).iter().filter_map(|operand| operand.as_block()).for_each(|to| successors.push(to));
         }
-        let mut falls_through = true;
-        for inst in std::iter::successors(self.block(block).last.get(), |&inst| self.inst(inst).prev.get()) {
-            let InstRecord { opcode, flags, .. } = *self.inst(inst);
-            falls_through &= !self.opcode_info(inst).properties.has(Properties::BARRIER);
-            if !opcode.is_debug() && opcode != Opcode::PSEUDO_PROBE && !flags.has(InstFlags::BUNDLED) {
-                break;
-            }
-        }
-        successors.extend(self.block(block).next.get().filter(|_| falls_through));
+        successors.extend(self.block(block).next.get().filter(|_| self.can_fall_through(block)));
         if successors.len() > 1 {
             let mut seen = hashbrown::HashSet::new();
             successors.retain(|&mut successor| seen.insert(successor));
         }
         successors
+    }
+
+    /// Whether a block's last instruction lets control run on past it.
+    pub fn can_fall_through(&self, block: Block) -> bool {
+        for inst in std::iter::successors(self.block(block).last.get(), |&inst| self.inst(inst).prev.get()) {
+            let InstRecord { opcode, flags, .. } = *self.inst(inst);
+            if self.opcode_info(inst).properties.has(Properties::BARRIER) {
+                return false;
+            } else if !opcode.is_debug() && opcode != Opcode::PSEUDO_PROBE && !flags.has(InstFlags::BUNDLED) {
+                break;
+            }
+        }
+        true
     }
 
     /// The arrays that a plugin reads.
@@ -412,6 +453,8 @@ impl Function {
             accesses: Array::new(&self.accesses),
             vregs: Array::new(&self.vregs),
             blocks: Array::new(&self.blocks),
+            // Derived from the whole subtarget, whose first field it is, so that the host can turn it back.
+            target: std::ptr::from_ref(self.target).cast(),
             name: Str::new(&self.name),
             entry: self.entry,
             stage,

@@ -1,7 +1,7 @@
 //! The record of edits, which tells whether a pass changed anything and can take its changes back.
 
 use crate::Function;
-use mirplug_abi::{Bank, Inst, InstFlags, InstRecord, Operand, Position, RegClass, Type, VReg};
+use mirplug_abi::{Bank, Block, Inst, InstFlags, InstRecord, Operand, Position, RegClass, Type, VReg};
 
 /// One edit, with what it overwrote.
 #[derive(Clone, Copy, Debug)]
@@ -15,11 +15,21 @@ pub enum Edit {
     SetFlags { inst: Inst, old: InstFlags },
     Relocate { inst: Inst, from: Position },
     Erase { inst: Inst, from: Position },
+    NewBlock(Block),
+    PlaceBlock { block: Block, was_after: Block },
+    Edges(Block),
+    LiveIns(Block),
+    NewStackSlot,
 }
 
 /// A moment in a function's history.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Checkpoint(usize);
+
+impl Checkpoint {
+    /// The moment at which a function was read.
+    pub const START: Self = Self(0);
+}
 
 impl Function {
     /// The present moment.
@@ -59,6 +69,23 @@ impl Function {
             Edit::Relocate { inst, from } => {
                 self.detach(inst);
                 self.attach(inst, from);
+            }
+            Edit::NewBlock(_) => {
+                self.blocks.pop();
+                self.block_details.pop();
+                self.next_block_number -= 1;
+            }
+            Edit::PlaceBlock { block, was_after } => _ = self.swap_place(block, was_after),
+            Edit::Edges(block) => {
+                let old = self.overwritten_edges.pop().unwrap_or_default();
+                self.swap_edges(block, old);
+            }
+            Edit::LiveIns(block) => {
+                self.block_details[block.index()].live_ins = self.overwritten_live_ins.pop().unwrap_or_default();
+            }
+            Edit::NewStackSlot => {
+                self.new_slots.pop();
+                self.objects.stack.pop();
             }
             Edit::Erase { inst, from } => {
                 self.attach(inst, from);

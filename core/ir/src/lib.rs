@@ -5,12 +5,16 @@
 
 #![forbid(unsafe_code)]
 
+mod blocks;
 mod edit;
 mod flow;
+mod frame;
 mod function;
+mod globals;
 mod header;
 mod journal;
 mod links;
+mod liveness;
 mod loader;
 mod names;
 mod operations;
@@ -18,7 +22,9 @@ mod verify;
 
 pub use edit::{EditError, NewInst};
 pub use flow::Flow;
+pub use frame::Gains;
 pub use function::{Annotations, BlockDetail, Function, JumpTable, Objects, Trailer};
+pub use globals::{Global, Globals, Piece};
 pub use header::{Entry, Node, Quoting, Value};
 pub use journal::{Checkpoint, Edit};
 pub use loader::Loader;

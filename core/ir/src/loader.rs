@@ -4,12 +4,12 @@ use crate::function::IrNote;
 use crate::{Annotations, BlockDetail, Function, NewInst, Node, Objects};
 use hashbrown::HashMap;
 use mirplug_abi::*;
-use mirplug_target::Subtarget;
+use mirplug_target::{Convention, Subtarget};
 
 /// A function that is being read. It dereferences to what has been read so far.
 pub struct Loader {
     function: Function,
-    name_numbers: HashMap<Name, u16>,
+
     last_block: Block,
 }
 
@@ -37,15 +37,25 @@ impl Loader {
             vreg_details: HashMap::new(),
             origins: Vec::with_capacity(insts),
             numbered_names: Vec::new(),
+            name_numbers: HashMap::new(),
             next_vreg_number: 0,
+            next_block_number: 0,
+            new_slots: Vec::new(),
+            signature: String::new(),
+            attributes: String::new(),
+            convention: Default::default(),
+            is_allocated: false,
             ssa: true,
             data_layout: Name::NONE,
             ir_notes: None,
             has_sound_values: true,
+            is_waived: false,
             journal: Vec::new(),
+            overwritten_edges: Vec::new(),
+            overwritten_live_ins: Vec::new(),
             flow: Default::default(),
         };
-        Self { function, name_numbers: HashMap::new(), last_block: Block::NONE }
+        Self { function, last_block: Block::NONE }
     }
 
     /// The name for `text`.
@@ -54,25 +64,14 @@ impl Loader {
         self.function.intern(text)
     }
 
-    fn number_name(&mut self, text: &str) -> Option<u16> {
-        let name = self.intern(text);
-        let names = &mut self.function.numbered_names;
-        (names.len() < Self::MAX_NUMBERED_NAMES).then(|| {
-            *self.name_numbers.entry(name).or_insert_with(|| {
-                names.push(name);
-                names.len() as u16 - 1
-            })
-        })
-    }
-
     /// A number for a name that the description lacks. `None` past [`Self::MAX_NUMBERED_NAMES`].
     pub fn undescribed(&mut self, space: Namespace, text: &str) -> Option<u32> {
-        Some(self.target.count(space) + u32::from(self.number_name(text)?))
+        Some(self.target.count(space) + u32::from(self.function.number_name(text)?))
     }
 
     /// The value of [`Operand::flags`] for `target-flags(text)`. `None` past [`Self::MAX_NUMBERED_NAMES`].
     pub fn target_flags(&mut self, text: &str) -> Option<u16> {
-        Some(self.number_name(text)? + 1)
+        self.function.number_target_flags(text)
     }
 
     /// Makes a virtual register that has `name`, or else `number`.
@@ -99,6 +98,7 @@ impl Loader {
 
     /// Makes a block that has no place yet, so that branches can name it.
     pub fn add_block(&mut self, number: u32) -> Block {
+        self.function.next_block_number = self.next_block_number.max(number.saturating_add(1));
         self.function.blocks.push(BlockRecord { number, ..BlockRecord::default() });
         self.function.block_details.push(BlockDetail::default());
         Block(self.blocks.len() as u32 - 1)
@@ -113,11 +113,6 @@ impl Loader {
         }
         let record = &mut self.function.blocks[block.index()];
         (record.prev, record.flags) = (prev, flags);
-    }
-
-    /// Whether [`Self::place_block`] has had this block.
-    pub fn is_placed(&self, block: Block) -> bool {
-        self.entry == block || self.block(block).prev != Block::NONE
     }
 
     /// A block's label, successors and live-ins, to fill in.
@@ -147,6 +142,16 @@ impl Loader {
     /// Sets the module's data layout.
     pub fn set_data_layout(&mut self, layout: &str) {
         self.function.data_layout = self.intern(layout);
+    }
+
+    /// Sets what LLVM IR says of the function: its text from `define` to the end of its parameters, and its attributes.
+    pub fn set_declaration(&mut self, signature: &str, attributes: String) {
+        (self.function.signature, self.function.attributes) = (signature.to_owned(), attributes);
+    }
+
+    /// Sets its reserved and callee-saved registers, for a reader that knows them.
+    pub fn set_convention(&mut self, convention: Convention) {
+        self.function.convention = Some(convention).into();
     }
 
     /// Keeps text for [`Function::ir_note`], and marks the function as read from LLVM IR.
@@ -189,6 +194,9 @@ impl Loader {
                 function.block_details[successor.index()].predecessors.push(block);
             }
         }
+        function.is_waived =
+            ["failsVerification", "failedISel"].iter().any(|key| function.header.flag(key) == Some(true));
+        function.is_allocated = function.header.flag("noVRegs") == Some(true);
         function.ssa = function.header.flag("isSSA").unwrap_or_else(|| looks_like_ssa(&function));
         function
     }

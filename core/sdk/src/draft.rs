@@ -51,6 +51,16 @@ impl Draft {
         self.operand(Operand::read(reg))
     }
 
+    /// Adds a register that it reads, though its opcode does not say so.
+    pub fn implicit_read(self, reg: impl Into<Reg>) -> Self {
+        self.operand(Operand::read(reg).with_flags(RegFlags::IMPLICIT))
+    }
+
+    /// Adds a register that it writes, though its opcode does not say so.
+    pub fn implicit_def(self, reg: impl Into<Reg>) -> Self {
+        self.operand(Operand::def(reg).with_flags(RegFlags::IMPLICIT))
+    }
+
     /// Adds an immediate.
     #[inline]
     pub fn imm(self, value: i64) -> Self {
@@ -86,6 +96,9 @@ impl Draft {
 
     pub(crate) fn completed(mut self, target: &Target, neighbour: Option<InstRef>) -> Self {
         self.debug_location = self.debug_location.or(neighbour.map(InstRef::debug_location));
+
+        // LLVM wants the declared registers before any others.
+        let mut place = self.operands.iter().rposition(|operand| !operand.is_implicit()).map_or(0, |last| last + 1);
         let written = target.implicit_defs(self.opcode).iter().map(|&reg| Operand::def(reg));
         for declared in written.chain(target.implicit_uses(self.opcode).iter().map(|&reg| Operand::read(reg))) {
             let stands_for_it = |given: &Operand| {
@@ -93,8 +106,12 @@ impl Draft {
                     && given.is_def() == declared.is_def()
                     && target.overlap(Reg(given.id), Reg(declared.id))
             };
-            if !self.operands.iter().any(stands_for_it) {
-                self.operands.push(declared.with_flags(RegFlags::IMPLICIT));
+            match self.operands.iter().position(stands_for_it) {
+                Some(index) => place = place.max(index + 1),
+                None => {
+                    self.operands.insert(place, declared.with_flags(RegFlags::IMPLICIT));
+                    place += 1;
+                }
             }
         }
         self

@@ -8,7 +8,7 @@ use mirplug_abi::*;
 
 /// A machine function. Reading with a handle that it never gave out panics; editing with one is an error.
 pub struct Function {
-    view: *mut FunctionView<'static>,
+    pub(crate) view: *mut FunctionView<'static>,
     target: Target,
 }
 
@@ -340,32 +340,42 @@ impl Function {
             .try_for_each(|kill| self.set_operand(kill.inst, kill.index, kill.operand.without_flags(RegFlags::KILLED)))
     }
 
-    fn position(&self, at: At) -> Position {
-        let first = |block, test: fn(&InstRef) -> bool| Position {
-            block,
-            before: self.insts(block).find(test).map_or(Inst::NONE, |inst| inst.id()),
-        };
+    pub(crate) fn position(&self, at: At) -> Position {
         match at {
             At::Before(inst) => Position { block: self.inst(inst).block(), before: inst },
             At::After(inst) => {
                 let inst = self.inst(inst);
                 Position { block: inst.block(), before: inst.next().map_or(Inst::NONE, |next| next.id()) }
             }
-            At::Start(block) => first(block, |inst| {
-                !inst.opcode().is_phi()
-                    && !matches!(inst.opcode(), Opcode::EH_LABEL | Opcode::G_LANDING_PAD | Opcode::G_ARGUMENTS)
-            }),
-            At::End(block) => first(block, |inst| inst.has(Properties::TERMINATOR)),
+            At::Start(block) => {
+                let must_lead = |inst: &InstRef| {
+                    inst.opcode().is_phi()
+                        || matches!(inst.opcode(), Opcode::EH_LABEL | Opcode::G_LANDING_PAD | Opcode::G_ARGUMENTS)
+                };
+                Position {
+                    block,
+                    before: self.insts(block).find(|inst| !must_lead(inst)).map_or(Inst::NONE, InstRef::id),
+                }
+            }
+            At::End(block) => {
+                let last = self.block(block).last.get().map(|last| self.inst(last));
+                let backwards = std::iter::successors(last, |inst| inst.prev());
+                let is_terminator = |inst: &InstRef| {
+                    std::iter::once(*inst).chain(inst.bundled()).any(|part| part.has(Properties::TERMINATOR))
+                };
+                let heads = backwards.filter(|inst| !inst.flags().has(InstFlags::BUNDLED) && !inst.opcode().is_debug());
+                Position { block, before: heads.take_while(is_terminator).last().map_or(Inst::NONE, InstRef::id) }
+            }
         }
     }
 
     #[inline]
-    fn outcome(&self, status: Status) -> Result {
+    pub(crate) fn outcome(&self, status: Status) -> Result {
         if status == Status::OK { Ok(()) } else { Err(self.refusal()) }
     }
 
     #[cold]
-    fn refusal(&self) -> Error {
+    pub(crate) fn refusal(&self) -> Error {
         // SAFETY: the text is copied before the next edit.
         Error::new(format_args!("an edit was refused: {}", unsafe { (tables().edit.refusal)(self.view) }.as_str()))
     }

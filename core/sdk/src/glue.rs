@@ -2,7 +2,8 @@
 
 #![allow(unsafe_code)]
 
-use crate::{Function, Options, Pass, Result, Target, host};
+use crate::module::Shared;
+use crate::{Function, Module, Options, Pass, Result, Target, host};
 use mirplug_abi::*;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -71,10 +72,13 @@ pub const fn describe_pass<P: Pass>() -> PassDescriptor {
         options: Array::new(P::INFO.options),
         operations: Array::new(P::INFO.operations),
         stages: P::INFO.stages,
-        flags: PassFlags::PARALLEL,
+        flags: P::INFO.flags,
         create: Some(create::<P>),
         run: Some(run::<P>),
-        destroy: Some(destroy::<P>),
+        destroy: Some(free::<Instance<P>>),
+        begin_module: Some(begin_module::<P>),
+        end_module: Some(end_module::<P>),
+        free_state: Some(free::<Shared>),
     }
 }
 
@@ -113,10 +117,27 @@ unsafe extern "C" fn run<P: Pass>(instance: *const Opaque, view: *mut FunctionVi
     guarded(|| pass.run(&mut unsafe { Function::new(view, *target) }))
 }
 
-unsafe extern "C" fn destroy<P: Pass>(instance: *mut Opaque) {
+unsafe extern "C" fn begin_module<P: Pass>(
+    view: *mut ModuleView<'static>,
+    values: Array<'_, OptionValue<'_>>,
+) -> Status {
+    // SAFETY: the view is this thread's until we return, and it gets its state first.
+    let module = unsafe {
+        (*view).state = Box::into_raw(Box::<Shared>::default()).cast();
+        Module::new(view)
+    };
+    guarded(|| P::begin_module(module, &Options { declared: P::INFO.options, values }))
+}
+
+unsafe extern "C" fn end_module<P: Pass>(view: *mut ModuleView<'static>, values: Array<'_, OptionValue<'_>>) -> Status {
+    // SAFETY: the view is this thread's until we return, and has the state that `begin_module` gave it.
+    guarded(|| P::end_module(unsafe { Module::new(view) }, &Options { declared: P::INFO.options, values }))
+}
+
+unsafe extern "C" fn free<T>(boxed: *mut Opaque) {
     guarded(|| {
-        // SAFETY: the host passes back what `create` made, once.
-        drop(unsafe { Box::from_raw(instance.cast::<Instance<P>>()) });
+        // SAFETY: the host passes back what `create` or `begin_module` made, once.
+        drop(unsafe { Box::from_raw(boxed.cast::<T>()) });
         Ok(())
     });
 }

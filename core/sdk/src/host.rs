@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use mirplug_abi::{EditTable, Host, QueryTable, ReportTable, Str, Table, TargetTable};
+use mirplug_abi::*;
 use std::sync::OnceLock;
 
 pub(crate) struct Tables {
@@ -10,10 +10,20 @@ pub(crate) struct Tables {
     pub target: &'static TargetTable,
     pub query: &'static QueryTable,
     pub edit: &'static EditTable,
+    pub blocks: &'static BlockTable,
+    pub machine: &'static MachineTable,
+    pub module: &'static ModuleTable,
 }
 
-pub(crate) const REQUIRED: [Str<'static>; 4] =
-    [Str::new(ReportTable::ID), Str::new(TargetTable::ID), Str::new(QueryTable::ID), Str::new(EditTable::ID)];
+pub(crate) const REQUIRED: [Str<'static>; 7] = [
+    Str::new(ReportTable::ID),
+    Str::new(TargetTable::ID),
+    Str::new(QueryTable::ID),
+    Str::new(EditTable::ID),
+    Str::new(BlockTable::ID),
+    Str::new(MachineTable::ID),
+    Str::new(ModuleTable::ID),
+];
 
 static TABLES: OnceLock<Tables> = OnceLock::new();
 
@@ -27,7 +37,15 @@ pub(crate) fn connect(host: &Host) -> Option<()> {
         // SAFETY: the host answers with null or with the table of that id, which lives as long as the process.
         unsafe { (host.query)(Str::new(T::ID)).cast::<T>().as_ref() }
     }
-    let tables = Tables { report: find(host)?, target: find(host)?, query: find(host)?, edit: find(host)? };
+    let tables = Tables {
+        report: find(host)?,
+        target: find(host)?,
+        query: find(host)?,
+        edit: find(host)?,
+        blocks: find(host)?,
+        machine: find(host)?,
+        module: find(host)?,
+    };
     TABLES.get_or_init(|| tables);
     Some(())
 }

@@ -35,7 +35,9 @@
 //! Reads index the host's arrays directly, and edits are calls that the host checks. What is read
 //! borrows the [`Function`], so using it after an edit does not compile; keep handles such as [`Inst`] instead.
 
+mod blocks;
 mod builder;
+mod bundle;
 mod cursor;
 mod draft;
 mod error;
@@ -45,8 +47,11 @@ mod generic;
 #[doc(hidden)]
 pub mod glue;
 mod host;
+mod idioms;
 mod inst;
 pub mod legalize;
+mod machine;
+mod module;
 mod pass;
 mod target;
 
@@ -60,19 +65,20 @@ pub use host::count;
 pub use inst::InstRef;
 pub use log;
 pub use mirplug_abi::{
-    Bank, Block, BlockFlags, Cycle, FloatPredicate, Form, Inst, InstFlags, IntPredicate, Lanes, MemoryAccess,
-    MemoryFlags, Name, Opcode, OpcodeInfo, Operand, OperandFlags, OperandInfo, OperandKind, OperandName, OperandType,
-    Operation, OperationRow, Ordering, PassOption, Place, PluginDescriptor, PointerSize, Properties, Reg, RegClass,
-    RegFlags, Role, Stage, SubReg, Type, TypeKind, VReg,
+    Bank, Block, BlockFlags, BlockRecord, Cycle, CycleRecord, FloatPredicate, Form, Inst, InstFlags, IntPredicate,
+    Lanes, Linkage, MemoryAccess, MemoryFlags, Name, Opcode, OpcodeInfo, Operand, OperandFlags, OperandInfo,
+    OperandKind, OperandName, OperandType, Operation, OperationRow, Ordering, PassOption, Place, PluginDescriptor,
+    PointerSize, Properties, Reg, RegClass, RegFlags, RegState, Role, StackSlot, Stage, SubReg, Type, TypeKind, VReg,
 };
+pub use module::{Global, Module};
 pub use pass::{Options, Pass, PassInfo};
 pub use target::{ClassTrait, OpcodeTrait, Relation, Target};
 
 /// What most passes need.
 pub mod prelude {
     pub use crate::{
-        At, Block, Builder, Draft, Error, Function, Inst, InstFlags, InstRef, Opcode, Operand, OperandKind, Options,
-        Pass, PassInfo, PassOption, Properties, Reg, RegClass, RegFlags, Result, Stage, SubReg, Target, Type, VReg,
-        count,
+        At, Block, Builder, Draft, Error, Function, Global, Inst, InstFlags, InstRef, Linkage, Module, Opcode, Operand,
+        OperandKind, Options, Pass, PassInfo, PassOption, Properties, Reg, RegClass, RegFlags, Result, Stage, SubReg,
+        Target, Type, VReg, count,
     };
 }

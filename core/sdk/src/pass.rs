@@ -1,7 +1,7 @@
 //! What a pass is.
 
-use crate::{Function, Result, Target};
-use mirplug_abi::{Array, OperationRow, OptionKind, OptionValue, PassOption, Stage};
+use crate::{Function, Module, Result, Target};
+use mirplug_abi::{Array, OperationRow, OptionKind, OptionValue, PassFlags, PassOption, Stage};
 
 /// A pass. One instance is made for each subtarget, and may run on several functions at once.
 pub trait Pass: Sized + Send + Sync + 'static {
@@ -13,6 +13,17 @@ pub trait Pass: Sized + Send + Sync + 'static {
 
     /// Runs on one function.
     fn run(&self, f: &mut Function) -> Result;
+
+    /// Runs before a module's first function. A module may have several instances, so keep what concerns all of it
+    /// in [`Module::shared`].
+    fn begin_module(_module: Module, _options: &Options) -> Result {
+        Ok(())
+    }
+
+    /// Runs after a module's last function, unless the run has failed.
+    fn end_module(_module: Module, _options: &Options) -> Result {
+        Ok(())
+    }
 }
 
 /// A pass's name, options and needs.
@@ -22,6 +33,7 @@ pub struct PassInfo {
     pub(crate) summary: &'static str,
     pub(crate) archs: &'static str,
     pub(crate) stages: Stage,
+    pub(crate) flags: PassFlags,
     pub(crate) options: &'static [PassOption],
     pub(crate) operations: &'static [OperationRow<'static>],
 }
@@ -29,7 +41,7 @@ pub struct PassInfo {
 impl PassInfo {
     /// A pass for any target and any stage, with one line on what it does.
     pub const fn new(name: &'static str, summary: &'static str) -> Self {
-        Self { name, summary, archs: "", stages: Stage::ANY, options: &[], operations: &[] }
+        Self { name, summary, archs: "", stages: Stage::ANY, flags: PassFlags::PARALLEL, options: &[], operations: &[] }
     }
 
     /// Limits it to some architectures, such as `"x86_64,aarch64"`.
@@ -42,6 +54,18 @@ impl PassInfo {
     #[must_use]
     pub const fn stage(self, stages: Stage) -> Self {
         Self { stages, ..self }
+    }
+
+    /// Lets it call [`Module::add_global`].
+    #[must_use]
+    pub const fn adds_globals(self) -> Self {
+        Self { flags: self.flags.with(PassFlags::ADDS_GLOBALS), ..self }
+    }
+
+    /// Makes it run on one function at a time, in the module's order.
+    #[must_use]
+    pub const fn serial(self) -> Self {
+        Self { flags: self.flags.without(PassFlags::PARALLEL), ..self }
     }
 
     /// Gives it options, which a pipeline sets as in `name<limit=4;no-verbose>`.

@@ -49,7 +49,7 @@ impl Target {
         self.find(Namespace::FEATURE, name) == Ok(1)
     }
 
-    fn find(&self, space: Namespace, name: &str) -> Result<u32> {
+    pub(crate) fn find(&self, space: Namespace, name: &str) -> Result<u32> {
         // SAFETY: the view is the host's own, and the name lives for the call.
         match unsafe { (tables().target.find)(self.view, space, Str::new(name)) } {
             u32::MAX => Err(Error::new(format_args!("the target `{}` has no {} `{name}`", self.arch(), space.name()))),
@@ -228,6 +228,34 @@ impl Target {
             .get(index.index())
             .filter(|info| info.bits != 0)
             .map(|info| info.offset..info.offset + info.bits)
+    }
+
+    /// The register that holds the condition flags, if the target has one.
+    pub fn flags_register(&self) -> Option<Reg> {
+        Some(self.view.flags_register).filter(|reg| reg.is_physical())
+    }
+
+    /// Every physical register.
+    pub fn registers(&self) -> impl Iterator<Item = Reg> + use<> {
+        (1..self.view.registers.len() as u32).map(Reg)
+    }
+
+    /// The physical registers in a class.
+    pub fn members(&self, class: RegClass) -> impl Iterator<Item = Reg> + use<> {
+        let target = *self;
+        self.registers().filter(move |&reg| target.class_contains(class, reg))
+    }
+
+    /// The other registers that overlap `reg`. It searches them all, so ask once, in [`Pass::new`](crate::Pass::new).
+    pub fn aliases(&self, reg: Reg) -> impl Iterator<Item = Reg> + use<> {
+        let target = *self;
+        self.registers().filter(move |&other| other != reg && target.overlap(reg, other))
+    }
+
+    /// Whether writing `whole` writes all of `part`.
+    pub fn covers(&self, whole: Reg, part: Reg) -> bool {
+        let (outer, inner) = (self.view.units_of(whole), self.view.units_of(part));
+        whole == part || (!inner.is_empty() && inner.iter().all(|unit| outer.contains(unit)))
     }
 
     /// Whether writing one physical register changes the other.

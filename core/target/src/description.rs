@@ -107,6 +107,11 @@ impl Description {
         shared.copied().unwrap_or(Opcode(Opcode::FIRST_TARGET + index as u32))
     }
 
+    /// The reverse of [`Self::opcode_at`].
+    pub fn index_of(&self, opcode: Opcode) -> Option<usize> {
+        opcode.target_index().or_else(|| self.renumbered.iter().position(|&shared| shared == opcode))
+    }
+
     pub fn related(&self, relation: u32, opcode: Opcode) -> Option<Opcode> {
         let span = self.relations.get(relation as usize)?;
         let pairs = self.relation_pairs.get(span.start as usize..)?.get(..span.len as usize)?;

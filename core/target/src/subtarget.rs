@@ -183,6 +183,17 @@ impl Subtarget {
         if space == Namespace::OPCODE { Opcode::FIRST_TARGET + described } else { described.max(1) }
     }
 
+    /// The opcode that has this number in the LLVM that the description came from.
+    #[inline]
+    pub fn opcode_from_llvm(&self, number: u32) -> Opcode {
+        self.description.opcode_at(number as usize)
+    }
+
+    /// The reverse, unless that LLVM lacks the opcode.
+    pub fn opcode_to_llvm(&self, opcode: Opcode) -> Option<u32> {
+        self.description.index_of(opcode).map(|index| index as u32)
+    }
+
     /// Every name in `space`.
     pub fn names(&self, space: Namespace) -> impl Iterator<Item = &'static str> {
         self.description.names(space).into_iter().flat_map(|names| names.iter())

@@ -2,15 +2,20 @@
 
 use crate::scanner::{Scanner, unquote};
 use hashbrown::HashMap;
+use mirplug_ir::Loader;
 use mirplug_target::TargetSpec;
 use std::borrow::Cow;
+
+/// The words that may follow a function's attributes.
+const AFTER_ATTRIBUTES: [&str; 8] =
+    ["section", "partition", "comdat", "align", "gc", "prefix", "prologue", "personality"];
 
 #[derive(Default)]
 pub(crate) struct ModuleTargets<'a> {
     triple: &'a str,
-    pub data_layout: &'a str,
-    /// The line that declares each function, from after its name.
-    functions: HashMap<Cow<'a, str>, &'a str>,
+    data_layout: &'a str,
+    /// Each function's text from its `define` or `declare` to the end of the module, and where its name ends in that.
+    functions: HashMap<Cow<'a, str>, (&'a str, usize)>,
     groups: HashMap<u32, &'a str>,
 }
 
@@ -30,12 +35,11 @@ impl<'a> ModuleTargets<'a> {
     }
 
     pub fn note_line(&mut self, mut s: Scanner<'a>) -> Option<()> {
+        let start = s.at;
         if s.eat_word("define") || s.eat_word("declare") {
             s.at += memchr::memchr(b'@', s.rest())? + 1;
             let name = unquote(s.symbol().ok()?);
-            // Parameters may run over several lines.
-            s.at += memchr::memchr(b')', s.rest())?;
-            self.functions.insert(name, s.take_line());
+            self.functions.insert(name, (&s.text[start..], s.at - start));
         } else if s.eat_word("attributes") && s.eat(b'#') {
             self.groups.insert(s.unsigned().ok()?, s.take_line());
         } else if s.eat_word("target") {
@@ -67,13 +71,48 @@ impl<'a> ModuleTargets<'a> {
         TargetSpec { descriptions: flags.descriptions.clone(), ..spec }
     }
 
-    fn attribute(&self, function: &str, key: &str) -> Option<&'a str> {
-        let line = *self.functions.get(function)?;
-        let group = |after_mark: &str| {
+    /// Tells a function that is being read what the module says of it.
+    pub fn describe(&self, f: &mut Loader) {
+        f.set_data_layout(self.data_layout);
+        if let Some((signature, rest)) = self.declaration(f.name()) {
+            let inline = rest.split_inclusive(' ').take_while(|word| {
+                !word.starts_with(['!', '{'])
+                    && !AFTER_ATTRIBUTES.contains(&word.split([' ', '(']).next().unwrap_or_default())
+            });
+            let inline: String = inline
+                .filter(|word| {
+                    !word.starts_with('#') && !word.contains("unnamed_addr") && !word.starts_with("addrspace(")
+                })
+                .collect();
+            let groups = self.groups_named_in(rest).map(|group| group.trim_matches([' ', '=', '{', '}']));
+            let parts: Vec<&str> =
+                std::iter::once(inline.trim()).chain(groups).filter(|part| !part.is_empty()).collect();
+            f.set_declaration(signature, parts.join(" "));
+        }
+    }
+
+    /// A function's text up to the end of its parameters, which may run over several lines, and the rest of that line.
+    fn declaration(&self, function: &str) -> Option<(&'a str, &'a str)> {
+        let (text, name_end) = *self.functions.get(function)?;
+        let mut depth = 0_isize;
+        let end =
+            memchr::memchr2_iter(b'(', b')', &text.as_bytes()[name_end..]).map(|at| name_end + at).find(|&at| {
+                depth += if text.as_bytes()[at] == b'(' { 1 } else { -1 };
+                depth == 0
+            })?;
+        Some((&text[..=end], Scanner::new(text, end + 1..text.len()).take_line()))
+    }
+
+    fn groups_named_in(&self, line: &str) -> impl Iterator<Item = &'a str> {
+        line.split('#').skip(1).filter_map(|after_mark| {
             let digits = after_mark.split(|c: char| !c.is_ascii_digit()).next()?;
             self.groups.get(&digits.parse::<u32>().ok()?).copied()
-        };
-        let mut places = std::iter::once(line).chain(line.split('#').skip(1).filter_map(group));
+        })
+    }
+
+    fn attribute(&self, function: &str, key: &str) -> Option<&'a str> {
+        let (_, line) = self.declaration(function)?;
+        let mut places = std::iter::once(line).chain(self.groups_named_in(line));
         places.find_map(|text| text.split_once(key)?.1.trim_start().strip_prefix('=')?.split('"').nth(1))
     }
 }

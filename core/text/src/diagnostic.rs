@@ -57,6 +57,6 @@ impl Diagnostic {
 
 /// Fails with an error at byte `at`.
 #[cold]
-pub(crate) fn fail<T>(at: usize, message: impl Into<String>) -> crate::Result<T> {
+pub(crate) fn fail<T>(at: impl Into<Option<usize>>, message: impl Into<String>) -> crate::Result<T> {
     Err(Diagnostic::error(at, message).into())
 }

@@ -18,6 +18,7 @@
 
 mod attributes;
 mod diagnostic;
+mod globals;
 pub mod ll;
 pub mod mir;
 mod numbers;
@@ -27,6 +28,8 @@ mod source;
 mod yaml;
 
 pub use diagnostic::{Diagnostic, Severity};
+pub use output::quote;
+pub use scanner::unquote;
 pub use source::Source;
 
 /// Boxed, so that a reader's results stay small on the path with no error.

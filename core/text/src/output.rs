@@ -9,7 +9,7 @@ pub(crate) trait Output {
     fn put_display(&mut self, value: impl std::fmt::Display);
     fn put_spaces(&mut self, count: usize);
     /// A name in quotes, with LLVM's escapes.
-    fn put_quoted(&mut self, name: &str);
+    fn put_quoted(&mut self, name: impl AsRef<[u8]>);
     /// The text between two others.
     fn put_between(&mut self, before: &str, text: &str, after: &str);
 }
@@ -49,9 +49,9 @@ impl Output for Vec<u8> {
         self.resize(self.len() + count, b' ');
     }
 
-    fn put_quoted(&mut self, name: &str) {
+    fn put_quoted(&mut self, name: impl AsRef<[u8]>) {
         self.push(b'"');
-        for byte in name.bytes() {
+        for &byte in name.as_ref() {
             match byte {
                 b' '..=b'~' if byte != b'"' && byte != b'\\' => self.push(byte),
                 _ => self.put_display(format_args!("\\{byte:02X}")),
@@ -71,4 +71,14 @@ impl Output for Vec<u8> {
 /// Whether LLVM reads `name` as it stands.
 pub(crate) fn needs_no_quotes(name: &str) -> bool {
     !name.is_empty() && WORD.spells(name)
+}
+
+/// A symbol's name as LLVM spells it after `@` or `&`.
+pub fn quote(name: &str) -> std::borrow::Cow<'_, str> {
+    if needs_no_quotes(name) && !name.starts_with(|first: char| first.is_ascii_digit()) {
+        return name.into();
+    }
+    let mut quoted = Vec::new();
+    quoted.put_quoted(name);
+    String::from_utf8_lossy(&quoted).into_owned().into()
 }

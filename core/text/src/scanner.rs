@@ -343,7 +343,7 @@ impl<'a> Scanner<'a> {
 }
 
 /// The name that LLVM reads from a spelling, which may have quotes and `\xx` escapes.
-pub(crate) fn unquote(spelling: &str) -> std::borrow::Cow<'_, str> {
+pub fn unquote(spelling: &str) -> std::borrow::Cow<'_, str> {
     let Some(inner) = spelling.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
         return spelling.into();
     };

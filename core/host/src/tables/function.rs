@@ -1,84 +1,13 @@
 //! Queries and edits of the function that a pass runs on.
 
+use super::session::{View, edit, read, status, table_functions};
 use mirplug_abi::*;
-use mirplug_ir::{EditError, Function, NewInst, Node, Operations};
-use std::cell::RefCell;
+use mirplug_ir::{NewInst, Node};
 
 pub(super) static QUERIES: QueryTable =
     QueryTable { text, property, successors, predecessors, flow, operation, pointer_size, print };
 pub(super) static EDITS: EditTable =
     EditTable { refusal, intern, new_vreg, constrain, insert, replace, set_operand, relocate, erase };
-
-type View = FunctionView<'static>;
-
-/// A function on loan to a pass. The pass gets a pointer to the first field, and hands it back with each call.
-///
-/// What is lent is marked `'static`, because the ABI's prose says how long it lives and its types cannot.
-#[repr(C)]
-pub(crate) struct Session {
-    view: View,
-    function: *mut Function,
-    operations: *const Operations,
-    rows: *const [Operation<'static>],
-    printed: RefCell<String>,
-    refusal: String,
-}
-
-impl Session {
-    pub fn lend<T>(
-        function: &mut Function,
-        stage: Stage,
-        operations: &Operations,
-        rows: &[Operation],
-        work: impl FnOnce(*mut View) -> T,
-    ) -> T {
-        let function = std::ptr::from_mut(function);
-        let rows = std::ptr::slice_from_raw_parts(rows.as_ptr().cast(), rows.len());
-        // SAFETY: the pointer was a reference just now, and `edit` renews the view after each change.
-        let view = unsafe { (*function).view(stage) };
-        let mut session =
-            Self { view, function, operations, rows, printed: RefCell::default(), refusal: String::new() };
-        work((&raw mut session).cast())
-    }
-}
-
-/// # Safety
-/// `view` must come from a [`Session::lend`] that has not returned, on this thread. The ABI demands
-/// that of every function below.
-unsafe fn read(view: *mut View) -> (&'static Session, &'static Function) {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let session = &*view.cast::<Session>();
-        (session, &*session.function)
-    }
-}
-
-/// # Safety
-/// As for [`read`]. The ABI also demands that the pass holds nothing that it has read.
-#[inline]
-unsafe fn edit<T>(view: *mut View, change: impl FnOnce(&mut Function) -> Result<T, EditError>) -> Option<T> {
-    // SAFETY: the caller's promise.
-    unsafe {
-        let session = &mut *view.cast::<Session>();
-        let result = change(&mut *session.function);
-        session.view = (*session.function).view(session.view.stage);
-        result.map_err(|error| session.refusal = error.to_string()).ok()
-    }
-}
-
-fn status(outcome: Option<()>) -> Status {
-    outcome.map_or(Status::FAILED, |()| Status::OK)
-}
-
-/// Defines table functions whose bodies may call `read` or `edit`, since the ABI demands what those need.
-macro_rules! table_functions {
-    ($(fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty $body:block)*) => {$(
-        unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
-            // SAFETY: see the macro's comment.
-            unsafe { $body }
-        }
-    )*};
-}
 
 table_functions! {
     fn text(view: *mut View, name: Name) -> Str<'static> {
@@ -116,8 +45,7 @@ table_functions! {
     fn print(view: *mut View, inst: Inst) -> Str<'static> {
         let (session, function) = read(view);
         let printed = function.contains(inst).then(|| mirplug_text::mir::print_inst(function, inst));
-        session.printed.replace(printed.unwrap_or_default());
-        Str::new(&*session.printed.as_ptr())
+        session.lend_text(printed.unwrap_or_default())
     }
 
     fn refusal(view: *mut View) -> Str<'static> {

@@ -2,14 +2,19 @@
 
 #![allow(unsafe_code)]
 
+mod blocks;
 mod function;
+mod machine;
+mod module;
 mod report;
+mod session;
 mod target;
 
-pub(crate) use function::Session;
+pub(crate) use module::ModuleSession;
 pub(crate) use report::{Call, with_call};
+pub(crate) use session::{Session, Surroundings};
 
-use mirplug_abi::{EditTable, Host, Opaque, QueryTable, ReportTable, Str, Table, TargetTable};
+use mirplug_abi::*;
 
 pub(crate) static HOST: Host = Host { query };
 
@@ -19,6 +24,9 @@ pub(crate) fn find(id: &str) -> Option<*const Opaque> {
         TargetTable::ID => (&raw const target::TABLE).cast(),
         QueryTable::ID => (&raw const function::QUERIES).cast(),
         EditTable::ID => (&raw const function::EDITS).cast(),
+        BlockTable::ID => (&raw const blocks::TABLE).cast(),
+        MachineTable::ID => (&raw const machine::TABLE).cast(),
+        ModuleTable::ID => (&raw const module::TABLE).cast(),
         _ => return None,
     })
 }

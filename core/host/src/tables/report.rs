@@ -9,7 +9,8 @@ pub(super) static TABLE: ReportTable = ReportTable { log_level, log, count, fail
 #[derive(Default)]
 pub(crate) struct Call {
     pass: &'static str,
-    pub function: String,
+    /// The function or module that it runs on.
+    pub subject: String,
     pub counters: Vec<(String, u64)>,
     pub failure: Option<String>,
     pub panic: Option<String>,
@@ -19,8 +20,8 @@ thread_local! {
     static CURRENT: RefCell<Option<Call>> = const { RefCell::new(None) };
 }
 
-pub(crate) fn with_call<T>(pass: &'static str, function: &str, work: impl FnOnce() -> T) -> (T, Call) {
-    let outer = CURRENT.replace(Some(Call { pass, function: function.to_owned(), ..Call::default() }));
+pub(crate) fn with_call<T>(pass: &'static str, subject: &str, work: impl FnOnce() -> T) -> (T, Call) {
+    let outer = CURRENT.replace(Some(Call { pass, subject: subject.to_owned(), ..Call::default() }));
     let result = work();
     (result, CURRENT.replace(outer).unwrap_or_default())
 }
@@ -36,7 +37,7 @@ extern "C" fn log_level() -> u32 {
 
 extern "C" fn log(level: u32, module: Str, message: Str) {
     let level = log::Level::iter().find(|&known| known as u32 == level).unwrap_or(log::Level::Trace);
-    let place = in_call(|call| format!("{} on {}: ", call.pass, call.function)).unwrap_or_default();
+    let place = in_call(|call| format!("{} on {}: ", call.pass, call.subject)).unwrap_or_default();
     log::log!(target: module.as_str(), level, "{place}{}", message.as_str());
 }
 

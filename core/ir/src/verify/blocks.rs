@@ -2,7 +2,7 @@
 
 use super::{Check, block_name, opcode_name, require};
 use crate::Function;
-use mirplug_abi::{Block, Inst, InstFlags, Opcode, OpcodeInfo, Properties};
+use mirplug_abi::{Block, BlockFlags, Inst, InstFlags, Opcode, OpcodeInfo, Properties};
 
 pub(super) struct Shape<'f> {
     f: &'f Function,
@@ -97,4 +97,24 @@ impl<'f> Shape<'f> {
         }
         Ok(())
     }
+}
+
+/// For a block whose place, neighbour or edges a pass has changed. One that leads nowhere ends in unreachable code.
+pub(super) fn check_fall_through(f: &Function, block: Block) -> Check {
+    let (successors, next) = (&f.block_detail(block).successors, f.block(block).next);
+    let is_pad = |successor: &Block| f.block(*successor).flags.has(BlockFlags::LANDING_PAD);
+    if !f.target().is_described() || successors.iter().all(is_pad) {
+        return Ok(());
+    }
+    let falls_through = f.can_fall_through(block);
+    require!(
+        !falls_through || successors.contains(&next),
+        "the block does not end in a jump, and the next one in the layout is not its successor"
+    );
+    if f.insts(block).any(|inst| f.opcode_info(inst).properties.has(Properties::INDIRECT_BRANCH)) {
+        return Ok(());
+    }
+    let taken = f.implied_successors(block);
+    let missed = successors.iter().find(|successor| !taken.contains(successor) && !is_pad(successor));
+    missed.map_or(Ok(()), |&missed| Err(format!("%{} is a successor, but nothing leads there", block_name(f, missed))))
 }

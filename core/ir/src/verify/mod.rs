@@ -55,20 +55,30 @@ pub fn verify(function: &Function, operations: &Operations) -> Result<(), Fault>
 /// The first fault.
 pub fn verify_edits(function: &Function, operations: &Operations, checkpoint: Checkpoint) -> Result<(), Fault> {
     let mut edited = vec![false; function.insts.len()];
+    let mut is_anything_suspect = false;
+    let mut reshaped = Vec::new();
     for edit in function.edits_since(checkpoint) {
         match *edit {
             Edit::Insert(inst) | Edit::Replace { inst, .. } | Edit::SetOperand { inst, .. } => {
                 edited[inst.index()] = true
             }
-            Edit::Constrain { .. } => return verify(function, operations),
-            Edit::NewVReg(_) | Edit::SetFlags { .. } | Edit::Relocate { .. } | Edit::Erase { .. } => {}
+            Edit::Constrain { .. } => is_anything_suspect = true,
+            Edit::Edges(block) => reshaped.push(block),
+            Edit::PlaceBlock { block, was_after } => reshaped.extend([block, was_after, function.block(block).prev]),
+            Edit::Erase { inst, from } if function.opcode_info(inst).properties.has(Properties::BARRIER) => {
+                reshaped.push(from.block);
+            }
+            _ => {}
         }
     }
-    verify_where(function, operations, |inst| edited[inst.index()])
+    verify_where(function, operations, |inst| is_anything_suspect || edited[inst.index()])?;
+    reshaped.into_iter().filter(|&block| function.contains_block(block) && !function.is_waived).try_for_each(|block| {
+        blocks::check_fall_through(function, block).map_err(|message| Fault { block, inst: None, message })
+    })
 }
 
 fn verify_where(function: &Function, operations: &Operations, is_suspect: impl Fn(Inst) -> bool) -> Result<(), Fault> {
-    if ["failsVerification", "failedISel"].iter().any(|key| function.header().flag(key) == Some(true)) {
+    if function.is_waived {
         return Ok(());
     }
     let mut values = ssa::Values::new(function);

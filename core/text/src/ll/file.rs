@@ -1,12 +1,13 @@
 //! Finds the function bodies in a `.ll` file.
 
 use super::Declarations;
-use crate::Result;
 use crate::attributes::ModuleTargets;
 use crate::diagnostic::fail;
 use crate::output::Output;
 use crate::scanner::{Scanner, unquote};
+use crate::{Result, globals};
 use hashbrown::HashMap;
+use mirplug_ir::Globals;
 use mirplug_target::TargetSpec;
 use std::borrow::Cow;
 
@@ -100,13 +101,17 @@ impl<'a> File<'a> {
         out.put(&self.text[body..end]);
     }
 
-    /// Appends the rest of the file, and those of `needed` that it lacks.
-    pub fn write_end(&self, needed: &Declarations, out: &mut Vec<u8>) {
+    /// Appends the rest of the file, those of `needed` that it lacks, and `added`.
+    ///
+    /// # Errors
+    /// If the file already has a name that is added.
+    pub fn write_end(&self, needed: &Declarations, added: &Globals, out: &mut Vec<u8>) -> Result {
         out.put(&self.text[self.definitions.last().map_or(0, |last| last.end)..]);
-        for (index, (_, declaration)) in needed.iter().filter(|(name, _)| !self.targets.has_function(name)).enumerate()
-        {
-            out.put_between(if index == 0 { "\n" } else { "" }, declaration, "\n");
+        let declarations = needed.iter().filter(|(name, _)| !self.targets.has_function(name)).map(|(_, line)| line);
+        for (index, line) in declarations.chain(&globals::lines(self.text, added)?).enumerate() {
+            out.put_between(if index == 0 { "\n" } else { "" }, line, "\n");
         }
+        Ok(())
     }
 }
 

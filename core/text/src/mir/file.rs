@@ -7,16 +7,15 @@ use crate::yaml::Parser;
 use crate::{Diagnostic, Result};
 use memchr::memmem;
 use mirplug_target::{Subtarget, TargetSpec, did_you_mean};
-use std::borrow::Cow;
-use std::io::{self, Write};
+
 use std::ops::Range;
 
 /// A file whose functions have been found but not yet read.
 pub struct File<'a> {
     text: &'a str,
     /// The embedded IR, from its `|`.
-    module: Option<&'a str>,
-    targets: ModuleTargets<'a>,
+    pub(super) module: Option<&'a str>,
+    pub(super) targets: ModuleTargets<'a>,
     flags: TargetSpec,
     functions: Vec<Range<usize>>,
 }
@@ -48,25 +47,6 @@ impl<'a> File<'a> {
     /// How many functions it has.
     pub fn function_count(&self) -> usize {
         self.functions.len()
-    }
-
-    /// Writes what comes before the functions.
-    pub fn write_module(&self, out: &mut dyn Write) -> io::Result<()> {
-        let Some(module) = self.module else { return Ok(()) };
-        let mut module = Cow::Borrowed(module);
-        // llc takes no tab as YAML indentation.
-        if memchr::memchr(b'\t', module.as_bytes()).is_some() {
-            let untabbed = module.split_inclusive('\n').map(|line| {
-                let (indent, content) = line.split_at(line.len() - line.trim_start_matches([' ', '\t']).len());
-                indent.replace('\t', "        ") + content
-            });
-            module = untabbed.collect::<String>().into();
-        }
-        writeln!(out, "--- {module}{}...", if module.ends_with('\n') { "" } else { "\n" })
-    }
-
-    pub(super) fn data_layout(&self) -> &'a str {
-        self.targets.data_layout
     }
 
     pub(super) fn function_text(&self, index: usize) -> Scanner<'a> {

@@ -1,12 +1,14 @@
 //! LLVM's `.mir` format.
 
 mod file;
+mod module;
 mod read;
 mod schema;
 mod write;
 
 pub use file::File;
-pub use read::Reader;
+pub use module::stand_in_module;
+pub use read::{Reader, read_header};
 pub use write::{print_body, print_inst, write_function};
 
 /// The header lists that name a call by its position in its block.

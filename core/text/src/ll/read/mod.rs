@@ -136,7 +136,7 @@ impl FunctionReader<'_> {
             }
         }
         let undefined = self.locals.iter().filter_map(|(&label, local)| Some((local.awaited_at?, label)));
-        let unplaced = self.blocks.iter().filter(|(_, block)| !self.f.is_placed(**block));
+        let unplaced = self.blocks.iter().filter(|(_, block)| !self.f.contains_block(**block));
         let unplaced = unplaced.map(|(&label, &block)| (self.f.block_detail(block).origin as usize, label));
         match undefined.chain(unplaced).min_by_key(|(at, _)| *at) {
             Some((at, label)) => fail(at, format!("{} is used but never defined", self.spell(label))),
@@ -153,7 +153,7 @@ impl FunctionReader<'_> {
         self.lex.eat(b':');
         self.note_number(label, at)?;
         self.block = self.block_for(label, at);
-        if self.f.is_placed(self.block) {
+        if self.f.contains_block(self.block) {
             return fail(at, format!("{} is defined twice", self.spell(label)));
         }
         self.f.place_block(self.block, BlockFlags::NONE);
@@ -207,7 +207,7 @@ impl FunctionReader<'_> {
 
     fn finish(mut self, name: &str, at: usize) -> Function {
         self.f.number_temporaries();
-        self.f.set_data_layout(self.file.targets.data_layout);
+        self.file.targets.describe(&mut self.f);
         for block in (0..self.f.block_count() as u32).map(Block) {
             let successors = self.f.implied_successors(block);
             let detail = self.f.block_detail_mut(block);

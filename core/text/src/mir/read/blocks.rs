@@ -5,7 +5,7 @@ use crate::Result;
 use crate::diagnostic::fail;
 use crate::mir::ALL_LANES;
 use crate::scanner::{REGISTER, Scanner, WORD};
-use mirplug_abi::{Block, BlockFlags, InstFlags, Namespace, Reg};
+use mirplug_abi::{Block, BlockFlags, InstFlags, LiveIn, Namespace, Reg};
 use mirplug_target::did_you_mean;
 
 const VALUED_ATTRIBUTES: [&str; 4] = ["align", "bbsections", "bb_id", "call-frame-size"];
@@ -18,7 +18,7 @@ impl FunctionReader<'_> {
             self.lists(block)?;
             self.instructions(block)?;
         }
-        match (0..self.f.block_count() as u32).map(Block).find(|&block| !self.f.is_placed(block)) {
+        match (0..self.f.block_count() as u32).map(Block).find(|&block| !self.f.contains_block(block)) {
             Some(block) => fail(
                 self.f.block_detail(block).origin as usize,
                 format!("there is no block bb.{}", self.f.block(block).number),
@@ -52,7 +52,7 @@ impl FunctionReader<'_> {
             return self.s.expected("a block label such as `bb.0:`");
         }
         let block = self.numbered_block(at)?;
-        if self.f.is_placed(block) {
+        if self.f.contains_block(block) {
             return fail(at, format!("bb.{} is defined twice", self.f.block(block).number));
         }
         let name = if self.s.eat(b'.') { block_name(&mut self.s) } else { "" };
@@ -114,7 +114,7 @@ impl FunctionReader<'_> {
         let name = self.s.take(&REGISTER);
         let reg = Reg(self.number(Namespace::REGISTER, name, at)?);
         let lanes = if self.s.eat_mark(b':') { self.s.decimal_or_hex()? } else { ALL_LANES };
-        self.f.block_detail_mut(block).live_ins.push((reg, lanes));
+        self.f.block_detail_mut(block).live_ins.push(LiveIn { reg, lanes });
         Ok(())
     }
 

@@ -16,7 +16,7 @@ use crate::yaml::Parser;
 use crate::{Diagnostic, Result};
 use hashbrown::HashMap;
 use mirplug_abi::{Block, MemoryAccess, Name, Operand, VReg};
-use mirplug_ir::{Function, Loader, Value};
+use mirplug_ir::{Function, Loader, Node, Value};
 use mirplug_target::Subtarget;
 
 /// Reads functions. Keep one for each thread: it remembers the names that it has looked up.
@@ -81,7 +81,7 @@ impl Reader {
             reader: self,
             dense_limit: document.rest().len(),
         };
-        function.f.set_data_layout(file.data_layout());
+        file.targets.describe(&mut function.f);
         function.declare_registers(&header, declared, warnings)?;
         match header.get("body").and_then(|node| Some((node.text()?, node.at as usize))) {
             Some((quoted, at)) => {
@@ -101,6 +101,14 @@ impl Reader {
         self.sparse_vregs.clear();
         self.blocks.clear();
     }
+}
+
+/// The keys of a function's header, for a reader that gets its body in another form.
+///
+/// # Errors
+/// If the text is no YAML mapping.
+pub fn read_header(text: &str) -> Result<Node> {
+    Parser::new(Scanner::new(text, 0..text.len())).document(|_, _, _| Ok(None))
 }
 
 fn warn_about(target: &Subtarget, warnings: &mut Vec<Diagnostic>) {

@@ -4,7 +4,7 @@ use super::FunctionReader;
 use super::inst::register_flags;
 use super::names::{too_many_names, unknown_name};
 use crate::diagnostic::fail;
-use crate::output::{Output, needs_no_quotes};
+use crate::output::{needs_no_quotes, quote};
 use crate::scanner::{REGISTER, Scanner, WORD};
 use crate::{Result, numbers};
 use mirplug_abi::{FloatPredicate, IntPredicate, Name, Namespace, Operand, OperandKind as Kind};
@@ -286,12 +286,8 @@ impl<'a> FunctionReader<'a> {
             if is_quoted { self.s.quoted(b'"')? } else { self.s.take_while(|byte| byte != b'>' && byte != b'\n') };
         if !self.s.eat(b'>') {
             return self.s.expected("`>`");
-        } else if is_quoted || name.is_empty() || needs_no_quotes(name) {
-            return Ok(name.into());
         }
-        let mut quoted = Vec::new();
-        quoted.put_quoted(name);
-        Ok(String::from_utf8_lossy(&quoted).into_owned().into())
+        Ok(if is_quoted || name.is_empty() || needs_no_quotes(name) { name.into() } else { quote(name) })
     }
 
     /// `!7`, `!DIExpression(...)` or `!{...}`.

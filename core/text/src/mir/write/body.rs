@@ -3,7 +3,9 @@
 use super::Writer;
 use crate::mir::ALL_LANES;
 use crate::output::{Output, needs_no_quotes};
-use mirplug_abi::{Block, Inst, InstFlags, Name, Namespace, Opcode, OpcodeInfo, Operand, Properties, Reg, Role};
+use mirplug_abi::{
+    Block, Inst, InstFlags, LiveIn, Name, Namespace, Opcode, OpcodeInfo, Operand, Properties, Reg, Role,
+};
 
 impl Writer<'_> {
     pub(super) fn body(&mut self) {
@@ -57,7 +59,7 @@ impl Writer<'_> {
 
     fn live_ins(&mut self, block: Block) -> bool {
         let live_ins = &self.f.block_detail(block).live_ins;
-        for (index, &(reg, lanes)) in live_ins.iter().enumerate() {
+        for (index, &LiveIn { reg, lanes }) in live_ins.iter().enumerate() {
             self.out.put(if index == 0 { "    liveins: $" } else { ", $" });
             self.spell(Namespace::REGISTER, reg.0);
             if lanes != ALL_LANES {

@@ -4,16 +4,17 @@ use super::Writer;
 use crate::mir::CALL_LISTS;
 use crate::output::Output;
 use crate::yaml::Emitter;
-use mirplug_abi::{Name, VReg, VRegRecord};
+use mirplug_abi::{Name, StackSlot, VReg, VRegRecord};
 use mirplug_ir::{Entry, Node, Quoting, Value};
+use std::borrow::Cow;
 
 /// Where the `{` of an entry of `registers` stands.
 const BRACE_COLUMN: usize = 4;
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     pub(super) fn document(&mut self) {
         self.out.put("---\n");
-        for Entry { key, node, .. } in self.f.header().entries() {
+        for Entry { key, node, .. } in self.admitting_edits().entries() {
             match key.as_str() {
                 "body" => {}
                 "registers" => self.registers(node.items().first()),
@@ -31,6 +32,30 @@ impl Writer<'_> {
             self.body();
         }
         self.out.put("...\n");
+    }
+
+    /// The header, with what passes have added to the function.
+    fn admitting_edits(&self) -> Cow<'a, Node> {
+        let (mut header, gains) = (Cow::Borrowed(self.f.header()), self.f.gains());
+        if gains.calls && !self.f.is_from_ir() {
+            let frame = value_of(header.to_mut(), "frameInfo");
+            ["adjustsStack", "hasCalls"].into_iter().for_each(|key| value_of(frame, key).value = plain(true));
+        }
+        if gains.phis && header.flag("noPhis") == Some(true) {
+            value_of(header.to_mut(), "noPhis").value = plain(false);
+        }
+        if let slots @ [_, ..] = self.f.new_stack_slots() {
+            let objects = slots.iter().map(|&(id, StackSlot { size, align, .. })| {
+                let fields = [("id", id.into()), ("size", size), ("alignment", align)];
+                node(Value::Map {
+                    flow: true,
+                    entries: fields.map(|(key, value)| Entry::new(key, plain(value))).into(),
+                })
+            });
+            let stack = value_of(header.to_mut(), "stack");
+            stack.value = Value::List { flow: false, items: stack.items().iter().cloned().chain(objects).collect() };
+        }
+        header
     }
 
     fn entry(&mut self, key: &str, node: &Node) {
@@ -106,6 +131,17 @@ fn node(value: Value) -> Node {
 
 fn plain(text: impl ToString) -> Value {
     Value::Scalar(text.to_string().into(), Quoting::Plain)
+}
+
+/// The value of `key`, which is made if it is missing.
+fn value_of<'n>(map: &'n mut Node, key: &str) -> &'n mut Node {
+    if !matches!(map.value, Value::Map { .. }) {
+        *map = Node::empty_map();
+    }
+    let Value::Map { entries, .. } = &mut map.value else { unreachable!("it was just made a mapping") };
+    let index = entries.iter().position(|entry| entry.key == key).unwrap_or(entries.len());
+    entries.extend((index == entries.len()).then(|| Entry::new(key, Value::Modelled)));
+    &mut entries[index].node
 }
 
 /// A copy of `map` in which `key`, if it is there, has `value`.

@@ -1,0 +1,1803 @@
+/* mirplug's plugin ABI for C11 and C++17. It is generated from the mirplug-abi crate.
+   SPDX-License-Identifier: Apache-2.0 WITH LLVM-exception
+
+   The contract comes first, and then inline helpers that make a pass short.
+
+   Threads and lifetimes, unless a comment says otherwise:
+   - Whatever takes an MpFunctionView or an MpModuleView must be called on the thread that was given it, before the
+     pass returns. What it returns, and every array of the view, lives until the next edit.
+   - Everything else may be called on any thread. The host, its tables and every MpTargetView live as long as the
+     process.
+   - The host copies what it is given, so arguments need only live for the call. */
+#ifndef MIRPLUG_H
+#define MIRPLUG_H
+
+#include <stddef.h>
+#include <stdint.h>
+
+/* Borrowed UTF-8 text, with no terminator. Print it with "%.*s", (int)s.len, s.data. */
+typedef struct {
+  const char *data;
+  size_t len;
+} MpStr;
+
+/* Borrowed records, `stride` bytes apart: a later host's records may be longer. Index them with MP_AT. */
+#define MP_ARRAY_OF(T) struct { const T *data; size_t len, stride; }
+
+/* An instruction of one function. A handle is never reused within a pass. */
+typedef uint32_t MpInst;
+#define MP_INST_NONE UINT32_MAX
+
+/* A basic block of one function. */
+typedef uint32_t MpBlock;
+#define MP_BLOCK_NONE UINT32_MAX
+
+/* A virtual register of one function. */
+typedef uint32_t MpVReg;
+#define MP_VREG_NONE UINT32_MAX
+
+/* A place in a function's pool of operands. */
+typedef uint32_t MpSlot;
+#define MP_SLOT_NONE UINT32_MAX
+
+/* A cycle of the control-flow graph, valid until the graph changes. */
+typedef uint32_t MpCycle;
+#define MP_CYCLE_NONE UINT32_MAX
+
+/* Text that one function has interned. `NONE` is the empty text. */
+typedef uint32_t MpName;
+#define MP_NAME_NONE 0
+
+/* A register class of the target. */
+typedef uint16_t MpRegClass;
+#define MP_REG_CLASS_NONE 0
+
+/* A register bank of the target. */
+typedef uint16_t MpBank;
+#define MP_BANK_NONE 0
+
+/* A sub-register index of the target. `NONE` is the whole register. */
+typedef uint16_t MpSubReg;
+#define MP_SUB_REG_NONE 0
+
+/* A name that the target gives to operands, such as `src0`. */
+typedef uint16_t MpOperandName;
+#define MP_OPERAND_NAME_NONE 0
+
+/* One of the target's own operand types, such as `src.f32`. */
+typedef uint16_t MpOperandType;
+#define MP_OPERAND_TYPE_NONE 0
+
+/* A set of numbers in a target description. */
+typedef uint16_t MpSetId;
+#define MP_SET_ID_NONE 0
+
+/* A physical or a virtual register, or `$noreg`. */
+typedef uint32_t MpReg;
+/* `$noreg`. */
+#define MP_REG_NONE 0
+
+/* What an instruction does. Look a target's own opcodes up by name: their numbers change with LLVM. */
+typedef uint32_t MpOpcode;
+/* Stands for the absence of one. */
+#define MP_OPCODE_NONE UINT32_MAX
+
+/* Numbers from here on belong to one target description. */
+#define MP_OPCODE_FIRST_TARGET 1024
+
+/* The opcodes that all targets share. */
+enum {
+  MP_OPCODE_DBG_VALUE,
+  MP_OPCODE_DBG_VALUE_LIST,
+  MP_OPCODE_DBG_INSTR_REF,
+  MP_OPCODE_DBG_PHI,
+  MP_OPCODE_DBG_RECORD,
+  MP_OPCODE_DBG_LABEL,
+  MP_OPCODE_ANNOTATION_LABEL,
+  MP_OPCODE_ARITH_FENCE,
+  MP_OPCODE_BUNDLE,
+  MP_OPCODE_CFI_INSTRUCTION,
+  MP_OPCODE_CONVERGENCECTRL_ANCHOR,
+  MP_OPCODE_CONVERGENCECTRL_ENTRY,
+  MP_OPCODE_CONVERGENCECTRL_GLUE,
+  MP_OPCODE_CONVERGENCECTRL_LOOP,
+  MP_OPCODE_COPY,
+  MP_OPCODE_COPY_LANEMASK,
+  MP_OPCODE_COPY_TO_REGCLASS,
+  MP_OPCODE_EH_LABEL,
+  MP_OPCODE_EXTRACT_SUBREG,
+  MP_OPCODE_FAKE_USE,
+  MP_OPCODE_FAULTING_OP,
+  MP_OPCODE_FENTRY_CALL,
+  MP_OPCODE_GC_LABEL,
+  MP_OPCODE_ICALL_BRANCH_FUNNEL,
+  MP_OPCODE_IMPLICIT_DEF,
+  MP_OPCODE_INIT_UNDEF,
+  MP_OPCODE_INLINEASM,
+  MP_OPCODE_INLINEASM_BR,
+  MP_OPCODE_INSERT_SUBREG,
+  MP_OPCODE_JUMP_TABLE_DEBUG_INFO,
+  MP_OPCODE_KILL,
+  MP_OPCODE_LIFETIME_END,
+  MP_OPCODE_LIFETIME_START,
+  MP_OPCODE_LOAD_STACK_GUARD,
+  MP_OPCODE_LOCAL_ESCAPE,
+  MP_OPCODE_MEMBARRIER,
+  MP_OPCODE_PATCHABLE_EVENT_CALL,
+  MP_OPCODE_PATCHABLE_FUNCTION_ENTER,
+  MP_OPCODE_PATCHABLE_FUNCTION_EXIT,
+  MP_OPCODE_PATCHABLE_OP,
+  MP_OPCODE_PATCHABLE_RET,
+  MP_OPCODE_PATCHABLE_TAIL_CALL,
+  MP_OPCODE_PATCHABLE_TYPED_EVENT_CALL,
+  MP_OPCODE_PATCHPOINT,
+  MP_OPCODE_PHI,
+  MP_OPCODE_PREALLOCATED_ARG,
+  MP_OPCODE_PREALLOCATED_SETUP,
+  MP_OPCODE_PSEUDO_PROBE,
+  MP_OPCODE_REG_SEQUENCE,
+  MP_OPCODE_RELOC_NONE,
+  MP_OPCODE_STACKMAP,
+  MP_OPCODE_STATEPOINT,
+  MP_OPCODE_SUBREG_TO_REG,
+  MP_OPCODE_G_ABDS,
+  MP_OPCODE_G_ABDU,
+  MP_OPCODE_G_ABS,
+  MP_OPCODE_G_ADD,
+  MP_OPCODE_G_ADDRSPACE_CAST,
+  MP_OPCODE_G_AND,
+  MP_OPCODE_G_ANYEXT,
+  MP_OPCODE_G_ASHR,
+  MP_OPCODE_G_ASSERT_ALIGN,
+  MP_OPCODE_G_ASSERT_SEXT,
+  MP_OPCODE_G_ASSERT_ZEXT,
+  MP_OPCODE_G_ATOMICRMW_ADD,
+  MP_OPCODE_G_ATOMICRMW_AND,
+  MP_OPCODE_G_ATOMICRMW_FADD,
+  MP_OPCODE_G_ATOMICRMW_FMAX,
+  MP_OPCODE_G_ATOMICRMW_FMAXIMUM,
+  MP_OPCODE_G_ATOMICRMW_FMIN,
+  MP_OPCODE_G_ATOMICRMW_FMINIMUM,
+  MP_OPCODE_G_ATOMICRMW_FSUB,
+  MP_OPCODE_G_ATOMICRMW_MAX,
+  MP_OPCODE_G_ATOMICRMW_MIN,
+  MP_OPCODE_G_ATOMICRMW_NAND,
+  MP_OPCODE_G_ATOMICRMW_OR,
+  MP_OPCODE_G_ATOMICRMW_SUB,
+  MP_OPCODE_G_ATOMICRMW_UDEC_WRAP,
+  MP_OPCODE_G_ATOMICRMW_UINC_WRAP,
+  MP_OPCODE_G_ATOMICRMW_UMAX,
+  MP_OPCODE_G_ATOMICRMW_UMIN,
+  MP_OPCODE_G_ATOMICRMW_USUB_COND,
+  MP_OPCODE_G_ATOMICRMW_USUB_SAT,
+  MP_OPCODE_G_ATOMICRMW_XCHG,
+  MP_OPCODE_G_ATOMICRMW_XOR,
+  MP_OPCODE_G_ATOMIC_CMPXCHG,
+  MP_OPCODE_G_ATOMIC_CMPXCHG_WITH_SUCCESS,
+  MP_OPCODE_G_BITCAST,
+  MP_OPCODE_G_BITREVERSE,
+  MP_OPCODE_G_BLOCK_ADDR,
+  MP_OPCODE_G_BR,
+  MP_OPCODE_G_BRCOND,
+  MP_OPCODE_G_BRINDIRECT,
+  MP_OPCODE_G_BRJT,
+  MP_OPCODE_G_BSWAP,
+  MP_OPCODE_G_BUILD_VECTOR,
+  MP_OPCODE_G_BUILD_VECTOR_TRUNC,
+  MP_OPCODE_G_BZERO,
+  MP_OPCODE_G_CONCAT_VECTORS,
+  MP_OPCODE_G_CONSTANT,
+  MP_OPCODE_G_CONSTANT_FOLD_BARRIER,
+  MP_OPCODE_G_CONSTANT_POOL,
+  MP_OPCODE_G_CTLZ,
+  MP_OPCODE_G_CTLZ_ZERO_UNDEF,
+  MP_OPCODE_G_CTPOP,
+  MP_OPCODE_G_CTTZ,
+  MP_OPCODE_G_CTTZ_ZERO_UNDEF,
+  MP_OPCODE_G_DEBUGTRAP,
+  MP_OPCODE_G_DYN_STACKALLOC,
+  MP_OPCODE_G_EXTRACT,
+  MP_OPCODE_G_EXTRACT_SUBVECTOR,
+  MP_OPCODE_G_EXTRACT_VECTOR_ELT,
+  MP_OPCODE_G_FABS,
+  MP_OPCODE_G_FACOS,
+  MP_OPCODE_G_FADD,
+  MP_OPCODE_G_FASIN,
+  MP_OPCODE_G_FATAN,
+  MP_OPCODE_G_FATAN2,
+  MP_OPCODE_G_FCANONICALIZE,
+  MP_OPCODE_G_FCEIL,
+  MP_OPCODE_G_FCMP,
+  MP_OPCODE_G_FCONSTANT,
+  MP_OPCODE_G_FCOPYSIGN,
+  MP_OPCODE_G_FCOS,
+  MP_OPCODE_G_FCOSH,
+  MP_OPCODE_G_FDIV,
+  MP_OPCODE_G_FENCE,
+  MP_OPCODE_G_FEXP,
+  MP_OPCODE_G_FEXP10,
+  MP_OPCODE_G_FEXP2,
+  MP_OPCODE_G_FFLOOR,
+  MP_OPCODE_G_FFREXP,
+  MP_OPCODE_G_FLDEXP,
+  MP_OPCODE_G_FLOG,
+  MP_OPCODE_G_FLOG10,
+  MP_OPCODE_G_FLOG2,
+  MP_OPCODE_G_FMA,
+  MP_OPCODE_G_FMAD,
+  MP_OPCODE_G_FMAXIMUM,
+  MP_OPCODE_G_FMAXIMUMNUM,
+  MP_OPCODE_G_FMAXNUM,
+  MP_OPCODE_G_FMAXNUM_IEEE,
+  MP_OPCODE_G_FMINIMUM,
+  MP_OPCODE_G_FMINIMUMNUM,
+  MP_OPCODE_G_FMINNUM,
+  MP_OPCODE_G_FMINNUM_IEEE,
+  MP_OPCODE_G_FMODF,
+  MP_OPCODE_G_FMUL,
+  MP_OPCODE_G_FNEARBYINT,
+  MP_OPCODE_G_FNEG,
+  MP_OPCODE_G_FPEXT,
+  MP_OPCODE_G_FPOW,
+  MP_OPCODE_G_FPOWI,
+  MP_OPCODE_G_FPTOSI,
+  MP_OPCODE_G_FPTOSI_SAT,
+  MP_OPCODE_G_FPTOUI,
+  MP_OPCODE_G_FPTOUI_SAT,
+  MP_OPCODE_G_FPTRUNC,
+  MP_OPCODE_G_FRAME_INDEX,
+  MP_OPCODE_G_FREEZE,
+  MP_OPCODE_G_FREM,
+  MP_OPCODE_G_FRINT,
+  MP_OPCODE_G_FSHL,
+  MP_OPCODE_G_FSHR,
+  MP_OPCODE_G_FSIN,
+  MP_OPCODE_G_FSINCOS,
+  MP_OPCODE_G_FSINH,
+  MP_OPCODE_G_FSQRT,
+  MP_OPCODE_G_FSUB,
+  MP_OPCODE_G_FTAN,
+  MP_OPCODE_G_FTANH,
+  MP_OPCODE_G_GET_FPENV,
+  MP_OPCODE_G_GET_FPMODE,
+  MP_OPCODE_G_GET_ROUNDING,
+  MP_OPCODE_G_GLOBAL_VALUE,
+  MP_OPCODE_G_ICMP,
+  MP_OPCODE_G_IMPLICIT_DEF,
+  MP_OPCODE_G_INDEXED_LOAD,
+  MP_OPCODE_G_INDEXED_SEXTLOAD,
+  MP_OPCODE_G_INDEXED_STORE,
+  MP_OPCODE_G_INDEXED_ZEXTLOAD,
+  MP_OPCODE_G_INSERT,
+  MP_OPCODE_G_INSERT_SUBVECTOR,
+  MP_OPCODE_G_INSERT_VECTOR_ELT,
+  MP_OPCODE_G_INTRINSIC,
+  MP_OPCODE_G_INTRINSIC_CONVERGENT,
+  MP_OPCODE_G_INTRINSIC_CONVERGENT_W_SIDE_EFFECTS,
+  MP_OPCODE_G_INTRINSIC_FPTRUNC_ROUND,
+  MP_OPCODE_G_INTRINSIC_LLRINT,
+  MP_OPCODE_G_INTRINSIC_LRINT,
+  MP_OPCODE_G_INTRINSIC_ROUND,
+  MP_OPCODE_G_INTRINSIC_ROUNDEVEN,
+  MP_OPCODE_G_INTRINSIC_TRUNC,
+  MP_OPCODE_G_INTRINSIC_W_SIDE_EFFECTS,
+  MP_OPCODE_G_INTTOPTR,
+  MP_OPCODE_G_INVOKE_REGION_START,
+  MP_OPCODE_G_IS_FPCLASS,
+  MP_OPCODE_G_JUMP_TABLE,
+  MP_OPCODE_G_LLROUND,
+  MP_OPCODE_G_LOAD,
+  MP_OPCODE_G_LROUND,
+  MP_OPCODE_G_LSHR,
+  MP_OPCODE_G_MEMCPY,
+  MP_OPCODE_G_MEMCPY_INLINE,
+  MP_OPCODE_G_MEMMOVE,
+  MP_OPCODE_G_MEMSET,
+  MP_OPCODE_G_MERGE_VALUES,
+  MP_OPCODE_G_MUL,
+  MP_OPCODE_G_OR,
+  MP_OPCODE_G_PHI,
+  MP_OPCODE_G_PREFETCH,
+  MP_OPCODE_G_PTRAUTH_GLOBAL_VALUE,
+  MP_OPCODE_G_PTRMASK,
+  MP_OPCODE_G_PTRTOINT,
+  MP_OPCODE_G_PTR_ADD,
+  MP_OPCODE_G_READCYCLECOUNTER,
+  MP_OPCODE_G_READSTEADYCOUNTER,
+  MP_OPCODE_G_READ_REGISTER,
+  MP_OPCODE_G_RESET_FPENV,
+  MP_OPCODE_G_RESET_FPMODE,
+  MP_OPCODE_G_ROTL,
+  MP_OPCODE_G_ROTR,
+  MP_OPCODE_G_SADDE,
+  MP_OPCODE_G_SADDO,
+  MP_OPCODE_G_SADDSAT,
+  MP_OPCODE_G_SAVGCEIL,
+  MP_OPCODE_G_SAVGFLOOR,
+  MP_OPCODE_G_SBFX,
+  MP_OPCODE_G_SCMP,
+  MP_OPCODE_G_SDIV,
+  MP_OPCODE_G_SDIVFIX,
+  MP_OPCODE_G_SDIVFIXSAT,
+  MP_OPCODE_G_SDIVREM,
+  MP_OPCODE_G_SELECT,
+  MP_OPCODE_G_SET_FPENV,
+  MP_OPCODE_G_SET_FPMODE,
+  MP_OPCODE_G_SET_ROUNDING,
+  MP_OPCODE_G_SEXT,
+  MP_OPCODE_G_SEXTLOAD,
+  MP_OPCODE_G_SEXT_INREG,
+  MP_OPCODE_G_SHL,
+  MP_OPCODE_G_SHUFFLE_VECTOR,
+  MP_OPCODE_G_SITOFP,
+  MP_OPCODE_G_SMAX,
+  MP_OPCODE_G_SMIN,
+  MP_OPCODE_G_SMULFIX,
+  MP_OPCODE_G_SMULFIXSAT,
+  MP_OPCODE_G_SMULH,
+  MP_OPCODE_G_SMULO,
+  MP_OPCODE_G_SPLAT_VECTOR,
+  MP_OPCODE_G_SREM,
+  MP_OPCODE_G_SSHLSAT,
+  MP_OPCODE_G_SSUBE,
+  MP_OPCODE_G_SSUBO,
+  MP_OPCODE_G_SSUBSAT,
+  MP_OPCODE_G_STACKRESTORE,
+  MP_OPCODE_G_STACKSAVE,
+  MP_OPCODE_G_STEP_VECTOR,
+  MP_OPCODE_G_STORE,
+  MP_OPCODE_G_STRICT_FADD,
+  MP_OPCODE_G_STRICT_FDIV,
+  MP_OPCODE_G_STRICT_FLDEXP,
+  MP_OPCODE_G_STRICT_FMA,
+  MP_OPCODE_G_STRICT_FMUL,
+  MP_OPCODE_G_STRICT_FREM,
+  MP_OPCODE_G_STRICT_FSQRT,
+  MP_OPCODE_G_STRICT_FSUB,
+  MP_OPCODE_G_SUB,
+  MP_OPCODE_G_TRAP,
+  MP_OPCODE_G_TRUNC,
+  MP_OPCODE_G_TRUNC_SSAT_S,
+  MP_OPCODE_G_TRUNC_SSAT_U,
+  MP_OPCODE_G_TRUNC_USAT_U,
+  MP_OPCODE_G_UADDE,
+  MP_OPCODE_G_UADDO,
+  MP_OPCODE_G_UADDSAT,
+  MP_OPCODE_G_UAVGCEIL,
+  MP_OPCODE_G_UAVGFLOOR,
+  MP_OPCODE_G_UBFX,
+  MP_OPCODE_G_UBSANTRAP,
+  MP_OPCODE_G_UCMP,
+  MP_OPCODE_G_UDIV,
+  MP_OPCODE_G_UDIVFIX,
+  MP_OPCODE_G_UDIVFIXSAT,
+  MP_OPCODE_G_UDIVREM,
+  MP_OPCODE_G_UITOFP,
+  MP_OPCODE_G_UMAX,
+  MP_OPCODE_G_UMIN,
+  MP_OPCODE_G_UMULFIX,
+  MP_OPCODE_G_UMULFIXSAT,
+  MP_OPCODE_G_UMULH,
+  MP_OPCODE_G_UMULO,
+  MP_OPCODE_G_UNMERGE_VALUES,
+  MP_OPCODE_G_UREM,
+  MP_OPCODE_G_USHLSAT,
+  MP_OPCODE_G_USUBE,
+  MP_OPCODE_G_USUBO,
+  MP_OPCODE_G_USUBSAT,
+  MP_OPCODE_G_VAARG,
+  MP_OPCODE_G_VASTART,
+  MP_OPCODE_G_VECREDUCE_ADD,
+  MP_OPCODE_G_VECREDUCE_AND,
+  MP_OPCODE_G_VECREDUCE_FADD,
+  MP_OPCODE_G_VECREDUCE_FMAX,
+  MP_OPCODE_G_VECREDUCE_FMAXIMUM,
+  MP_OPCODE_G_VECREDUCE_FMIN,
+  MP_OPCODE_G_VECREDUCE_FMINIMUM,
+  MP_OPCODE_G_VECREDUCE_FMUL,
+  MP_OPCODE_G_VECREDUCE_MUL,
+  MP_OPCODE_G_VECREDUCE_OR,
+  MP_OPCODE_G_VECREDUCE_SEQ_FADD,
+  MP_OPCODE_G_VECREDUCE_SEQ_FMUL,
+  MP_OPCODE_G_VECREDUCE_SMAX,
+  MP_OPCODE_G_VECREDUCE_SMIN,
+  MP_OPCODE_G_VECREDUCE_UMAX,
+  MP_OPCODE_G_VECREDUCE_UMIN,
+  MP_OPCODE_G_VECREDUCE_XOR,
+  MP_OPCODE_G_VECTOR_COMPRESS,
+  MP_OPCODE_G_VSCALE,
+  MP_OPCODE_G_WRITE_REGISTER,
+  MP_OPCODE_G_XOR,
+  MP_OPCODE_G_ZEXT,
+  MP_OPCODE_G_ZEXTLOAD,
+  MP_OPCODE_G_ALLOCA,
+  MP_OPCODE_G_ARGUMENTS,
+  MP_OPCODE_G_CALL,
+  MP_OPCODE_G_CONSTANT_EXPR,
+  MP_OPCODE_G_ELEMENT_PTR,
+  MP_OPCODE_G_INVOKE,
+  MP_OPCODE_G_LANDING_PAD,
+  MP_OPCODE_G_OPAQUE,
+  MP_OPCODE_G_POISON,
+  MP_OPCODE_G_RETURN,
+  MP_OPCODE_G_SWITCH,
+  MP_OPCODE_G_UNREACHABLE,
+};
+
+/* What one lane of a value is. MIR has only scalars and pointers; `.ll` adds the float formats. */
+typedef uint8_t MpTypeKind;
+/* The register has a class instead. */
+#define MP_TYPE_KIND_NONE 0
+/* So many bits. */
+#define MP_TYPE_KIND_SCALAR 1
+#define MP_TYPE_KIND_POINTER 2
+#define MP_TYPE_KIND_HALF 3
+#define MP_TYPE_KIND_BFLOAT 4
+#define MP_TYPE_KIND_FLOAT 5
+#define MP_TYPE_KIND_DOUBLE 6
+#define MP_TYPE_KIND_X86_FP80 7
+#define MP_TYPE_KIND_FP128 8
+#define MP_TYPE_KIND_PPC_FP128 9
+
+/* What an `Operand` is, and so what its `id` and `value` mean. Treat an unknown kind as opaque. */
+typedef uint8_t MpOperandKind;
+/* `id` is a `Reg` and `value` a `SubReg`. */
+#define MP_OPERAND_KIND_REGISTER 0
+/* `value` is the number; `id` names its comment, if it has one. */
+#define MP_OPERAND_KIND_IMMEDIATE 1
+/* `%subreg.sub0`: `value` is a `SubReg`. */
+#define MP_OPERAND_KIND_SUBREG_INDEX 2
+/* `i32 7`, at most 64 bits wide: `id` is the width and `value` the sign-extended number. */
+#define MP_OPERAND_KIND_INTEGER 3
+/* `i128 7`: `value` is the width and `id` names the decimal digits. */
+#define MP_OPERAND_KIND_WIDE_INTEGER 4
+/* `float 1.5`: `value` is a `TypeKind` and `id` names the literal. */
+#define MP_OPERAND_KIND_FLOAT 5
+/* `id` is a `Block`. */
+#define MP_OPERAND_KIND_BLOCK 6
+/* `id` is the object's number; `value` is the `Name` of its alloca, if it has one. */
+#define MP_OPERAND_KIND_STACK_OBJECT 7
+/* `id` is the object's number. */
+#define MP_OPERAND_KIND_FIXED_STACK_OBJECT 8
+/* `id` is the entry's number and `value` an offset. */
+#define MP_OPERAND_KIND_CONSTANT_POOL 9
+/* `id` is the table's number. */
+#define MP_OPERAND_KIND_JUMP_TABLE 10
+/* `id` names it, as spelled after `@`; `value` is an offset. */
+#define MP_OPERAND_KIND_GLOBAL 11
+/* `id` names it, as spelled after `&`; `value` is an offset. */
+#define MP_OPERAND_KIND_EXTERNAL_SYMBOL 12
+/* `id` names it and `value` is an offset. */
+#define MP_OPERAND_KIND_MC_SYMBOL 13
+/* `id` names the text in its parentheses and `value` is an offset. */
+#define MP_OPERAND_KIND_BLOCK_ADDRESS 14
+/* `id` names it and `value` is an offset. */
+#define MP_OPERAND_KIND_TARGET_INDEX 15
+/* The registers that a call preserves: `id` names the mask, or its whole `CustomRegMask(...)`. */
+#define MP_OPERAND_KIND_REGISTER_MASK 16
+/* `id` names the text in its parentheses. */
+#define MP_OPERAND_KIND_LIVE_OUT 17
+/* `id` names its whole text. */
+#define MP_OPERAND_KIND_METADATA 18
+/* `id` names its whole text. */
+#define MP_OPERAND_KIND_CFI 19
+/* `id` names the intrinsic, without the `@`. */
+#define MP_OPERAND_KIND_INTRINSIC 20
+/* `value` is an `IntPredicate`. */
+#define MP_OPERAND_KIND_INT_PREDICATE 21
+/* `value` is a `FloatPredicate`. */
+#define MP_OPERAND_KIND_FLOAT_PREDICATE 22
+/* `id` names the text in its parentheses. */
+#define MP_OPERAND_KIND_SHUFFLE_MASK 23
+/* `id` is an instruction's debug number and `value` one of its operands. */
+#define MP_OPERAND_KIND_DEBUG_INSTR_REF 24
+/* `value` is the mask. */
+#define MP_OPERAND_KIND_LANE_MASK 25
+/* An immediate in the target's own notation, which `id` names. */
+#define MP_OPERAND_KIND_MNEMONIC 26
+/* LLVM IR that generic MIR has no form for, which `id` names. The registers after it fill its gaps. */
+#define MP_OPERAND_KIND_IR_TEXT 27
+
+/* How an instruction uses a register operand. */
+typedef uint16_t MpRegFlags;
+#define MP_REG_FLAGS_DEF (1u << 0)
+#define MP_REG_FLAGS_IMPLICIT (1u << 1)
+#define MP_REG_FLAGS_INTERNAL (1u << 2)
+#define MP_REG_FLAGS_DEAD (1u << 3)
+#define MP_REG_FLAGS_KILLED (1u << 4)
+#define MP_REG_FLAGS_UNDEF (1u << 5)
+#define MP_REG_FLAGS_EARLY_CLOBBER (1u << 6)
+#define MP_REG_FLAGS_RENAMABLE (1u << 7)
+#define MP_REG_FLAGS_DEBUG_USE (1u << 8)
+
+/* The condition of `G_ICMP`. */
+typedef uint8_t MpIntPredicate;
+#define MP_INT_PREDICATE_EQ 0
+#define MP_INT_PREDICATE_NE 1
+#define MP_INT_PREDICATE_UGT 2
+#define MP_INT_PREDICATE_UGE 3
+#define MP_INT_PREDICATE_ULT 4
+#define MP_INT_PREDICATE_ULE 5
+#define MP_INT_PREDICATE_SGT 6
+#define MP_INT_PREDICATE_SGE 7
+#define MP_INT_PREDICATE_SLT 8
+#define MP_INT_PREDICATE_SLE 9
+
+/* The condition of `G_FCMP`. Its bits are the outcomes that it accepts: 1 equal, 2 greater, 4 less, 8 unordered. */
+typedef uint8_t MpFloatPredicate;
+#define MP_FLOAT_PREDICATE_FALSE 0
+#define MP_FLOAT_PREDICATE_OEQ 1
+#define MP_FLOAT_PREDICATE_OGT 2
+#define MP_FLOAT_PREDICATE_OGE 3
+#define MP_FLOAT_PREDICATE_OLT 4
+#define MP_FLOAT_PREDICATE_OLE 5
+#define MP_FLOAT_PREDICATE_ONE 6
+#define MP_FLOAT_PREDICATE_ORD 7
+#define MP_FLOAT_PREDICATE_UNO 8
+#define MP_FLOAT_PREDICATE_UEQ 9
+#define MP_FLOAT_PREDICATE_UGT 10
+#define MP_FLOAT_PREDICATE_UGE 11
+#define MP_FLOAT_PREDICATE_ULT 12
+#define MP_FLOAT_PREDICATE_ULE 13
+#define MP_FLOAT_PREDICATE_UNE 14
+#define MP_FLOAT_PREDICATE_TRUE 15
+
+/* The nature of a `MemoryAccess`. */
+typedef uint16_t MpMemoryFlags;
+#define MP_MEMORY_FLAGS_VOLATILE (1u << 0)
+#define MP_MEMORY_FLAGS_NON_TEMPORAL (1u << 1)
+#define MP_MEMORY_FLAGS_DEREFERENCEABLE (1u << 2)
+#define MP_MEMORY_FLAGS_INVARIANT (1u << 3)
+#define MP_MEMORY_FLAGS_LOAD (1u << 4)
+#define MP_MEMORY_FLAGS_STORE (1u << 5)
+
+/* The ordering of an atomic access. */
+typedef uint8_t MpOrdering;
+#define MP_ORDERING_NOT_ATOMIC 0
+#define MP_ORDERING_UNORDERED 1
+#define MP_ORDERING_MONOTONIC 2
+#define MP_ORDERING_ACQUIRE 3
+#define MP_ORDERING_RELEASE 4
+#define MP_ORDERING_ACQ_REL 5
+#define MP_ORDERING_SEQ_CST 6
+
+/* How the lanes of an operation's results depend on its operands. */
+typedef uint8_t MpLanes;
+/* It is not about lanes: a branch, a load, an address. */
+#define MP_LANES_NONE 0
+/* Lane `i` of each result depends on lane `i` of each operand, and on the shared operands. */
+#define MP_LANES_LANE_WISE 1
+/* It moves or combines lanes, and has a meaning on scalars too. */
+#define MP_LANES_CROSS_LANE 2
+/* It moves or combines lanes, and has no scalar form. */
+#define MP_LANES_VECTOR_ONLY 3
+
+/* What stands in one place of a signature. `A` is the place's type variable. */
+typedef uint8_t MpForm;
+/* A register of type `A`, written as the bare variable. */
+#define MP_FORM_VALUE 0
+/* A register of type `A`, which is a vector. */
+#define MP_FORM_VECTOR 1
+/* A register of type `A`, which is a pointer or a vector of them. */
+#define MP_FORM_POINTER 2
+/* A register of type `A`, which is no vector: all lanes share it. */
+#define MP_FORM_SHARED 3
+/* A register of type `A`, which has either a value for each lane or one for all. */
+#define MP_FORM_EITHER 4
+/* A register with the type of one lane of `A`. */
+#define MP_FORM_ELEMENT 5
+/* A register of type `A`, which is a vector as long as the operation's first vector. */
+#define MP_FORM_MASK 6
+/* An immediate. One that was read from LLVM IR may be a typed integer. */
+#define MP_FORM_IMMEDIATE 7
+/* A typed integer. */
+#define MP_FORM_INTEGER 8
+/* A floating-point constant. */
+#define MP_FORM_FLOAT 9
+#define MP_FORM_INT_PREDICATE 10
+#define MP_FORM_FLOAT_PREDICATE 11
+#define MP_FORM_BLOCK 12
+#define MP_FORM_SHUFFLE_MASK 13
+/* Anything at all. */
+#define MP_FORM_ANY 14
+
+/* What the description says of an opcode. */
+typedef uint32_t MpProperties;
+#define MP_PROPERTIES_VARIADIC (1u << 0)
+#define MP_PROPERTIES_PSEUDO (1u << 1)
+/* It emits no code. */
+#define MP_PROPERTIES_META (1u << 2)
+#define MP_PROPERTIES_RETURN (1u << 3)
+#define MP_PROPERTIES_CALL (1u << 4)
+/* Control never falls past it. */
+#define MP_PROPERTIES_BARRIER (1u << 5)
+#define MP_PROPERTIES_TERMINATOR (1u << 6)
+#define MP_PROPERTIES_BRANCH (1u << 7)
+#define MP_PROPERTIES_INDIRECT_BRANCH (1u << 8)
+#define MP_PROPERTIES_COMPARE (1u << 9)
+#define MP_PROPERTIES_MOVE_IMMEDIATE (1u << 10)
+#define MP_PROPERTIES_MOVE_REGISTER (1u << 11)
+#define MP_PROPERTIES_MAY_LOAD (1u << 12)
+#define MP_PROPERTIES_MAY_STORE (1u << 13)
+#define MP_PROPERTIES_MAY_RAISE_FP_EXCEPTION (1u << 14)
+#define MP_PROPERTIES_SIDE_EFFECTS (1u << 15)
+#define MP_PROPERTIES_COMMUTABLE (1u << 16)
+#define MP_PROPERTIES_CONVERGENT (1u << 17)
+#define MP_PROPERTIES_NOT_DUPLICABLE (1u << 18)
+#define MP_PROPERTIES_VARIADIC_DEFS (1u << 19)
+/* It works on typed registers, before instruction selection. */
+#define MP_PROPERTIES_GENERIC (1u << 20)
+/* No description has it, so it counts as doing anything. */
+#define MP_PROPERTIES_UNDESCRIBED (1u << 31)
+
+/* What belongs in an operand. */
+typedef uint8_t MpRole;
+/* The target decides. */
+#define MP_ROLE_ANY 0
+#define MP_ROLE_IMMEDIATE 1
+#define MP_ROLE_REGISTER 2
+/* One part of a memory address. */
+#define MP_ROLE_ADDRESS 3
+#define MP_ROLE_PC_RELATIVE 4
+/* A generic register. */
+#define MP_ROLE_TYPED 5
+
+/* Constraints on an operand. */
+typedef uint8_t MpOperandFlags;
+#define MP_OPERAND_FLAGS_EARLY_CLOBBER (1u << 0)
+#define MP_OPERAND_FLAGS_OPTIONAL_DEF (1u << 1)
+
+/* What an instruction is allowed to assume, and where it came from. */
+typedef uint32_t MpInstFlags;
+#define MP_INST_FLAGS_FRAME_SETUP (1u << 0)
+#define MP_INST_FLAGS_FRAME_DESTROY (1u << 1)
+#define MP_INST_FLAGS_NO_NANS (1u << 2)
+#define MP_INST_FLAGS_NO_INFS (1u << 3)
+#define MP_INST_FLAGS_NO_SIGNED_ZEROS (1u << 4)
+#define MP_INST_FLAGS_ALLOW_RECIPROCAL (1u << 5)
+#define MP_INST_FLAGS_CONTRACT (1u << 6)
+#define MP_INST_FLAGS_APPROXIMATE (1u << 7)
+#define MP_INST_FLAGS_REASSOCIATE (1u << 8)
+#define MP_INST_FLAGS_NO_UNSIGNED_WRAP (1u << 9)
+#define MP_INST_FLAGS_NO_SIGNED_WRAP (1u << 10)
+#define MP_INST_FLAGS_EXACT (1u << 11)
+#define MP_INST_FLAGS_NO_FP_EXCEPT (1u << 12)
+#define MP_INST_FLAGS_NO_MERGE (1u << 13)
+#define MP_INST_FLAGS_UNPREDICTABLE (1u << 14)
+#define MP_INST_FLAGS_NO_CONVERGENT (1u << 15)
+#define MP_INST_FLAGS_NON_NEGATIVE (1u << 16)
+#define MP_INST_FLAGS_DISJOINT (1u << 17)
+#define MP_INST_FLAGS_NO_UNSIGNED_SIGNED_WRAP (1u << 18)
+#define MP_INST_FLAGS_SAME_SIGN (1u << 19)
+#define MP_INST_FLAGS_IN_BOUNDS (1u << 20)
+#define MP_INST_FLAGS_LIVE_RANGE_SPLIT (1u << 21)
+/* It is in one bundle with the instruction before it. MIR shows this with braces. */
+#define MP_INST_FLAGS_BUNDLED (1u << 31)
+
+/* How far a function has come through code generation. One that could be at several, as a
+   function with no virtual registers can, is at all of them. */
+typedef uint32_t MpStage;
+/* In SSA form, and not marked as selected. */
+#define MP_STAGE_GENERIC (1u << 0)
+/* In SSA form, with no `G_*` instruction left. */
+#define MP_STAGE_SSA (1u << 1)
+/* Out of SSA form, with virtual registers left. */
+#define MP_STAGE_PRE_RA (1u << 2)
+/* Physical registers only. */
+#define MP_STAGE_POST_RA (1u << 3)
+
+/* Every stage. */
+#define MP_STAGE_ANY UINT32_MAX
+
+/* How a block can be entered other than by a branch. */
+typedef uint32_t MpBlockFlags;
+#define MP_BLOCK_FLAGS_ADDRESS_TAKEN (1u << 0)
+#define MP_BLOCK_FLAGS_IR_ADDRESS_TAKEN (1u << 1)
+#define MP_BLOCK_FLAGS_LANDING_PAD (1u << 2)
+#define MP_BLOCK_FLAGS_INLINE_ASM_TARGET (1u << 3)
+#define MP_BLOCK_FLAGS_FUNCLET_ENTRY (1u << 4)
+#define MP_BLOCK_FLAGS_SCOPE_ENTRY (1u << 5)
+
+/* The version of this contract. */
+#define MP_ABI_VERSION 1u
+
+/* The one symbol that a plugin must export, an `Entry`. */
+#define MP_ENTRY_SYMBOL "mirplug_plugin"
+
+/* How a call ended. */
+typedef uint32_t MpStatus;
+#define MP_STATUS_OK 0
+/* The reason was given to the host, or can be had from it. */
+#define MP_STATUS_FAILED 1
+
+/* The values that an option takes. */
+typedef uint32_t MpOptionKind;
+/* Written `name` or `no-name`. */
+#define MP_OPTION_KIND_FLAG 0
+/* Written `name=12`. */
+#define MP_OPTION_KIND_INTEGER 1
+/* Written `name=text`. */
+#define MP_OPTION_KIND_TEXT 2
+
+/* What a pass says of itself. */
+typedef uint32_t MpPassFlags;
+/* One instance may run on several functions at once. */
+#define MP_PASS_FLAGS_PARALLEL (1u << 0)
+/* It may add globals. They go before the functions of a `.mir` file, so the host holds its output back. */
+#define MP_PASS_FLAGS_ADDS_GLOBALS (1u << 1)
+
+#define MP_REPORT_TABLE_ID "mirplug.report.1"
+
+/* The kinds of thing that a target has names for. */
+typedef uint32_t MpNamespace;
+#define MP_NAMESPACE_OPCODE 0
+#define MP_NAMESPACE_REGISTER 1
+#define MP_NAMESPACE_CLASS 2
+#define MP_NAMESPACE_SUBREG 3
+#define MP_NAMESPACE_BANK 4
+#define MP_NAMESPACE_OPERAND 5
+#define MP_NAMESPACE_OPERAND_TYPE 6
+/* Its number is a `SetId` of opcodes' target indices. */
+#define MP_NAMESPACE_OPCODE_TRAIT 7
+/* Its number is a `SetId` of classes. */
+#define MP_NAMESPACE_CLASS_TRAIT 8
+/* Its number is a `SetId` of the registers that it preserves. */
+#define MP_NAMESPACE_MASK 9
+#define MP_NAMESPACE_RELATION 10
+/* Its number is 1 if the subtarget has it, and otherwise 0. */
+#define MP_NAMESPACE_FEATURE 11
+
+#define MP_TARGET_TABLE_ID "mirplug.target.1"
+
+#define MP_QUERY_TABLE_ID "mirplug.query.1"
+
+#define MP_EDIT_TABLE_ID "mirplug.edit.1"
+
+/* The probability of an edge that is always taken. */
+#define MP_CERTAIN 0x80000000u
+
+#define MP_BLOCK_TABLE_ID "mirplug.blocks.1"
+
+/* Why a physical register may not be overwritten at some point. With none of them, it is free. */
+typedef uint32_t MpRegState;
+/* Some part of it may be read before it is next written. */
+#define MP_REG_STATE_LIVE (1u << 0)
+/* It is kept from the register allocator, so its liveness is not tracked. */
+#define MP_REG_STATE_RESERVED (1u << 1)
+/* The caller expects some part of it to be preserved. */
+#define MP_REG_STATE_CALLEE_SAVED (1u << 2)
+
+#define MP_MACHINE_TABLE_ID "mirplug.machine.1"
+
+/* Who can name a global. */
+typedef uint32_t MpLinkage;
+/* This module, and it has no symbol. */
+#define MP_LINKAGE_PRIVATE 0
+/* This module. */
+#define MP_LINKAGE_INTERNAL 1
+/* Every module. */
+#define MP_LINKAGE_EXTERNAL 2
+/* Every module; the linker keeps one of their definitions. */
+#define MP_LINKAGE_WEAK 3
+/* Another module defines it. */
+#define MP_LINKAGE_DECLARATION 4
+
+/* The nature of a global. */
+typedef uint32_t MpGlobalFlags;
+#define MP_GLOBAL_FLAGS_CONSTANT (1u << 0)
+/* Only the program or library that it is linked into can name it. */
+#define MP_GLOBAL_FLAGS_HIDDEN (1u << 1)
+
+/* What a `Field` holds. */
+typedef uint32_t MpFieldKind;
+/* Its `bytes`. */
+#define MP_FIELD_KIND_BYTES 0
+/* `size` bytes of zero. */
+#define MP_FIELD_KIND_ZEROS 1
+/* The low `size` bytes of `value`, in the target's order. */
+#define MP_FIELD_KIND_INTEGER 2
+/* The address of the global or function that its `bytes` name. */
+#define MP_FIELD_KIND_POINTER 3
+
+#define MP_MODULE_TABLE_ID "mirplug.module.1"
+
+typedef struct MpType MpType;
+typedef struct MpPointerSize MpPointerSize;
+typedef struct MpOperand MpOperand;
+typedef struct MpMemoryAccess MpMemoryAccess;
+typedef struct MpPlace MpPlace;
+typedef struct MpOperation MpOperation;
+typedef struct MpOperationRow MpOperationRow;
+typedef struct MpSpan MpSpan;
+typedef struct MpOpcodeInfo MpOpcodeInfo;
+typedef struct MpOperandInfo MpOperandInfo;
+typedef struct MpClassInfo MpClassInfo;
+typedef struct MpClassPart MpClassPart;
+typedef struct MpSubRegInfo MpSubRegInfo;
+typedef struct MpTargetView MpTargetView;
+typedef struct MpInstRecord MpInstRecord;
+typedef struct MpLink MpLink;
+typedef struct MpVRegRecord MpVRegRecord;
+typedef struct MpBlockRecord MpBlockRecord;
+typedef struct MpBlockFacts MpBlockFacts;
+typedef struct MpCycleRecord MpCycleRecord;
+typedef struct MpFlowView MpFlowView;
+typedef struct MpFunctionView MpFunctionView;
+typedef struct MpHost MpHost;
+typedef struct MpPluginDescriptor MpPluginDescriptor;
+typedef struct MpOptionValue MpOptionValue;
+typedef struct MpPassOption MpPassOption;
+typedef struct MpPassDescriptor MpPassDescriptor;
+typedef struct MpReportTable MpReportTable;
+typedef struct MpTargetTable MpTargetTable;
+typedef struct MpQueryTable MpQueryTable;
+typedef struct MpPosition MpPosition;
+typedef struct MpInstSpec MpInstSpec;
+typedef struct MpEditTable MpEditTable;
+typedef struct MpLiveIn MpLiveIn;
+typedef struct MpBlockTable MpBlockTable;
+typedef struct MpStackSlot MpStackSlot;
+typedef struct MpMachineTable MpMachineTable;
+typedef struct MpModuleView MpModuleView;
+typedef struct MpField MpField;
+typedef struct MpGlobalSpec MpGlobalSpec;
+typedef struct MpModuleTable MpModuleTable;
+
+typedef MP_ARRAY_OF(MpBlock) MpBlockArray;
+typedef MP_ARRAY_OF(MpBlockFacts) MpBlockFactsArray;
+typedef MP_ARRAY_OF(MpBlockRecord) MpBlockRecordArray;
+typedef MP_ARRAY_OF(MpClassInfo) MpClassInfoArray;
+typedef MP_ARRAY_OF(MpClassPart) MpClassPartArray;
+typedef MP_ARRAY_OF(MpCycleRecord) MpCycleRecordArray;
+typedef MP_ARRAY_OF(MpField) MpFieldArray;
+typedef MP_ARRAY_OF(MpInstRecord) MpInstRecordArray;
+typedef MP_ARRAY_OF(MpLink) MpLinkArray;
+typedef MP_ARRAY_OF(MpLiveIn) MpLiveInArray;
+typedef MP_ARRAY_OF(MpMemoryAccess) MpMemoryAccessArray;
+typedef MP_ARRAY_OF(MpOpcodeInfo) MpOpcodeInfoArray;
+typedef MP_ARRAY_OF(MpOperand) MpOperandArray;
+typedef MP_ARRAY_OF(MpOperandInfo) MpOperandInfoArray;
+typedef MP_ARRAY_OF(MpOperationRow) MpOperationRowArray;
+typedef MP_ARRAY_OF(MpOptionValue) MpOptionValueArray;
+typedef MP_ARRAY_OF(MpPassDescriptor) MpPassDescriptorArray;
+typedef MP_ARRAY_OF(MpPassOption) MpPassOptionArray;
+typedef MP_ARRAY_OF(MpPlace) MpPlaceArray;
+typedef MP_ARRAY_OF(MpReg) MpRegArray;
+typedef MP_ARRAY_OF(MpRegClass) MpRegClassArray;
+typedef MP_ARRAY_OF(MpSpan) MpSpanArray;
+typedef MP_ARRAY_OF(MpStr) MpStrArray;
+typedef MP_ARRAY_OF(MpSubRegInfo) MpSubRegInfoArray;
+typedef MP_ARRAY_OF(uint16_t) MpU16Array;
+typedef MP_ARRAY_OF(uint32_t) MpU32Array;
+typedef MP_ARRAY_OF(uint8_t) MpU8Array;
+typedef MP_ARRAY_OF(MpVRegRecord) MpVRegRecordArray;
+
+/* A scalar, a pointer, or a vector of either. */
+struct MpType {
+  /* What each lane is. */
+  MpTypeKind kind;
+  /* 1 if the lane count is multiplied by `vscale`. */
+  uint8_t scalable;
+  /* 0 unless this is a vector. */
+  uint16_t lanes;
+  /* The bits in a lane, or a pointer's address space. */
+  uint32_t size;
+};
+
+/* What the data layout says of the pointers in one address space. */
+struct MpPointerSize {
+  /* The size of a pointer. */
+  uint32_t bits;
+  /* The size of an offset from one. */
+  uint32_t index_bits;
+};
+
+/* One operand. It is passed by value, so it never grows. */
+struct MpOperand {
+  /* What it is. */
+  MpOperandKind kind;
+  /* One more than the index of the definition that this use is tied to, if the opcode does not say so itself. */
+  uint8_t tie;
+  /* A register's `RegFlags`. For other kinds, the function's number for its `target-flags(...)`, or 0. */
+  uint16_t flags;
+  /* See `OperandKind`. */
+  uint32_t id;
+  /* See `OperandKind`. */
+  int64_t value;
+};
+
+/* One memory operand. It is passed by value, so it never grows. */
+struct MpMemoryAccess {
+  /* The distance in bytes from `base`. */
+  int64_t offset;
+  /* What is read or written; `Type::NONE` if the size is unknown. */
+  MpType ty;
+  /* The alignment of the access, or 0 if that is its size. */
+  uint64_t align;
+  /* The alignment of `base`, or 0 if that is the same. */
+  uint64_t base_align;
+  /* What the address is derived from, such as `%ir.p` or `%stack.0`. */
+  MpName base;
+  /* The quoted synchronisation scope, unless it is the whole system. */
+  MpName scope;
+  /* The target's quoted flags. */
+  MpName target_flags;
+  /* Alias and range metadata, as written. */
+  MpName metadata;
+  /* The address space. */
+  uint32_t address_space;
+  /* Its nature. */
+  MpMemoryFlags flags;
+  /* The ordering, on success if it can fail. */
+  MpOrdering ordering;
+  /* The ordering of a compare-and-exchange that fails. */
+  MpOrdering failure_ordering;
+};
+
+/* One result or operand of an operation. */
+struct MpPlace {
+  /* What stands there. */
+  MpForm form;
+  /* Its type variable: 0 for `A`. */
+  uint8_t variable;
+};
+
+/* A row of the table, as the host serves it. */
+struct MpOperation {
+  /* Its results, then its operands. An intrinsic's name is not counted. */
+  MpPlaceArray places;
+  /* How many places are results. */
+  uint8_t result_count;
+  /* How its lanes depend on each other. */
+  MpLanes lanes;
+  /* 1 if the places do not list all that an instruction may have. */
+  uint8_t variadic;
+};
+
+/* A row of the table, as a plugin declares it for an intrinsic. */
+struct MpOperationRow {
+  /* The intrinsic, without type suffixes: `llvm.dx.splitdouble`. */
+  MpStr name;
+  /* Results and operands in the spelling of `Form`: `A = A, shared(B)`. After a `;` come the variables
+     that LLVM puts in the intrinsic's name, unless they are all of them: `A, A = B; A`. */
+  MpStr signature;
+  /* How its lanes depend on each other. */
+  MpLanes lanes;
+};
+
+/* A run within another array. */
+struct MpSpan {
+  /* The index of its first element. */
+  uint32_t start;
+  /* Its number of elements. */
+  uint32_t len;
+};
+
+/* An opcode. */
+struct MpOpcodeInfo {
+  /* What it does. */
+  MpProperties properties;
+  /* Where its operands start. */
+  uint32_t first_operand;
+  /* Where its implicit registers start, definitions first. */
+  uint32_t first_implicit;
+  /* How many explicit operands it has; a variadic opcode may take more. */
+  uint16_t operand_count;
+  /* How many of those are definitions. */
+  uint16_t def_count;
+  /* How many registers it writes implicitly. */
+  uint8_t implicit_def_count;
+  /* How many registers it reads implicitly. */
+  uint8_t implicit_use_count;
+  /* Its encoding's bytes, or 0 if that varies. */
+  uint16_t size;
+};
+
+/* An explicit operand of an opcode. */
+struct MpOperandInfo {
+  /* Its register class, through `TargetView::operand_class`. */
+  uint16_t class_slot;
+  /* Its name, on targets that have them. */
+  MpOperandName name;
+  /* The target's own type for it. */
+  MpOperandType target_type;
+  /* What belongs in it. */
+  MpRole role;
+  /* `Role::TYPED` operands with one index have one type. */
+  uint8_t type_index;
+  /* One more than the index of the operand that it is tied to, or 0. */
+  uint8_t tie;
+  /* Its constraints. */
+  MpOperandFlags flags;
+};
+
+/* A register class. */
+struct MpClassInfo {
+  /* The size of each register, in the architecture's default mode. */
+  uint32_t bits;
+  /* Its physical registers. */
+  MpSetId members;
+  /* 1 if a virtual register may have it. */
+  uint16_t allocatable;
+};
+
+/* One sub-register of the registers of one class. */
+struct MpClassPart {
+  /* The class that such sub-registers are in, if one is known. */
+  MpRegClass reg_class;
+  /* The operand classes that take it. Empty if the class lacks the sub-register. */
+  MpSetId fits;
+};
+
+/* A sub-register index. */
+struct MpSubRegInfo {
+  /* Its lane mask. */
+  uint64_t lanes;
+  /* Its lowest bit. */
+  uint32_t offset;
+  /* Its size, or 0 if it is no one range of bits. */
+  uint32_t bits;
+};
+
+/* One target with one CPU and its features. */
+struct MpTargetView {
+  /* The architecture, such as `amdgcn`; empty if there is no target. */
+  MpStr arch;
+  /* The whole triple. */
+  MpStr triple;
+  /* The CPU. */
+  MpStr cpu;
+  /* The opcodes below `Opcode::FIRST_TARGET`. */
+  MpOpcodeInfoArray shared_opcodes;
+  /* The other opcodes. */
+  MpOpcodeInfoArray opcodes;
+  /* The explicit operands of all opcodes. */
+  MpOperandInfoArray operands;
+  /* The implicit registers of all opcodes. */
+  MpRegArray implicit;
+  /* The class in each class slot, for this hardware mode. */
+  MpRegClassArray class_slots;
+  /* Indexed by `RegClass`. */
+  MpClassInfoArray classes;
+  /* A row for each class, with an entry for each sub-register index. */
+  MpClassPartArray class_parts;
+  /* Indexed by `SubReg`. */
+  MpSubRegInfoArray subregs;
+  /* Each physical register's run of `units`. */
+  MpSpanArray registers;
+  /* The smallest pieces of registers, ascending within a run. */
+  MpU16Array units;
+  /* Each `SetId`'s run of `set_words`. */
+  MpSpanArray sets;
+  /* Bit sets, lowest bit first. */
+  MpU32Array set_words;
+  /* The register that holds the condition flags; `Reg::NONE` if there is none, or it is not known. */
+  MpReg flags_register;
+};
+
+/* An instruction and its place. */
+struct MpInstRecord {
+  /* What it does. */
+  MpOpcode opcode;
+  /* Its flags. */
+  MpInstFlags flags;
+  /* Its block; `NONE` once it is erased. */
+  MpBlock block;
+  /* The one before it in its block. */
+  MpInst prev;
+  /* The one after it in its block. */
+  MpInst next;
+  /* Where its operands start. */
+  uint32_t first_operand;
+  /* How many operands it has: definitions first, implicit registers last. */
+  uint32_t operand_count;
+  /* Where its memory operands start. */
+  uint32_t first_access;
+  /* How many memory operands it has. */
+  uint32_t access_count;
+  /* Its source location, as metadata text. */
+  MpName debug_location;
+};
+
+/* Chains the operands that name one virtual register. It lies at the same `Slot` as its operand. */
+struct MpLink {
+  /* The operand's instruction. */
+  MpInst inst;
+  /* The next operand in the chain. */
+  MpSlot next;
+  /* The previous operand in the chain. */
+  MpSlot prev;
+};
+
+/* A virtual register. */
+struct MpVRegRecord {
+  /* Its type, if it is generic. */
+  MpType ty;
+  /* Its class, once it has one. */
+  MpRegClass reg_class;
+  /* Its bank, while it has one. */
+  MpBank bank;
+  /* The chain of its definitions. */
+  MpSlot first_def;
+  /* The chain of its uses, less those in debug instructions. */
+  MpSlot first_use;
+  /* The chain of its uses in debug instructions. */
+  MpSlot first_debug_use;
+  /* Its number in the text, if it has no name. */
+  uint32_t number;
+  /* Its name in the text. */
+  MpName name;
+};
+
+/* A basic block and its place. */
+struct MpBlockRecord {
+  /* Its first instruction. */
+  MpInst first;
+  /* Its last instruction. */
+  MpInst last;
+  /* The block laid out before it. */
+  MpBlock prev;
+  /* The block laid out after it. */
+  MpBlock next;
+  /* Its number in the text. */
+  uint32_t number;
+  /* Its flags. */
+  MpBlockFlags flags;
+};
+
+/* A block's place in the dominator tree and among the cycles. */
+struct MpBlockFacts {
+  /* Its immediate dominator; `NONE` for the entry and for unreachable blocks. */
+  MpBlock dominator;
+  /* When a walk of the dominator tree enters it, from 1; 0 if it is unreachable. */
+  uint32_t enter;
+  /* The largest `enter` among the blocks that it dominates. */
+  uint32_t leave;
+  /* The innermost cycle that it is in. */
+  MpCycle cycle;
+};
+
+/* A maximal set of blocks that all reach each other. Without its header, it splits into its children. */
+struct MpCycleRecord {
+  /* The entry that a depth-first walk reaches first. */
+  MpBlock header;
+  /* The cycle around it. */
+  MpCycle parent;
+  /* 1 for an outermost cycle. */
+  uint32_t depth;
+  /* 1 if the header is its only entry, which makes it a natural loop. */
+  uint32_t reducible;
+};
+
+/* What follows from the control-flow graph. Valid until the graph changes or the pass returns. */
+struct MpFlowView {
+  /* The reachable blocks in reverse post-order. */
+  MpBlockArray order;
+  /* Indexed by `Block`. */
+  MpBlockFactsArray blocks;
+  /* Indexed by `Cycle`; a parent comes before its children. */
+  MpCycleRecordArray cycles;
+};
+
+/* The function that a pass runs on. The host rewrites it on every edit, so read it again after one.
+   It belongs to the thread that runs the pass, until the pass returns. */
+struct MpFunctionView {
+  /* Indexed by `Inst`. */
+  MpInstRecordArray insts;
+  /* Indexed by `Slot`. */
+  MpOperandArray operands;
+  /* Indexed by `Slot`. */
+  MpLinkArray links;
+  /* The memory operands of all instructions. */
+  MpMemoryAccessArray accesses;
+  /* Indexed by `VReg`. */
+  MpVRegRecordArray vregs;
+  /* Indexed by `Block`. */
+  MpBlockRecordArray blocks;
+  /* Its target, which lives as long as the process. */
+  const MpTargetView *target;
+  /* The function's name. */
+  MpStr name;
+  /* The first block; `NONE` if there is no body. */
+  MpBlock entry;
+  /* Its stages when the pass began. */
+  MpStage stage;
+};
+
+/* The host. It lives as long as the process. */
+struct MpHost {
+  /* The table with this id, or null. Any thread may call it, and the table lives as long as the process. */
+  const void *(*query)(MpStr id);
+};
+
+/* A plugin. */
+struct MpPluginDescriptor {
+  /* `ABI_VERSION`. */
+  uint32_t abi_version;
+  /* Its name in messages. */
+  MpStr name;
+  /* Its own version. */
+  MpStr version;
+  /* Its passes. */
+  MpPassDescriptorArray passes;
+  /* The ids of the tables that it cannot work without. */
+  MpStrArray required_tables;
+  /* Called before anything else, each time that the plugin is loaded. */
+  void (*init)(const MpHost *host);
+};
+
+/* The value of an option. */
+struct MpOptionValue {
+  /* An integer, or 1 for a flag that is on. */
+  int64_t number;
+  /* Text. */
+  MpStr text;
+};
+
+/* An option of a pass. */
+struct MpPassOption {
+  /* Its name in a pipeline. */
+  MpStr name;
+  /* One line on what it does. */
+  MpStr help;
+  /* Its value when the pipeline gives none. */
+  MpOptionValue default_value;
+  /* The values that it takes. */
+  MpOptionKind kind;
+};
+
+/* A pass. */
+struct MpPassDescriptor {
+  /* Its name in a pipeline. */
+  MpStr name;
+  /* One line on what it does. */
+  MpStr summary;
+  /* The architectures that it needs, with commas between; empty for any. */
+  MpStr archs;
+  /* Its options. */
+  MpPassOptionArray options;
+  /* Rows that it adds to the table of operations. */
+  MpOperationRowArray operations;
+  /* The stages that it accepts. */
+  MpStage stages;
+  /* What it says of itself. */
+  MpPassFlags flags;
+  /* Makes the instance for one subtarget, on any thread. `options` follows the order of the
+     descriptor's and lives for the call. */
+  MpStatus (*create)(const MpTargetView *target, MpOptionValueArray options, void **instance);
+  /* Runs on one function, on any thread. */
+  MpStatus (*run)(const void *instance, MpFunctionView *function);
+  /* Frees an instance after its last run. */
+  void (*destroy)(void *instance);
+  /* Runs once before a module's first function, on any thread. `options` is as for `create`. */
+  MpStatus (*begin_module)(MpModuleView *module, MpOptionValueArray options);
+  /* Runs once after a module's last function, on any thread, unless the run has failed. */
+  MpStatus (*end_module)(MpModuleView *module, MpOptionValueArray options);
+  /* Frees the state that `begin_module` set, however the run has ended. */
+  void (*free_state)(void *state);
+};
+
+/* Messages and counters. They are credited to the pass that the calling thread runs. */
+struct MpReportTable {
+  /* The most detailed level that is shown: 0 none, 1 error, 2 warning, 3 info, 4 debug, 5 trace. */
+  uint32_t (*log_level)(void);
+  /* Logs a message from a module of the plugin. */
+  void (*log)(uint32_t level, MpStr module, MpStr message);
+  /* Adds to a counter that `--stats` shows. */
+  void (*count)(MpStr counter, uint64_t amount);
+  /* Gives the reason for the `Status::FAILED` that the plugin is about to return. */
+  void (*fail)(MpStr message);
+  /* The same, for a bug in the plugin. */
+  void (*panic)(MpStr message);
+};
+
+/* Names in a target description. */
+struct MpTargetTable {
+  /* The number that a name has, or `u32::MAX`. */
+  uint32_t (*find)(const MpTargetView *target, MpNamespace space, MpStr name);
+  /* The name that a number has, or nothing. It lives as long as the process. */
+  MpStr (*name)(const MpTargetView *target, MpNamespace space, uint32_t number);
+  /* The opcode that a relation pairs with `opcode`, or `Opcode::NONE`. */
+  MpOpcode (*related)(const MpTargetView *target, uint32_t relation, MpOpcode opcode);
+};
+
+/* What a `FunctionView` does not hold itself. A wrong handle gets an empty answer. */
+struct MpQueryTable {
+  /* The text that a name stands for. */
+  MpStr (*text)(MpFunctionView *function, MpName name);
+  /* A scalar in the function's header, by a path such as `frameInfo.hasCalls`; empty if absent. */
+  MpStr (*property)(MpFunctionView *function, MpStr path);
+  /* The blocks that a block leads to. */
+  MpBlockArray (*successors)(MpFunctionView *function, MpBlock block);
+  /* The blocks that lead to a block. */
+  MpBlockArray (*predecessors)(MpFunctionView *function, MpBlock block);
+  /* Block order, dominators and cycles. */
+  MpFlowView (*flow)(MpFunctionView *function);
+  /* An instruction's row in the table of operations, or null. It lives until the pass returns. */
+  const MpOperation *(*operation)(MpFunctionView *function, MpInst inst);
+  /* The size of a pointer in an address space, and of an offset from one. */
+  MpPointerSize (*pointer_size)(MpFunctionView *function, uint32_t address_space);
+  /* An instruction as MIR text, which lives until the next call of this or of `symbol_name`. */
+  MpStr (*print)(MpFunctionView *function, MpInst inst);
+};
+
+/* A point between instructions. */
+struct MpPosition {
+  /* The block. */
+  MpBlock block;
+  /* The instruction after the point; `NONE` for the block's end. */
+  MpInst before;
+};
+
+/* All that an instruction is, apart from its place. */
+struct MpInstSpec {
+  /* Its operands, the implicit ones included. */
+  MpOperandArray operands;
+  /* Its memory operands. */
+  MpMemoryAccessArray accesses;
+  /* What it does. */
+  MpOpcode opcode;
+  /* Its flags. */
+  MpInstFlags flags;
+  /* Its source location. */
+  MpName debug_location;
+};
+
+/* Edits. The host checks every handle; a refused edit changes nothing, and returns `FAILED` or `NONE`. */
+struct MpEditTable {
+  /* Why the last refused edit was refused. */
+  MpStr (*refusal)(MpFunctionView *function);
+  /* The name for a text. */
+  MpName (*intern)(MpFunctionView *function, MpStr text);
+  /* Makes a virtual register. */
+  MpVReg (*new_vreg)(MpFunctionView *function, MpRegClass reg_class, MpBank bank, MpType ty);
+  /* Changes what a virtual register can hold. */
+  MpStatus (*constrain)(MpFunctionView *function, MpVReg vreg, MpRegClass reg_class, MpBank bank, MpType ty);
+  /* Makes an instruction. */
+  MpInst (*insert)(MpFunctionView *function, MpPosition at, const MpInstSpec *spec);
+  /* Rewrites an instruction in place. It keeps its handle, symbols, debug number and call-site information. */
+  MpStatus (*replace)(MpFunctionView *function, MpInst inst, const MpInstSpec *spec);
+  /* Changes one operand. */
+  MpStatus (*set_operand)(MpFunctionView *function, MpInst inst, uint32_t index, MpOperand operand);
+  /* Moves an instruction. */
+  MpStatus (*relocate)(MpFunctionView *function, MpInst inst, MpPosition to);
+  /* Removes an instruction. */
+  MpStatus (*erase)(MpFunctionView *function, MpInst inst);
+};
+
+/* A physical register that holds a value when its block is entered. */
+struct MpLiveIn {
+  /* The lanes that do; all ones for the whole register. */
+  uint64_t lanes;
+  /* The register. */
+  MpReg reg;
+};
+
+/* Edits of the control-flow graph, checked as those of `EditTable` are. Apart from `redirect_edge`, none
+   changes a branch: keeping branches and edges in step is the pass's job, and the verifier checks it. */
+struct MpBlockTable {
+  /* Makes an empty block with no edges, laid out after another. */
+  MpBlock (*new_block)(MpFunctionView *function, MpBlock after);
+  /* Lays a block out after another. The entry block stays first. */
+  MpStatus (*move_block)(MpFunctionView *function, MpBlock block, MpBlock after);
+  /* Removes a block that nothing else leads to, with its instructions and edges. */
+  MpStatus (*erase_block)(MpFunctionView *function, MpBlock block);
+  /* Moves what follows a point into a new block, which the old one falls into. Edges, phis and live-ins follow. */
+  MpBlock (*split_block)(MpFunctionView *function, MpPosition at);
+  /* Adds an edge, or changes its probability, out of `CERTAIN`. The block's other edges share the rest. */
+  MpStatus (*add_edge)(MpFunctionView *function, MpBlock from, MpBlock to, uint32_t probability);
+  /* Removes an edge, and the values that phis took from it. */
+  MpStatus (*remove_edge)(MpFunctionView *function, MpBlock from, MpBlock to);
+  /* Makes an edge, and the branches that take it, lead to another block. */
+  MpStatus (*redirect_edge)(MpFunctionView *function, MpBlock from, MpBlock old_to, MpBlock new_to);
+  /* An edge's probability, out of `CERTAIN`. */
+  uint32_t (*edge_probability)(MpFunctionView *function, MpBlock from, MpBlock to);
+  /* A block's live-in registers. */
+  MpLiveInArray (*live_ins)(MpFunctionView *function, MpBlock block);
+  /* Works a block's live-in registers out again, from its instructions and its successors' live-ins. */
+  MpStatus (*update_live_ins)(MpFunctionView *function, MpBlock block);
+};
+
+/* A stack object. */
+struct MpStackSlot {
+  /* Its bytes; 0 if they vary. */
+  uint64_t size;
+  /* Its alignment. */
+  uint64_t align;
+  /* Its distance from the stack pointer on entry, once the frame is laid out. */
+  int64_t offset;
+};
+
+/* Physical registers, the frame, symbols, bundles and attributes. */
+struct MpMachineTable {
+  /* What stands against overwriting a physical register at a point. Where that is unknown, everything does. */
+  MpRegState (*register_state)(MpFunctionView *function, MpPosition at, MpReg reg);
+  /* The first register of a class that is free at a point and overlaps none of `taken`, or `Reg::NONE`. */
+  MpReg (*free_register)(MpFunctionView *function, MpPosition at, MpRegClass of, MpRegArray taken);
+  /* Makes a stack object, which is refused once the frame is laid out. An edit. */
+  MpStatus (*new_stack_slot)(MpFunctionView *function, uint64_t size, uint64_t align, MpOperand *slot);
+  /* The stack object that an operand names; all zero for any other operand. */
+  MpStackSlot (*stack_slot)(MpFunctionView *function, MpOperand operand);
+  /* An operand of kind `GLOBAL`, `EXTERNAL_SYMBOL` or `MC_SYMBOL` for a name, with `target_flags` such as
+     `x86-plt` unless those are empty. An edit. */
+  MpOperand (*symbol)(MpFunctionView *function, MpOperandKind kind, MpStr name, MpStr target_flags);
+  /* The name of such an operand, without MIR's quotes. It lives until the next call of this or of `print`. */
+  MpStr (*symbol_name)(MpFunctionView *function, MpOperand operand);
+  /* The text in an operand's `target-flags(...)`. */
+  MpStr (*target_flags)(MpFunctionView *function, MpOperand operand);
+  /* Joins an instruction to the bundle of the one before it, or with 0 parts them. An edit. */
+  MpStatus (*set_bundled)(MpFunctionView *function, MpInst inst, uint32_t bundled);
+  /* 1 if the function has this LLVM IR attribute. Its value, often empty, is stored unless `value` is null. */
+  uint32_t (*attribute)(MpFunctionView *function, MpStr name, MpStr *value);
+  /* The next of a series that depends only on `--seed`, the pass's place in the pipeline and the function's name. */
+  uint64_t (*random)(MpFunctionView *function);
+};
+
+/* One file or translation unit. It belongs to the thread that was given it, until the call returns. */
+struct MpModuleView {
+  /* The name of its file. */
+  MpStr name;
+  /* The pass's own, which `begin_module` may set. Runs on several threads may share what it points to. */
+  void *state;
+};
+
+/* One piece of a global's first value. Pieces follow each other with no padding. */
+struct MpField {
+  /* See `FieldKind`. */
+  MpU8Array bytes;
+  /* See `FieldKind`. */
+  uint64_t size;
+  /* See `FieldKind`. */
+  uint64_t value;
+  /* What it holds. */
+  MpFieldKind kind;
+};
+
+/* A global variable. */
+struct MpGlobalSpec {
+  /* Its name. */
+  MpStr name;
+  /* Its section, unless that is left to LLVM. */
+  MpStr section;
+  /* Its first value. */
+  MpFieldArray fields;
+  /* Its alignment, a power of two. */
+  uint32_t align;
+  /* Its address space. */
+  uint32_t address_space;
+  /* Who can name it. */
+  MpLinkage linkage;
+  /* Its nature. */
+  MpGlobalFlags flags;
+};
+
+/* The module. Call these on the thread that was given the function or the module. */
+struct MpModuleTable {
+  /* A function's module. It lives until the pass returns. */
+  MpModuleView *(*module_of)(MpFunctionView *function);
+  /* Adds a global, which the host copies. The pass must have `PassFlags::ADDS_GLOBALS`. Adding the same
+     one again does nothing. */
+  MpStatus (*add_global)(MpModuleView *module, const MpGlobalSpec *spec);
+  /* Why the last global was refused. It lives until the next is added. */
+  MpStr (*refusal)(MpModuleView *module);
+};
+
+#ifndef MP_NO_HELPERS
+
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* ---- Describing a plugin ---- */
+
+/* Initialisers, from a string literal and from a C array. */
+#define MP_STR(literal) {literal, sizeof(literal) - 1}
+#define MP_ARRAY(array) {array, sizeof(array) / sizeof *(array), sizeof *(array)}
+
+/* The host's tables, which MP_PLUGIN fills before any pass runs. All of a plugin's files share them. */
+typedef struct {
+  const MpReportTable *report;
+  const MpTargetTable *target;
+  const MpQueryTable *query;
+  const MpEditTable *edit;
+  const MpBlockTable *blocks;
+  const MpMachineTable *machine;
+  const MpModuleTable *module;
+} MpTables;
+
+#ifdef __cplusplus
+#define MP_EXTERN extern "C"
+#else
+#define MP_EXTERN extern
+#endif
+
+MP_EXTERN __attribute__((visibility("hidden"))) MpTables mp;
+MP_EXTERN __attribute__((visibility("default"))) const MpPluginDescriptor *mirplug_plugin(void);
+
+static inline MpStr mp_str(const char *text) {
+  MpStr str = {text, strlen(text)};
+  return str;
+}
+
+static inline void mp_connect(const MpHost *host) {
+  mp.report = (const MpReportTable *)host->query(mp_str(MP_REPORT_TABLE_ID));
+  mp.target = (const MpTargetTable *)host->query(mp_str(MP_TARGET_TABLE_ID));
+  mp.query = (const MpQueryTable *)host->query(mp_str(MP_QUERY_TABLE_ID));
+  mp.edit = (const MpEditTable *)host->query(mp_str(MP_EDIT_TABLE_ID));
+  mp.blocks = (const MpBlockTable *)host->query(mp_str(MP_BLOCK_TABLE_ID));
+  mp.machine = (const MpMachineTable *)host->query(mp_str(MP_MACHINE_TABLE_ID));
+  mp.module = (const MpModuleTable *)host->query(mp_str(MP_MODULE_TABLE_ID));
+}
+
+/* Makes the library a plugin, in one of its files. `passes` is a static array of MpPassDescriptor. */
+#define MP_PLUGIN(name, version, passes)                                                                      \
+  MpTables mp;                                                                                                \
+  const MpPluginDescriptor *mirplug_plugin(void) {                                                            \
+    static const MpStr tables[] = {MP_STR(MP_REPORT_TABLE_ID), MP_STR(MP_TARGET_TABLE_ID),                    \
+                                   MP_STR(MP_QUERY_TABLE_ID),  MP_STR(MP_EDIT_TABLE_ID),                      \
+                                   MP_STR(MP_BLOCK_TABLE_ID),  MP_STR(MP_MACHINE_TABLE_ID),                   \
+                                   MP_STR(MP_MODULE_TABLE_ID)};                                               \
+    static const MpPluginDescriptor plugin = {MP_ABI_VERSION,   MP_STR(name),     MP_STR(version),            \
+                                              MP_ARRAY(passes), MP_ARRAY(tables), mp_connect};                \
+    return &plugin;                                                                                           \
+  }
+
+/* ---- Messages. They are credited to the pass that the calling thread runs. ---- */
+
+/* Gives the reason that the pass stops: `return mp_fail("...");`. */
+static inline MpStatus mp_fail(const char *reason) {
+  mp.report->fail(mp_str(reason));
+  return MP_STATUS_FAILED;
+}
+
+/* Returns from the pass if a helper has failed. The helper has given the reason. */
+#define MP_TRY(status) do { if ((status) != MP_STATUS_OK) return MP_STATUS_FAILED; } while (0)
+
+/* Adds to a counter that --stats shows. */
+static inline void mp_count(const char *counter, uint64_t amount) { mp.report->count(mp_str(counter), amount); }
+
+/* Logs at a level from 1, an error, to 5, a trace. */
+static inline void mp_log(uint32_t level, const char *message) {
+  if (level <= mp.report->log_level()) mp.report->log(level, mp_str("plugin"), mp_str(message));
+}
+
+/* ---- Names in the target. They are slow to look up, so do it in `create`. ---- */
+
+static inline MpStatus mp_find(const MpTargetView *target, MpNamespace space, const char *name, uint32_t *number) {
+  char reason[160];
+  *number = mp.target->find(target, space, mp_str(name));
+  if (*number != UINT32_MAX) return MP_STATUS_OK;
+  snprintf(reason, sizeof reason, "the target `%.*s` has no `%s`", (int)target->arch.len, target->arch.data, name);
+  return mp_fail(reason);
+}
+
+static inline MpStatus mp_find_opcode(const MpTargetView *target, const char *name, MpOpcode *opcode) {
+  return mp_find(target, MP_NAMESPACE_OPCODE, name, opcode);
+}
+
+/* The name has no `$`. */
+static inline MpStatus mp_find_register(const MpTargetView *target, const char *name, MpReg *reg) {
+  return mp_find(target, MP_NAMESPACE_REGISTER, name, reg);
+}
+
+/* ---- Reading. An index out of bounds is reported as a crash of the pass. ---- */
+
+static inline const void *mp_element(const void *data, size_t len, size_t stride, size_t index, const char *array) {
+  char reason[160];
+  if (index < len) return (const char *)data + index * stride;
+  snprintf(reason, sizeof reason, "index %zu is past the end of %s", index, array);
+  mp.report->panic(mp_str(reason));
+  abort();
+}
+
+/* A pointer to one record of an array. */
+#define MP_AT(array, index) \
+  ((__typeof__((array).data))mp_element((array).data, (array).len, (array).stride, (index), #array))
+
+/* What the description says of an opcode; NULL if it has none. It lives as long as the process. */
+static inline const MpOpcodeInfo *mp_opcode_info(const MpTargetView *target, MpOpcode opcode) {
+  if (opcode < target->shared_opcodes.len) return MP_AT(target->shared_opcodes, opcode);
+  opcode -= MP_OPCODE_FIRST_TARGET;
+  return opcode < target->opcodes.len ? MP_AT(target->opcodes, opcode) : NULL;
+}
+
+/* Whether an opcode has any of these MP_PROPERTIES_ flags. */
+static inline bool mp_opcode_has(const MpTargetView *target, MpOpcode opcode, MpProperties properties) {
+  const MpOpcodeInfo *info = mp_opcode_info(target, opcode);
+  const MpProperties unknown = MP_PROPERTIES_UNDESCRIBED | MP_PROPERTIES_VARIADIC | MP_PROPERTIES_MAY_LOAD |
+                               MP_PROPERTIES_MAY_STORE | MP_PROPERTIES_SIDE_EFFECTS;
+  return ((info ? info->properties : unknown) & properties) != 0;
+}
+
+/* An instruction's record, which lives until the next edit. */
+static inline const MpInstRecord *mp_inst(const MpFunctionView *f, MpInst inst) { return MP_AT(f->insts, inst); }
+
+static inline MpOpcode mp_opcode(const MpFunctionView *f, MpInst inst) { return mp_inst(f, inst)->opcode; }
+
+static inline MpOperand mp_operand(const MpFunctionView *f, MpInst inst, uint32_t index) {
+  const MpInstRecord *record = mp_inst(f, inst);
+  const void *first = MP_AT(f->operands, record->first_operand);
+  return *(const MpOperand *)mp_element(first, record->operand_count, f->operands.stride, index, "the operands");
+}
+
+/* Operand `index` if it is a register, and otherwise MP_REG_NONE. */
+static inline MpReg mp_reg(const MpFunctionView *f, MpInst inst, uint32_t index) {
+  MpOperand operand = mp_operand(f, inst, index);
+  return operand.kind == MP_OPERAND_KIND_REGISTER ? operand.id : MP_REG_NONE;
+}
+
+/* Whether operand `index` is this immediate. */
+static inline bool mp_is_imm(const MpFunctionView *f, MpInst inst, uint32_t index, int64_t value) {
+  MpOperand operand = mp_operand(f, inst, index);
+  return operand.kind == MP_OPERAND_KIND_IMMEDIATE && operand.value == value;
+}
+
+/* The register for a virtual register's handle, and the reverse; MP_VREG_NONE for a physical register. */
+static inline MpReg mp_virtual(MpVReg vreg) { return vreg | 0x80000000u; }
+static inline MpVReg mp_as_virtual(MpReg reg) { return reg & 0x80000000u ? reg & 0x7fffffffu : MP_VREG_NONE; }
+
+/* The first instruction in or after a block, in layout order. */
+static inline MpInst mp_first_from(const MpFunctionView *f, MpBlock block) {
+  for (; block != MP_BLOCK_NONE; block = MP_AT(f->blocks, block)->next)
+    if (MP_AT(f->blocks, block)->first != MP_INST_NONE) return MP_AT(f->blocks, block)->first;
+  return MP_INST_NONE;
+}
+
+/* The next instruction in layout order. */
+static inline MpInst mp_next(const MpFunctionView *f, MpInst inst) {
+  if (inst == MP_INST_NONE) return inst;
+  const MpInstRecord *record = mp_inst(f, inst);
+  return record->next != MP_INST_NONE ? record->next : mp_first_from(f, MP_AT(f->blocks, record->block)->next);
+}
+
+#define MP_FOR_EACH_BLOCK(f, block) \
+  for (MpBlock block = (f)->entry; block != MP_BLOCK_NONE; block = MP_AT((f)->blocks, block)->next)
+
+/* The body may erase or replace `inst`, and insert beside it. What it inserts is not visited. */
+#define MP_FOR_EACH_INST(f, inst)                                                                            \
+  for (MpInst inst = mp_first_from(f, (f)->entry), inst##_next = mp_next(f, inst); inst != MP_INST_NONE;     \
+       inst = inst##_next, inst##_next = mp_next(f, inst))
+
+static inline MpPosition mp_before(const MpFunctionView *f, MpInst inst) {
+  MpPosition at = {mp_inst(f, inst)->block, inst};
+  return at;
+}
+
+static inline MpPosition mp_after(const MpFunctionView *f, MpInst inst) {
+  MpPosition at = {mp_inst(f, inst)->block, mp_inst(f, inst)->next};
+  return at;
+}
+
+/* Whether the condition flags may be overwritten at a point. */
+static inline bool mp_flags_are_dead(MpFunctionView *f, MpPosition at) {
+  MpReg flags = f->target->flags_register;
+  return flags == MP_REG_NONE || !(mp.machine->register_state(f, at, flags) & MP_REG_STATE_LIVE);
+}
+
+/* ---- Editing ---- */
+
+static inline MpOperand mp_register(MpReg reg, MpRegFlags flags) {
+  MpOperand operand = {MP_OPERAND_KIND_REGISTER, 0, flags, reg, 0};
+  return operand;
+}
+
+static inline MpOperand mp_read(MpReg reg) { return mp_register(reg, 0); }
+static inline MpOperand mp_def(MpReg reg) { return mp_register(reg, MP_REG_FLAGS_DEF); }
+
+static inline MpOperand mp_imm(int64_t value) {
+  MpOperand operand = {MP_OPERAND_KIND_IMMEDIATE, 0, 0, 0, value};
+  return operand;
+}
+
+/* Gives the host's reason for a refused edit as the pass's own. */
+static inline MpStatus mp_checked(MpFunctionView *f, MpStatus status) {
+  char reason[240];
+  if (status == MP_STATUS_OK) return status;
+  MpStr refusal = mp.edit->refusal(f);
+  snprintf(reason, sizeof reason, "an edit was refused: %.*s", (int)refusal.len, refusal.data);
+  return mp_fail(reason);
+}
+
+static inline MpStatus mp_erase(MpFunctionView *f, MpInst inst) { return mp_checked(f, mp.edit->erase(f, inst)); }
+
+static inline MpStatus mp_set_operand(MpFunctionView *f, MpInst inst, uint32_t index, MpOperand operand) {
+  return mp_checked(f, mp.edit->set_operand(f, inst, index, operand));
+}
+
+#define MP_MAX_OPERANDS 96
+
+/* Completes `spec` with the implicit registers that its opcode declares, in `room`. */
+static inline bool mp_complete(const MpFunctionView *f, MpInstSpec *spec, MpOperand room[MP_MAX_OPERANDS]) {
+  const MpOpcodeInfo *info = mp_opcode_info(f->target, spec->opcode);
+  size_t defs = info ? info->implicit_def_count : 0, all = info ? defs + info->implicit_use_count : 0;
+  size_t given = spec->operands.len;
+  if (given + all > MP_MAX_OPERANDS) return false;
+  if (given) memcpy(room, spec->operands.data, given * sizeof *room);
+  for (size_t index = 0; index < all; index++) {
+    MpRegFlags flags = index < defs ? MP_REG_FLAGS_IMPLICIT | MP_REG_FLAGS_DEF : MP_REG_FLAGS_IMPLICIT;
+    room[given + index] = mp_register(*MP_AT(f->target->implicit, info->first_implicit + index), flags);
+  }
+  spec->operands.data = room;
+  spec->operands.len = given + all;
+  return true;
+}
+
+/* Makes an instruction from its explicit operands, with the source location of its neighbour. */
+static inline MpStatus mp_insert(MpFunctionView *f, MpPosition at, MpOpcode opcode, const MpOperand *operands,
+                                 size_t count) {
+  MpOperand room[MP_MAX_OPERANDS];
+  MpInst neighbour = at.before != MP_INST_NONE ? at.before : MP_AT(f->blocks, at.block)->last;
+  MpName location = neighbour != MP_INST_NONE ? mp_inst(f, neighbour)->debug_location : MP_NAME_NONE;
+  MpInstSpec spec = {{operands, count, sizeof *operands}, {NULL, 0, 0}, opcode, 0, location};
+  if (!mp_complete(f, &spec, room)) return mp_fail("too many operands; use mp.edit->insert");
+  return mp_checked(f, mp.edit->insert(f, at, &spec) == MP_INST_NONE ? MP_STATUS_FAILED : MP_STATUS_OK);
+}
+
+/* Rewrites an instruction from its explicit operands. It keeps its source location and its frame flags. */
+static inline MpStatus mp_replace(MpFunctionView *f, MpInst inst, MpOpcode opcode, const MpOperand *operands,
+                                  size_t count) {
+  MpOperand room[MP_MAX_OPERANDS];
+  MpInstFlags flags = mp_inst(f, inst)->flags & (MP_INST_FLAGS_FRAME_SETUP | MP_INST_FLAGS_FRAME_DESTROY);
+  MpInstSpec spec = {{operands, count, sizeof *operands}, {NULL, 0, 0}, opcode, flags, mp_inst(f, inst)->debug_location};
+  if (!mp_complete(f, &spec, room)) return mp_fail("too many operands; use mp.edit->replace");
+  return mp_checked(f, mp.edit->replace(f, inst, &spec));
+}
+
+#ifdef __cplusplus
+#include <exception>
+#include <stdexcept>
+
+namespace mirplug {
+
+/* Thrown by `check`. The helper that failed has given the reason. */
+struct Failed {};
+
+inline void check(MpStatus status) {
+  if (status != MP_STATUS_OK) throw Failed();
+}
+
+inline MpOpcode opcode(const MpTargetView *target, const char *name) {
+  MpOpcode found;
+  check(mp_find_opcode(target, name, &found));
+  return found;
+}
+
+/* No exception may cross into the host. */
+template <typename Work> MpStatus guarded(Work work) noexcept {
+  try {
+    work();
+    return MP_STATUS_OK;
+  } catch (const Failed &) {
+    return MP_STATUS_FAILED;
+  } catch (const std::exception &error) {
+    return mp_fail(error.what());
+  } catch (...) {
+    return mp_fail("it threw something that is no std::exception");
+  }
+}
+
+/* Describes a class with `Pass(const MpTargetView *, MpOptionValueArray)` and `void run(MpFunctionView *) const`.
+   The texts must live as long as the process. */
+template <typename Pass>
+MpPassDescriptor describe(const char *name, const char *summary, const char *archs, MpStage stages, MpPassFlags flags) {
+  MpPassDescriptor pass{};
+  pass.name = mp_str(name);
+  pass.summary = mp_str(summary);
+  pass.archs = mp_str(archs);
+  pass.stages = stages;
+  pass.flags = flags;
+  pass.create = [](const MpTargetView *target, MpOptionValueArray options, void **instance) {
+    return guarded([&] { *instance = new Pass(target, options); });
+  };
+  pass.run = [](const void *instance, MpFunctionView *f) {
+    return guarded([&] { static_cast<const Pass *>(instance)->run(f); });
+  };
+  pass.destroy = [](void *instance) { delete static_cast<Pass *>(instance); };
+  return pass;
+}
+
+} /* namespace mirplug */
+#endif /* __cplusplus */
+#endif /* MP_NO_HELPERS */
+#endif /* MIRPLUG_H */

@@ -1,0 +1,132 @@
+// Names, types and flags, in both directions.
+#include "mirror.h"
+
+#include "llvm/ADT/StringExtras.h"
+#include "llvm/IR/DataLayout.h"
+
+using namespace llvm;
+
+namespace mirplug {
+
+void Mirror::putName(Writer &Out, StringRef Text, Sort Kind, const void *Object) {
+  if (Text.empty())
+    return Out.put32(0);
+  SmallString<64> Key({StringRef(reinterpret_cast<const char *>(&Kind), 1), Text});
+  auto [Entry, IsNew] = Sent.try_emplace(Key, Name{Sent.size() + 1, Object});
+  Out.put32(Entry->second.Number);
+  if (IsNew)
+    Out.putText(Text);
+}
+
+StringRef Mirror::takeName(Reader &In) {
+  uint32_t Number = In.take32();
+  if (Number > Received.size())
+    Received.push_back(In.takeText());
+  return Number ? Received[Number - 1] : StringRef();
+}
+
+void putMetadata(Writer &Out, Mirror &M, const MDNode *Node) {
+  SmallString<16> Text;
+  if (Node)
+    raw_svector_ostream(Text) << '!' << M.serial(Node);
+  M.putName(Out, Text, Sort::Location, Node);
+}
+
+MDNode *findMetadata(const Mirror &M, StringRef Text) {
+  MDNode *Node = M.find<MDNode>(Sort::Location, Text);
+  if (!Node && !Text.empty())
+    M.refuse("used the metadata `" + Text + "`; inside a compiler, only what the function has can be used");
+  return Node;
+}
+
+void putType(Writer &Out, const Mirror &M, LLT Type) {
+  if (!Type.isValid())
+    return Out.put64(0);
+  LLT Lane = Type.getScalarType();
+  uint32_t Lanes = Type.isVector() ? Type.getElementCount().getKnownMinValue() : 0;
+  if (Lanes > UINT16_MAX)
+    fail("function `" + M.MF.getName() + "` has a vector of more than 65535 lanes");
+  Out.put32((Lane.isPointer() ? MP_TYPE_KIND_POINTER : MP_TYPE_KIND_SCALAR) | Type.isScalableVector() << 8 | Lanes << 16);
+  Out.put32(Lane.isPointer() ? Lane.getAddressSpace() : Lane.getScalarSizeInBits());
+}
+
+LLT takeType(Reader &In, const Mirror &M) {
+  uint32_t Shape = In.take32(), Size = In.take32();
+  MpTypeKind Kind = Shape;
+  if (Kind == MP_TYPE_KIND_NONE)
+    return LLT();
+  LLT Lane = Kind == MP_TYPE_KIND_POINTER ? LLT::pointer(Size, M.MF.getDataLayout().getPointerSizeInBits(Size))
+                                          : LLT::scalar(Size);
+  return Shape >> 16 ? LLT::scalarOrVector(ElementCount::get(Shape >> 16, Shape >> 8 & 1), Lane) : Lane;
+}
+
+void printSymbol(raw_ostream &OS, StringRef Name) {
+  auto IsPlain = [](char Letter) { return isAlnum(Letter) || StringRef("_-.$").contains(Letter); };
+  if (!Name.empty() && !isDigit(Name[0]) && all_of(Name, IsPlain)) {
+    OS << Name;
+    return;
+  }
+  OS << '"';
+  for (unsigned char Letter : Name)
+    if (isPrint(Letter) && Letter != '"' && Letter != '\\')
+      OS << Letter;
+    else
+      OS << '\\' << hexdigit(Letter >> 4) << hexdigit(Letter & 15);
+  OS << '"';
+}
+
+std::string unquoted(StringRef Spelling) {
+  if (!Spelling.consume_front("\""))
+    return Spelling.str();
+  std::string Name;
+  for (Spelling.consume_back("\""); !Spelling.empty();) {
+    bool IsEscape = Spelling.size() >= 3 && Spelling[0] == '\\' && isHexDigit(Spelling[1]) && isHexDigit(Spelling[2]);
+    Name += IsEscape ? hexFromNibbles(Spelling[1], Spelling[2]) : Spelling[0];
+    Spelling = Spelling.drop_front(IsEscape ? 3 : 1);
+  }
+  return Name;
+}
+
+static constexpr std::pair<uint32_t, uint32_t> FlagPairs[] = {
+    {MP_INST_FLAGS_FRAME_SETUP, MachineInstr::FrameSetup},
+    {MP_INST_FLAGS_FRAME_DESTROY, MachineInstr::FrameDestroy},
+    {MP_INST_FLAGS_NO_NANS, MachineInstr::FmNoNans},
+    {MP_INST_FLAGS_NO_INFS, MachineInstr::FmNoInfs},
+    {MP_INST_FLAGS_NO_SIGNED_ZEROS, MachineInstr::FmNsz},
+    {MP_INST_FLAGS_ALLOW_RECIPROCAL, MachineInstr::FmArcp},
+    {MP_INST_FLAGS_CONTRACT, MachineInstr::FmContract},
+    {MP_INST_FLAGS_APPROXIMATE, MachineInstr::FmAfn},
+    {MP_INST_FLAGS_REASSOCIATE, MachineInstr::FmReassoc},
+    {MP_INST_FLAGS_NO_UNSIGNED_WRAP, MachineInstr::NoUWrap},
+    {MP_INST_FLAGS_NO_SIGNED_WRAP, MachineInstr::NoSWrap},
+    {MP_INST_FLAGS_EXACT, MachineInstr::IsExact},
+    {MP_INST_FLAGS_NO_FP_EXCEPT, MachineInstr::NoFPExcept},
+    {MP_INST_FLAGS_NO_MERGE, MachineInstr::NoMerge},
+    {MP_INST_FLAGS_UNPREDICTABLE, MachineInstr::Unpredictable},
+    {MP_INST_FLAGS_NO_CONVERGENT, MachineInstr::NoConvergent},
+    {MP_INST_FLAGS_NON_NEGATIVE, MachineInstr::NonNeg},
+    {MP_INST_FLAGS_DISJOINT, MachineInstr::Disjoint},
+    {MP_INST_FLAGS_NO_UNSIGNED_SIGNED_WRAP, MachineInstr::NoUSWrap},
+    {MP_INST_FLAGS_SAME_SIGN, MachineInstr::SameSign},
+#if LLVM_VERSION_MAJOR >= 22
+    {MP_INST_FLAGS_IN_BOUNDS, MachineInstr::InBounds},
+    {MP_INST_FLAGS_LIVE_RANGE_SPLIT, MachineInstr::LRSplit},
+#endif
+    {MP_INST_FLAGS_BUNDLED, MachineInstr::BundledPred},
+};
+
+uint32_t toOurFlags(uint32_t Flags) {
+  uint32_t Result = 0;
+  for (auto [Ours, Theirs] : FlagPairs)
+    Result |= Flags & Theirs ? Ours : 0;
+  return Result;
+}
+
+uint32_t toLlvmFlags(uint32_t Flags) {
+  uint32_t Result = 0;
+  for (auto [Ours, Theirs] : FlagPairs)
+    Result |= Flags & Ours ? Theirs : 0;
+  return Result;
+}
+
+} // namespace mirplug

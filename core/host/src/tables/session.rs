@@ -1,0 +1,94 @@
+//! A function on loan to a pass.
+
+use crate::random::Random;
+use mirplug_abi::*;
+use mirplug_ir::{EditError, Function, Operations};
+use std::cell::RefCell;
+
+pub(super) type View = FunctionView<'static>;
+
+/// What a pass may ask about besides its function.
+pub(crate) struct Surroundings<'a> {
+    pub stage: Stage,
+    pub operations: &'a Operations,
+    pub rows: &'a [Operation<'a>],
+    pub random: Random,
+}
+
+/// The pass gets a pointer to the first field, and hands it back with each call.
+///
+/// What is lent is marked `'static`, because the ABI's prose says how long it lives and its types cannot.
+#[repr(C)]
+pub(crate) struct Session {
+    view: View,
+    function: *mut Function,
+    pub(super) module: *mut ModuleView<'static>,
+    pub(super) operations: *const Operations,
+    pub(super) rows: *const [Operation<'static>],
+    pub(super) random: Random,
+    pub(super) refusal: String,
+    lent_text: RefCell<String>,
+}
+
+impl Session {
+    pub fn lend<T>(
+        function: &mut Function,
+        module: *mut ModuleView<'static>,
+        Surroundings { stage, operations, rows, random }: Surroundings,
+        work: impl FnOnce(*mut View) -> T,
+    ) -> T {
+        let function = std::ptr::from_mut(function);
+        let rows = std::ptr::slice_from_raw_parts(rows.as_ptr().cast(), rows.len());
+        // SAFETY: the pointer was a reference just now, and `edit` renews the view after each change.
+        let view = unsafe { (*function).view(stage) };
+        let (refusal, lent_text) = Default::default();
+        let mut session = Self { view, function, module, operations, rows, random, refusal, lent_text };
+        work((&raw mut session).cast())
+    }
+
+    /// Keeps `text` until the next is lent.
+    pub(super) fn lend_text(&self, text: String) -> Str<'static> {
+        self.lent_text.replace(text);
+        // SAFETY: the ABI says that the text lives only until the next call that lends one.
+        Str::new(unsafe { &*self.lent_text.as_ptr() })
+    }
+}
+
+/// # Safety
+/// `view` must come from a [`Session::lend`] that has not returned, on this thread. The ABI demands
+/// that of every table function.
+pub(super) unsafe fn read(view: *mut View) -> (&'static Session, &'static Function) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let session = &*view.cast::<Session>();
+        (session, &*session.function)
+    }
+}
+
+/// # Safety
+/// As for [`read`]. The ABI also demands that the pass holds nothing that it has read.
+#[inline]
+pub(super) unsafe fn edit<T>(view: *mut View, change: impl FnOnce(&mut Function) -> Result<T, EditError>) -> Option<T> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        let session = &mut *view.cast::<Session>();
+        let result = change(&mut *session.function);
+        session.view = (*session.function).view(session.view.stage);
+        result.map_err(|error| session.refusal = error.to_string()).ok()
+    }
+}
+
+pub(super) fn status(outcome: Option<()>) -> Status {
+    outcome.map_or(Status::FAILED, |()| Status::OK)
+}
+
+/// Defines table functions whose bodies may call `read` or `edit`, since the ABI demands what those need.
+macro_rules! table_functions {
+    ($(fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty $body:block)*) => {$(
+        unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
+            // SAFETY: see the macro's comment.
+            unsafe { $body }
+        }
+    )*};
+}
+pub(super) use table_functions;

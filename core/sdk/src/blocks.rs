@@ -1,0 +1,95 @@
+//! Making, splitting and joining blocks.
+
+#![allow(unsafe_code)]
+
+use crate::host::tables;
+use crate::{At, Function, Result};
+use mirplug_abi::{Block, CERTAIN, Inst, Operand, Reg};
+
+/// Apart from [`Self::redirect_edge`] and [`Self::split_edge`], these change no branch. Keep branches and edges in
+/// step; the verifier checks that you have.
+impl Function {
+    /// The first block.
+    pub fn entry(&self) -> Option<Block> {
+        self.view().entry.get()
+    }
+
+    /// Makes an empty block with no edges, laid out after another. After register allocation, fill it and then
+    /// call [`Self::update_live_ins`].
+    pub fn new_block(&mut self, after: Block) -> Result<Block> {
+        // SAFETY: the view is the running pass's, and `&mut self` shows that nothing borrows its arrays.
+        unsafe { (tables().blocks.new_block)(self.view, after) }.get().ok_or_else(|| self.refusal())
+    }
+
+    /// Lays a block out after another.
+    pub fn move_block(&mut self, block: Block, after: Block) -> Result {
+        // SAFETY: as in `new_block`.
+        self.outcome(unsafe { (tables().blocks.move_block)(self.view, block, after) })
+    }
+
+    /// Removes a block that nothing else leads to, with its instructions and edges.
+    pub fn erase_block(&mut self, block: Block) -> Result {
+        // SAFETY: as in `new_block`.
+        self.outcome(unsafe { (tables().blocks.erase_block)(self.view, block) })
+    }
+
+    /// Moves what follows a point into a new block, which the old one falls into. Edges, phis and live-ins follow.
+    pub fn split_block(&mut self, at: At) -> Result<Block> {
+        // SAFETY: as in `new_block`.
+        unsafe { (tables().blocks.split_block)(self.view, self.position(at)) }.get().ok_or_else(|| self.refusal())
+    }
+
+    /// Adds an edge, or changes its probability, from 0 to 1. The block's other edges share the rest.
+    pub fn add_edge(&mut self, from: Block, to: Block, probability: f64) -> Result {
+        let share = (probability * f64::from(CERTAIN)).round() as u32;
+        // SAFETY: as in `new_block`.
+        self.outcome(unsafe { (tables().blocks.add_edge)(self.view, from, to, share) })
+    }
+
+    /// Removes an edge, and the values that phis took from it.
+    pub fn remove_edge(&mut self, from: Block, to: Block) -> Result {
+        // SAFETY: as in `new_block`.
+        self.outcome(unsafe { (tables().blocks.remove_edge)(self.view, from, to) })
+    }
+
+    /// Makes an edge, and the branches that take it, lead to `new`.
+    pub fn redirect_edge(&mut self, from: Block, old: Block, new: Block) -> Result {
+        // SAFETY: as in `new_block`.
+        self.outcome(unsafe { (tables().blocks.redirect_edge)(self.view, from, old, new) })
+    }
+
+    /// Puts a new block on an edge that a direct branch or a fall-through takes, for code that runs only there.
+    pub fn split_edge(&mut self, from: Block, to: Block) -> Result<Block> {
+        let is_next = self.block(from).next == to;
+        let middle = self.new_block(if is_next { from } else { self.blocks().last().unwrap_or(from) })?;
+        self.add_edge(middle, to, 1.0)?;
+        if !is_next || self.is_generic() {
+            self.insert(At::End(middle), self.jump(to)?)?;
+        }
+        let phis = self.insts(to).take_while(|inst| inst.opcode().is_phi());
+        let place_of_edge = |operands: &[Operand]| operands.iter().position(|operand| operand.as_block() == Some(from));
+        let places: Vec<(Inst, usize)> =
+            phis.filter_map(|phi| Some((phi.id(), place_of_edge(phi.operands())?))).collect();
+        places.into_iter().try_for_each(|(phi, index)| self.set_operand(phi, index, Operand::block(middle)))?;
+        self.redirect_edge(from, to, middle)?;
+        self.update_live_ins(middle).map(|()| middle)
+    }
+
+    /// How likely a block is to take an edge, from 0 to 1.
+    pub fn edge_probability(&self, from: Block, to: Block) -> f64 {
+        // SAFETY: the view is the running pass's.
+        f64::from(unsafe { (tables().blocks.edge_probability)(self.view, from, to) }) / f64::from(CERTAIN)
+    }
+
+    /// The physical registers that hold a value when a block is entered.
+    pub fn live_ins(&self, block: Block) -> impl Iterator<Item = Reg> {
+        // SAFETY: the view is the running pass's, and the answer lives until an edit.
+        unsafe { (tables().blocks.live_ins)(self.view, block) }.iter().map(|live| live.reg)
+    }
+
+    /// Works a block's live-in registers out again, from its instructions and its successors' live-ins.
+    pub fn update_live_ins(&mut self, block: Block) -> Result {
+        // SAFETY: as in `new_block`.
+        self.outcome(unsafe { (tables().blocks.update_live_ins)(self.view, block) })
+    }
+}
