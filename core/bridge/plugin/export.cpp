@@ -56,7 +56,8 @@ static void putInstruction(Writer &Out, Mirror &M, MachineInstr &MI) {
 
 static uint32_t flagsOf(const MachineBasicBlock &Block) {
   return Block.isMachineBlockAddressTaken() * MP_BLOCK_FLAGS_ADDRESS_TAKEN |
-         Block.isIRBlockAddressTaken() * MP_BLOCK_FLAGS_IR_ADDRESS_TAKEN | Block.isEHPad() * MP_BLOCK_FLAGS_LANDING_PAD |
+         Block.isIRBlockAddressTaken() * MP_BLOCK_FLAGS_IR_ADDRESS_TAKEN |
+         Block.isEHPad() * MP_BLOCK_FLAGS_LANDING_PAD |
          Block.isInlineAsmBrIndirectTarget() * MP_BLOCK_FLAGS_INLINE_ASM_TARGET |
          Block.isEHFuncletEntry() * MP_BLOCK_FLAGS_FUNCLET_ENTRY | Block.isEHScopeEntry() * MP_BLOCK_FLAGS_SCOPE_ENTRY;
 }

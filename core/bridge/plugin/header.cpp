@@ -52,8 +52,8 @@ static void printObjects(raw_ostream &OS, const Mirror &M, StringRef Key, int Fi
          << ", alignment: " << Frame.getObjectAlign(Index).value();
     for (const CalleeSavedInfo &Saved : Frame.getCalleeSavedInfo())
       if (!Saved.isSpilledToReg() && Saved.getFrameIdx() == Index) {
-        OS << ", callee-saved-register: '" << printReg(Saved.getReg(), &M.TRI) << "', callee-saved-restored: "
-           << (Saved.isRestored() ? "true" : "false");
+        OS << ", callee-saved-register: '" << printReg(Saved.getReg(), &M.TRI)
+           << "', callee-saved-restored: " << (Saved.isRestored() ? "true" : "false");
         break;
       }
     OS << " }\n";
@@ -71,7 +71,8 @@ static void printTables(raw_ostream &OS, const MachineFunction &MF) {
   OS << "jumpTable:\n  entries:\n";
   for (auto [Index, Table] : enumerate(Tables->getJumpTables())) {
     OS << "    - { id: " << Index << ", blocks: [";
-    interleaveComma(Table.MBBs, OS, [&](const MachineBasicBlock *Block) { OS << "'%bb." << Block->getNumber() << "'"; });
+    interleaveComma(Table.MBBs, OS,
+                    [&](const MachineBasicBlock *Block) { OS << "'%bb." << Block->getNumber() << "'"; });
     OS << "] }\n";
   }
 }

@@ -14,20 +14,28 @@ using Access = MachineMemOperand;
 using Base = decltype(MachinePointerInfo::V);
 
 constexpr std::pair<uint32_t, Access::Flags> FlagPairs[] = {
-    {MP_MEMORY_FLAGS_VOLATILE, Access::MOVolatile}, {MP_MEMORY_FLAGS_NON_TEMPORAL, Access::MONonTemporal},
-    {MP_MEMORY_FLAGS_DEREFERENCEABLE, Access::MODereferenceable}, {MP_MEMORY_FLAGS_INVARIANT, Access::MOInvariant},
-    {MP_MEMORY_FLAGS_LOAD, Access::MOLoad}, {MP_MEMORY_FLAGS_STORE, Access::MOStore}};
+    {MP_MEMORY_FLAGS_VOLATILE, Access::MOVolatile},
+    {MP_MEMORY_FLAGS_NON_TEMPORAL, Access::MONonTemporal},
+    {MP_MEMORY_FLAGS_DEREFERENCEABLE, Access::MODereferenceable},
+    {MP_MEMORY_FLAGS_INVARIANT, Access::MOInvariant},
+    {MP_MEMORY_FLAGS_LOAD, Access::MOLoad},
+    {MP_MEMORY_FLAGS_STORE, Access::MOStore}};
 
 // In the order of MpOrdering.
-constexpr AtomicOrdering Orderings[] = {
-    AtomicOrdering::NotAtomic, AtomicOrdering::Unordered,      AtomicOrdering::Monotonic,             AtomicOrdering::Acquire,
-    AtomicOrdering::Release,   AtomicOrdering::AcquireRelease, AtomicOrdering::SequentiallyConsistent};
+constexpr AtomicOrdering Orderings[] = {AtomicOrdering::NotAtomic,
+                                        AtomicOrdering::Unordered,
+                                        AtomicOrdering::Monotonic,
+                                        AtomicOrdering::Acquire,
+                                        AtomicOrdering::Release,
+                                        AtomicOrdering::AcquireRelease,
+                                        AtomicOrdering::SequentiallyConsistent};
 
 uint32_t numberOf(AtomicOrdering Ordering) { return find(Orderings, Ordering) - Orderings; }
 
 // Calls Visit with each of the flags that are the target's own, and its quoted name.
 template <typename F> void eachTargetFlag(const Mirror &M, uint32_t Among, F Visit) {
-  for (Access::Flags Flag : {Access::MOTargetFlag1, Access::MOTargetFlag2, Access::MOTargetFlag3, Access::MOTargetFlag4}) {
+  for (Access::Flags Flag :
+       {Access::MOTargetFlag1, Access::MOTargetFlag2, Access::MOTargetFlag3, Access::MOTargetFlag4}) {
     if (!(Among & Flag))
       continue;
     std::string Name = utostr(Flag);
@@ -49,8 +57,11 @@ void printBase(raw_ostream &OS, Mirror &M, const Access &Memory) {
     int Index = Slot->getFrameIndex();
     OS << (Index < 0 ? "%fixed-stack." : "%stack.") << (Index < 0 ? Index - M.firstFrameIndex() : Index);
   } else if (const PseudoSourceValue *Area = Memory.getPseudoValue()) {
-    StringRef Name = Area->isStack() ? "stack" : Area->isGOT() ? "got" : Area->isJumpTable() ? "jump-table"
-                     : Area->isConstantPool() ? "constant-pool" : "";
+    StringRef Name = Area->isStack()          ? "stack"
+                     : Area->isGOT()          ? "got"
+                     : Area->isJumpTable()    ? "jump-table"
+                     : Area->isConstantPool() ? "constant-pool"
+                                              : "";
     if (Name.empty())
       OS << "custom \"" << M.serial(Area) << '"';
     OS << Name;
@@ -72,8 +83,11 @@ Base findBase(const Mirror &M, StringRef Text) {
 void printAliasing(raw_ostream &OS, Mirror &M, const Access &Memory) {
   AAMDNodes Nodes = Memory.getAAInfo();
   const std::pair<const char *, const MDNode *> Attached[] = {
-      {"tbaa", Nodes.TBAA},       {"tbaa.struct", Nodes.TBAAStruct}, {"alias.scope", Nodes.Scope},
-      {"noalias", Nodes.NoAlias}, {"range", Memory.getRanges()},
+      {"tbaa", Nodes.TBAA},
+      {"tbaa.struct", Nodes.TBAAStruct},
+      {"alias.scope", Nodes.Scope},
+      {"noalias", Nodes.NoAlias},
+      {"range", Memory.getRanges()},
 #if LLVM_VERSION_MAJOR >= 22
       {"noalias.addrspace", Nodes.NoAliasAddrSpace},
 #endif
@@ -131,16 +145,17 @@ Access *takeAccess(Reader &In, Mirror &M) {
   Access::Flags Flags = Access::MONone;
   for (auto [Ours, Theirs] : FlagPairs)
     Flags |= Head & Ours ? Theirs : Access::MONone;
-  eachTargetFlag(M, TargetFlags.empty() ? 0 : UINT32_MAX,
-                 [&](Access::Flags Flag, StringRef Name) { Flags |= TargetFlags.contains(Name) ? Flag : Access::MONone; });
+  eachTargetFlag(M, TargetFlags.empty() ? 0 : UINT32_MAX, [&](Access::Flags Flag, StringRef Name) {
+    Flags |= TargetFlags.contains(Name) ? Flag : Access::MONone;
+  });
   uint64_t Stated = BaseAlignment ? BaseAlignment : Alignment ? Alignment : naturalAlignment(Type);
   size_t Success = Head >> 16 & UINT8_MAX, Failure = Head >> 24;
   if (std::max(Success, Failure) >= std::size(Orderings))
     M.refuse("made a memory operand with an ordering that does not exist");
   return M.MF.getMachineMemOperand(
       Address, Flags, Type, Align(Stated ? Stated & -Stated : 1), Aliasing ? Aliasing->getAAInfo() : AAMDNodes(),
-      Aliasing ? Aliasing->getRanges() : nullptr, M.MF.getFunction().getContext().getOrInsertSyncScopeID(unquoted(Scope)),
-      Orderings[Success], Orderings[Failure]);
+      Aliasing ? Aliasing->getRanges() : nullptr,
+      M.MF.getFunction().getContext().getOrInsertSyncScopeID(unquoted(Scope)), Orderings[Success], Orderings[Failure]);
 }
 
 } // namespace mirplug

@@ -46,7 +46,8 @@ void putType(Writer &Out, const Mirror &M, LLT Type) {
   uint32_t Lanes = Type.isVector() ? Type.getElementCount().getKnownMinValue() : 0;
   if (Lanes > UINT16_MAX)
     fail("function `" + M.MF.getName() + "` has a vector of more than 65535 lanes");
-  Out.put32((Lane.isPointer() ? MP_TYPE_KIND_POINTER : MP_TYPE_KIND_SCALAR) | Type.isScalableVector() << 8 | Lanes << 16);
+  Out.put32((Lane.isPointer() ? MP_TYPE_KIND_POINTER : MP_TYPE_KIND_SCALAR) | Type.isScalableVector() << 8 |
+            Lanes << 16);
   Out.put32(Lane.isPointer() ? Lane.getAddressSpace() : Lane.getScalarSizeInBits());
 }
 

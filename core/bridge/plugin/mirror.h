@@ -34,10 +34,14 @@ public:
   unsigned serial(const void *Object) { return Serials.try_emplace(Object, Serials.size()).first->second; }
 
   int firstFrameIndex() const { return MF.getFrameInfo().getObjectIndexBegin(); }
-  int frameIndex(uint32_t StackObject) const { return NewSlots.contains(StackObject) ? NewSlots.at(StackObject) : StackObject; }
+  int frameIndex(uint32_t StackObject) const {
+    return NewSlots.contains(StackObject) ? NewSlots.at(StackObject) : StackObject;
+  }
 
   // Stops with a message about an edit that LLVM has no form for.
-  [[noreturn]] void refuse(const llvm::Twine &What) const { fail("in function `" + MF.getName() + "`, a pass " + What); }
+  [[noreturn]] void refuse(const llvm::Twine &What) const {
+    fail("in function `" + MF.getName() + "`, a pass " + What);
+  }
 
   llvm::MachineFunction &MF;
   const llvm::TargetInstrInfo &TII;

@@ -24,9 +24,9 @@ struct Parts {
 };
 
 constexpr std::pair<MpTypeKind, Type::TypeID> FloatFormats[] = {
-    {MP_TYPE_KIND_HALF, Type::HalfTyID},         {MP_TYPE_KIND_BFLOAT, Type::BFloatTyID},
-    {MP_TYPE_KIND_FLOAT, Type::FloatTyID},       {MP_TYPE_KIND_DOUBLE, Type::DoubleTyID},
-    {MP_TYPE_KIND_X86_FP80, Type::X86_FP80TyID}, {MP_TYPE_KIND_FP128, Type::FP128TyID},
+    {MP_TYPE_KIND_HALF, Type::HalfTyID},          {MP_TYPE_KIND_BFLOAT, Type::BFloatTyID},
+    {MP_TYPE_KIND_FLOAT, Type::FloatTyID},        {MP_TYPE_KIND_DOUBLE, Type::DoubleTyID},
+    {MP_TYPE_KIND_X86_FP80, Type::X86_FP80TyID},  {MP_TYPE_KIND_FP128, Type::FP128TyID},
     {MP_TYPE_KIND_PPC_FP128, Type::PPC_FP128TyID}};
 
 // The second of the first pair whose first is Key, and the reverse.
@@ -185,7 +185,8 @@ Parts describe(Mirror &M, const MachineOperand &Operand, raw_svector_ostream &Te
 const ConstantFP *parseFloat(const Mirror &M, MpTypeKind Format, StringRef Literal) {
   const Module &Module = *M.MF.getFunction().getParent();
   std::string Typed;
-  raw_string_ostream(Typed) << *Type::getPrimitiveType(Module.getContext(), *secondOf(FloatFormats, Format)) << ' ' << Literal;
+  raw_string_ostream(Typed) << *Type::getPrimitiveType(Module.getContext(), *secondOf(FloatFormats, Format)) << ' '
+                            << Literal;
   SMDiagnostic Error;
   auto *Number = dyn_cast_or_null<ConstantFP>(parseConstantValue(Typed, Error, Module));
   if (!Number)
@@ -247,13 +248,15 @@ MachineOperand rebuild(Mirror &M, Parts Operand, StringRef Text) {
   case MP_OPERAND_KIND_JUMP_TABLE:
     return MachineOperand::CreateJTI(Id);
   case MP_OPERAND_KIND_TARGET_INDEX:
-    if (int Index = firstOf(M.TII.getSerializableTargetIndices(), Text).value_or(-1); Index >= 0 || !Text.getAsInteger(10, Index))
+    if (int Index = firstOf(M.TII.getSerializableTargetIndices(), Text).value_or(-1);
+        Index >= 0 || !Text.getAsInteger(10, Index))
       return MachineOperand::CreateTargetIndex(Index, Value);
     break;
   case MP_OPERAND_KIND_EXTERNAL_SYMBOL:
     return WithOffset(MachineOperand::CreateES(MF.createExternalSymbolName(unquoted(Text))));
   case MP_OPERAND_KIND_GLOBAL: {
-    auto *Global = Seen ? static_cast<GlobalValue *>(Seen) : MF.getFunction().getParent()->getNamedValue(unquoted(Text));
+    auto *Global =
+        Seen ? static_cast<GlobalValue *>(Seen) : MF.getFunction().getParent()->getNamedValue(unquoted(Text));
     return MachineOperand::CreateGA(Known(Global, "global"), Value);
   }
   case MP_OPERAND_KIND_MC_SYMBOL:
@@ -262,11 +265,14 @@ MachineOperand rebuild(Mirror &M, Parts Operand, StringRef Text) {
   case MP_OPERAND_KIND_BLOCK_ADDRESS:
     return MachineOperand::CreateBA(Known(static_cast<BlockAddress *>(Seen), "block address"), Value);
   case MP_OPERAND_KIND_REGISTER_MASK:
-    return MachineOperand::CreateRegMask(Known(Seen ? static_cast<uint32_t *>(Seen) : findMask(M, Text), "register mask"));
+    return MachineOperand::CreateRegMask(
+        Known(Seen ? static_cast<uint32_t *>(Seen) : findMask(M, Text), "register mask"));
   case MP_OPERAND_KIND_LIVE_OUT:
-    return MachineOperand::CreateRegLiveOut(Text.empty() ? MF.allocateRegMask() : Known(static_cast<uint32_t *>(Seen), "live-out set"));
+    return MachineOperand::CreateRegLiveOut(Text.empty() ? MF.allocateRegMask()
+                                                         : Known(static_cast<uint32_t *>(Seen), "live-out set"));
   case MP_OPERAND_KIND_METADATA:
-    return MachineOperand::CreateMetadata(Seen ? static_cast<MDNode *>(Seen) : Known(findMetadata(M, Text), "metadata"));
+    return MachineOperand::CreateMetadata(Seen ? static_cast<MDNode *>(Seen)
+                                               : Known(findMetadata(M, Text), "metadata"));
   case MP_OPERAND_KIND_CFI:
     return Seen ? MachineOperand::CreateCFIIndex(reinterpret_cast<uintptr_t>(Seen) - 1) : parseCfi(M, Text);
   case MP_OPERAND_KIND_INTRINSIC:

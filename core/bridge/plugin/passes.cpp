@@ -2,6 +2,7 @@
 #include "mirror.h"
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/StackProtector.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/LegacyPassManager.h"
 #include "llvm/IR/Module.h"
@@ -38,12 +39,19 @@ struct Bridge : MachineFunctionPass {
   static inline char ID;
   Bridge() : MachineFunctionPass(ID) { ++Current.Places; }
 
+  // It has changed the IR already, so the pass manager cannot run it again for instruction selection.
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.addPreserved<StackProtector>();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
   bool runOnMachineFunction(MachineFunction &MF) override {
     const MachineFunctionProperties &Properties = MF.getProperties();
     refuseFallback(MF);
     if (MF.empty())
       fail("`" + Current.Anchor + "` runs before there is any Machine IR");
-    if (!Properties.hasProperty(Property::IsSSA) && !Properties.hasProperty(Property::NoVRegs) && !MF.getTarget().getTargetTriple().isNVPTX())
+    if (!Properties.hasProperty(Property::IsSSA) && !Properties.hasProperty(Property::NoVRegs) &&
+        !MF.getTarget().getTargetTriple().isNVPTX())
       fail("`" + Current.Anchor + "` is within register allocation, whose live intervals an edit would leave stale");
     Current.RanBeforeSelection = !Properties.hasProperty(Property::Selected);
 
@@ -82,6 +90,7 @@ struct ModuleEnd : FunctionPass {
   ModuleEnd() : FunctionPass(ID) {}
 
   void getAnalysisUsage(AnalysisUsage &Usage) const override { Usage.setPreservesAll(); }
+  StringRef getPassName() const override { return "End of mirplug's module"; }
   bool runOnFunction(Function &) override { return false; }
 
   bool doFinalization(Module &Module) override {
@@ -99,9 +108,12 @@ struct ModuleStart : ImmutablePass {
   explicit ModuleStart(PassManagerBase &Manager, const TargetMachine &Target)
       : ImmutablePass(ID), Manager(Manager), Target(Target) {}
 
+  StringRef getPassName() const override { return "Start of mirplug's module"; }
+
   bool doInitialization(Module &Module) override {
     if (!Current.HasAnchor)
-      fail("this LLVM has no pass `" + Current.Anchor + "`; its option `-debug-pass=Arguments` lists those that it runs");
+      fail("this LLVM has no pass `" + Current.Anchor +
+           "`; its option `-debug-pass=Arguments` lists those that it runs");
     Writer Message(Request::BeginModule);
     Message.put32(Current.Places);
     Message.putText(Module.getSourceFileName());

@@ -27,7 +27,8 @@ static void takeFrame(Reader &In, Mirror &M) {
 
 static void takeVirtualRegister(Reader &In, Mirror &M) {
   MachineRegisterInfo &MRI = M.MF.getRegInfo();
-  uint32_t Index = In.take32(), ClassAndBank = In.take32(), Class = ClassAndBank & UINT16_MAX, Bank = ClassAndBank >> 16;
+  uint32_t Index = In.take32(), ClassAndBank = In.take32(), Class = ClassAndBank & UINT16_MAX,
+           Bank = ClassAndBank >> 16;
   LLT Type = takeType(In, M);
   bool IsNew = Index >= MRI.getNumVirtRegs();
   Register Reg = IsNew ? MRI.createIncompleteVirtualRegister() : Register::index2VirtReg(Index);

@@ -4,7 +4,7 @@ mod support;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::fs;
-use support::{Run, fixtures, llvm, llvm_folder, mirplug};
+use support::{Run, fixtures, library, llvm, llvm_folder, mirplug};
 
 /// The clean file that each one in `text/resaved` is another saving of.
 const RESAVED_FROM: &str = "text/typed/21-a64-memory-operands.mir";
@@ -33,7 +33,13 @@ impl Fixture {
 
     fn run(&self) -> Run {
         let passes = self.header("pass").concat();
-        mirplug(&[&["opt", &self.path, "-p", &passes], &self.header("llc")[..]].concat(), "")
+        let loads: Vec<String> =
+            self.header("load").into_iter().map(|name| format!("--load={}", library(name))).collect();
+        let loads: Vec<&str> = loads.iter().map(String::as_str).collect();
+        mirplug(
+            &[&["opt", &self.path, "-p", &passes], &self.header("llc")[..], &self.header("flags"), &loads].concat(),
+            "",
+        )
     }
 
     fn is_refused(&self) -> bool {
@@ -120,7 +126,7 @@ fn find(folder: &str, found: &mut Vec<Fixture>) {
 
 fn main() {
     let mut found = Vec::new();
-    ["text", "verify", "fold", "ir", "vector"].into_iter().for_each(|folder| find(folder, &mut found));
+    ["text", "verify", "fold", "ir", "vector", "sdk"].into_iter().for_each(|folder| find(folder, &mut found));
     found.sort_by(|a, b| a.path.cmp(&b.path));
     let mut trials = Vec::new();
     for fixture in found {

@@ -260,6 +260,8 @@ impl Function {
             "after a terminator"
         } else if starts_in_call != (before().filter(bounds_call).count() % 2 == 1) {
             "within a call sequence"
+        } else if self.ssa && !self.is_allocated && self.holds_allocatable(at) {
+            "in SSA form while an allocatable physical register is live"
         } else {
             return Ok(());
         };

@@ -34,10 +34,24 @@ impl Function {
     /// Works a block's live-ins out again, from its instructions and its successors' live-ins.
     pub fn update_live_ins(&mut self, block: Block) -> Result {
         self.check_block(block)?;
+        let live_ins = self.live_at(Position { block, before: self.block(block).first });
+        let old = std::mem::replace(&mut self.block_details[block.index()].live_ins, live_ins);
+        self.overwritten_live_ins.push(old);
+        self.journal.push(Edit::LiveIns(block));
+        Ok(())
+    }
+
+    /// Whether a register that the allocator could hand out is live at a point. In SSA form, none may cross an edge.
+    pub(crate) fn holds_allocatable(&self, at: Position) -> bool {
+        self.live_at(at).iter().any(|live| self.classes_of(live.reg).any(|class| class.allocatable != 0))
+    }
+
+    /// What a block that started at a point would list as its live-ins.
+    fn live_at(&self, start: Position) -> Vec<LiveIn> {
         if !self.tracks_liveness() {
-            return Ok(());
+            return Vec::new();
         }
-        let (start, restored) = (Position { block, before: self.block(block).first }, self.restored_registers());
+        let (block, restored) = (start.block, self.restored_registers());
         let passed_on = self.block_detail(block).successors.iter().flat_map(|&next| &self.block_detail(next).live_ins);
         let read = self.insts(block).flat_map(|inst| self.operands(inst)).filter(|operand| reads(operand));
         let mut named: Vec<Reg> = (passed_on.map(|live| live.reg).chain(restored.iter().copied()))
@@ -57,7 +71,9 @@ impl Function {
             }
         }
         // Of registers with the same units, such as `$eax` and `$rax`, the widest stays.
-        live.sort_by_key(|&reg| std::cmp::Reverse((self.target.units_of(reg).len(), self.widest_class(reg))));
+        live.sort_by_key(|&reg| {
+            std::cmp::Reverse((self.target.units_of(reg).len(), self.classes_of(reg).map(|class| class.bits).max()))
+        });
         let mut live_ins: Vec<LiveIn> = Vec::new();
         for reg in live {
             if !live_ins.iter().any(|whole| is_within(self.target.units_of(reg), self.target.units_of(whole.reg))) {
@@ -65,10 +81,7 @@ impl Function {
             }
         }
         live_ins.sort_by_key(|live| live.reg);
-        let old = std::mem::replace(&mut self.block_details[block.index()].live_ins, live_ins);
-        self.overwritten_live_ins.push(old);
-        self.journal.push(Edit::LiveIns(block));
-        Ok(())
+        live_ins
     }
 
     fn register_role(&self, reg: Reg) -> RegState {
@@ -142,10 +155,8 @@ impl Function {
         self.target.find(Namespace::REGISTER, spelling.strip_prefix('$')?).map(Reg)
     }
 
-    fn widest_class(&self, reg: Reg) -> u32 {
-        let classes = (1..self.target.classes.len() as u16).map(RegClass);
-        let holding = classes.filter(|&class| self.target.class_contains(class, reg));
-        holding.map(|class| self.target.class_info(class).bits).max().unwrap_or(0)
+    fn classes_of(&self, reg: Reg) -> impl Iterator<Item = &ClassInfo> {
+        self.target.classes.iter().filter(move |class| self.target.set_contains(class.members, reg.0 as usize))
     }
 
     fn physical_registers(&self) -> impl Iterator<Item = Reg> + use<> {

@@ -1,0 +1,274 @@
+//! `mirplug cc`, with real compilers. `MIRPLUG_LLVM_21_BIN` and `MIRPLUG_LLVM_19_BIN` name older LLVMs to try too.
+
+mod support;
+
+use libtest_mimic::{Arguments, Trial};
+use std::fs;
+use std::path::{Path, PathBuf};
+use support::{Run, fixtures, library, llvm_folder, run};
+use tempfile::TempDir;
+
+const MIRPLUG: &str = env!("CARGO_BIN_EXE_mirplug");
+const CPUS: [&str; 3] = ["x86_64", "aarch64", "riscv64"];
+const STAGES: [&str; 3] = ["ssa", "post-ra", "pre-emit"];
+const VERIFY: &str = "-mllvm -verify-machineinstrs";
+const AWKWARD: &str = "1.6 7.5 0.5 6.5 -5.5 0.0065 0 55 42 45 45 45 15\n";
+
+/// A folder to build in, with one LLVM's tools first on the path.
+struct Bench {
+    folder: TempDir,
+    tools: PathBuf,
+}
+
+impl Bench {
+    /// Runs a shell command, in which `$P` is `fixtures/programs` and `cc LIBRARY PASSES STAGE COMMAND...` is mirplug's.
+    fn sh(&self, command: &str) -> Run {
+        let libraries = Path::new(&library("probe")).with_file_name("");
+        let script = format!(
+            r#"set -e; ulimit -v 8000000; cd '{}'; export PATH='{}':"$PATH" MIRPLUG_CACHE='{}/cache' M='{MIRPLUG}' L='{}' P='{}'
+            cc() {{ l=$1 p=$2 at=$3; shift 3; timeout 900 "$M" cc -l "$L/lib$l.so" -p "$p" --at "$at" -- "$@"; }}
+            {command}"#,
+            self.folder.path().display(),
+            self.tools.display(),
+            env!("CARGO_TARGET_TMPDIR"),
+            libraries.display(),
+            fixtures().join("programs").display(),
+        );
+        run(Path::new("sh"), &["-c", &script], "")
+    }
+
+    /// The message of a command that must fail and leave no `x.o`.
+    #[track_caller]
+    fn refusal(&self, command: &str) -> String {
+        let said = self.sh(command).failure(1);
+        assert!(!self.folder.path().join("x.o").exists(), "{command} left an object");
+        said
+    }
+}
+
+fn clang(cpu: &str) -> String {
+    format!("clang --target={cpu}-linux-gnu -O2 -w -isystem /usr/{cpu}-linux-gnu/include -idirafter /usr/include")
+}
+
+/// Links objects with the plain compiler, and runs the result.
+fn link_and_run(cpu: &str, inputs: &str) -> String {
+    let emulator = if cpu == std::env::consts::ARCH { String::new() } else { format!("qemu-{cpu}") };
+    format!("{} -static -fuse-ld=lld {inputs} -lm -o program && timeout 60 {emulator} ./program", clang(cpu))
+}
+
+fn objects_are_untouched(bench: &Bench, cpu: &str) {
+    for debug in ["", "-g"] {
+        let compile = format!("{} {debug} -fPIC -c $P/awkward.c", clang(cpu));
+        bench.sh(&format!("{compile} -o plain.o")).success();
+        for (pass, stage) in ["nothing", "rebuild"].into_iter().flat_map(|pass| STAGES.map(|stage| (pass, stage))) {
+            bench.sh(&format!("cc probe {pass} {stage} {compile} -o x.o; cmp plain.o x.o >&2")).success();
+        }
+    }
+}
+
+fn kernels_are_untouched(bench: &Bench, gpu: &str) {
+    let source = fixtures().join("kernels/kernels.cl");
+    bench
+        .sh(&format!(
+            "clang -O2 -target amdgcn-amd-amdhsa -mcpu={gpu} -nogpulib -S -emit-llvm {} -o k.ll",
+            source.display()
+        ))
+        .success();
+    bench.sh("llc -filetype=obj k.ll -o plain.o").success();
+    for (pass, stage) in ["nothing", "rebuild"].into_iter().flat_map(|pass| STAGES.map(|stage| (pass, stage))) {
+        bench.sh(&format!("cc probe {pass} {stage} llc -filetype=obj k.ll -o x.o; cmp plain.o x.o >&2")).success();
+    }
+    let fold = r#""$M" cc --stats -p si-fold-operands --at replace=si-fold-operands -- llc -verify-machineinstrs -filetype=obj k.ll -o x.o"#;
+    let folded = bench.sh(&format!("{fold}; llvm-size -A plain.o x.o | grep '^.text'"));
+    assert!(
+        folded.err.contains("si-fold-operands: literals folded") || folded.err.contains("si-fold-operands: inline"),
+        "{}",
+        folded.err
+    );
+    let sizes: Vec<f64> =
+        folded.success().lines().map(|line| line.split_whitespace().nth(1).unwrap().parse().unwrap()).collect();
+    assert!(sizes[1] <= sizes[0] * 1.005, "{sizes:?}");
+}
+
+fn reshaped_programs_run(bench: &Bench, cpu: &str) {
+    for stage in STAGES {
+        let compile =
+            format!("cc probe reshape,rebuild,reshape {stage} {} {VERIFY} -c $P/awkward.c -o x.o", clang(cpu));
+        assert_eq!(bench.sh(&format!("{compile}; {}", link_and_run(cpu, "x.o"))).success(), AWKWARD, "at {stage}");
+    }
+}
+
+fn calls_slots_and_globals_work(bench: &Bench, cpu: &str) {
+    let compile = format!("cc probe trace ssa {} {VERIFY} -c $P/awkward.c -o x.o", clang(cpu));
+    let printed = bench.sh(&format!("{compile}; {}", link_and_run(cpu, "x.o $P/traced.c"))).success();
+    assert_eq!(
+        printed,
+        format!("{AWKWARD}23 calls, 0 wrong, 1020304, in main table sum assembly recurse wide threaded\n")
+    );
+}
+
+fn zeroed_image_program_runs(bench: &Bench, cpu: &str) {
+    let expected = bench.sh(&link_and_run(cpu, "$P/image.c")).success();
+    let compile = format!("cc zero_scratch zero-scratch pre-emit {} {VERIFY} -c $P/image.c -o x.o", clang(cpu));
+    assert_eq!(bench.sh(&format!("{compile}; {}", link_and_run(cpu, "x.o"))).success(), expected);
+    let code = bench.sh("llvm-objdump -d --no-show-raw-insn x.o").success();
+    let lines: Vec<&str> = code.lines().collect();
+    let before_returns: Vec<&str> =
+        lines.windows(2).filter(|pair| pair[1].contains("\tret")).map(|pair| pair[0]).collect();
+    let zeroes = |line: &&str| line.contains("$0x0, %r11d") || line.contains("w18, #0x0");
+    assert!(before_returns.len() > 30 && before_returns.iter().all(zeroes), "{before_returns:?}");
+}
+
+fn counted_image_program_runs(bench: &Bench) {
+    let runtime = fixtures().join("../plugins/examples/block-counters/runtime.c");
+    let expected = bench.sh(&link_and_run("x86_64", "$P/image.c")).success();
+    let compile = format!(
+        "cc block_counters block-counters pre-emit {} {VERIFY} -fcf-protection -c $P/image.c -o x.o",
+        clang("x86_64")
+    );
+    let counted = bench.sh(&format!("{compile}; {}", link_and_run("x86_64", &format!("x.o {}", runtime.display()))));
+    for entry in ["main 0 1", "stbi_write_png_to_mem 0 1", "stbi__do_zlib 0 1"] {
+        assert!(counted.err.lines().any(|line| line == entry), "{entry} is not in {}", counted.err);
+    }
+    assert_eq!(counted.success(), expected);
+    let code =
+        bench.sh("llvm-objdump -d --no-show-raw-insn --disassemble-symbols=main x.o | grep -A1 endbr64").success();
+    assert!(code.contains("incq\t(%rip)"), "{code}");
+}
+
+fn exceptions_survive(bench: &Bench) {
+    for (passes, stage) in
+        [("reshape,reshape", "ssa"), ("reshape,reshape", "post-ra"), ("registers<wrap>,rebuild", "pre-emit")]
+    {
+        let build = format!("cc probe '{passes}' {stage} clang++ -O2 -g {VERIFY} $P/throws.cpp -o program; ./program");
+        assert_eq!(bench.sh(&build).success(), "0 1 2 3 4 5 wordwordword\n", "at {stage}");
+    }
+}
+
+fn generic_passes_run_under_global_isel(bench: &Bench) {
+    let source = "typedef int v4 __attribute__((vector_size(16))); __attribute__((noinline)) v4 f(v4 a, v4 b) { return a * b + a; }
+        int main(void) { v4 r = f((v4){1, 2, 3, 4}, (v4){5, 6, 7, 8}); return r[0] + r[3] != 42; }";
+    fs::write(bench.folder.path().join("v.c"), source).unwrap();
+    let compile = format!("cc probe rebuild,scalarizer,reshape generic {} {VERIFY} -c v.c -o x.o", clang("aarch64"));
+    let code = bench.sh(&format!("{compile}; {}; llvm-objdump -d x.o", link_and_run("aarch64", "x.o"))).success();
+    assert!(code.contains("madd\tw") && !code.contains("mla\tv"), "{code}");
+}
+
+fn nothing_fails_silently(bench: &Bench) {
+    let compile = "clang -O2 -c $P/awkward.c -o x.o";
+    for (command, message) in [
+        (format!("cc probe nothing ssa {compile} -flto"), "leaves code generation for later"),
+        (format!("cc probe nothing ssa {compile} -emit-llvm"), "leaves code generation for later"),
+        (format!("cc probe nothing after=si-fold-operands {compile}"), "never reaches `after=si-fold-operands`"),
+        (format!("cc probe nothing replace=machine-cse {compile} -O0"), "never reaches `replace=machine-cse`"),
+        (format!("cc probe nothing after=no-such {compile}"), "this LLVM has no pass `no-such`"),
+        (format!("cc probe nothing after=machine-scheduler {compile}"), "is within register allocation"),
+        (format!("cc probe nothing after=codegenprepare {compile}"), "runs before there is any Machine IR"),
+        (format!("cc probe nothing generic {compile}"), "GlobalISel gave up on function"),
+        (format!("cc probe 'misbehave<how=error>' ssa {compile}"), "`misbehave` of plugin `probe` failed on function"),
+        (format!("cc probe pad ssa {compile}"), "needs the stage post-ra"),
+        ("cc probe nothing ssa gcc -c $P/awkward.c -o x.o".into(), "gcc is not clang"),
+        // llc ignores a library that it cannot load. This one stands in for it, by dropping the flag.
+        (
+            r#"printf '#!/bin/sh\nfor a; do shift; case $a in -load=*) ;; *) set -- "$@" "$a";; esac; done; exec llc "$@"' > my-llc
+            chmod +x my-llc; echo 'define void @f() { ret void }' > x.ll; cc probe nothing ssa ./my-llc -filetype=obj x.ll"#.into(),
+            "finished without running the passes",
+        ),
+    ] {
+        let said = bench.refusal(&command);
+        assert!(said.contains(message), "{command}: {said}");
+    }
+    assert!(
+        bench.sh(&format!("cc probe nothing replace=prologepilog {compile}")).failure(2).contains("can be replaced")
+    );
+    let broken = bench.refusal("echo 'int f() { return y; }' > x.c; cc probe nothing ssa clang -c x.c");
+    assert!(broken.contains("undeclared identifier") && !broken.contains("mirplug"), "{broken}");
+}
+
+fn other_commands_pass_through(bench: &Bench) {
+    let failing = "cc probe 'misbehave<how=error>' ssa clang";
+    assert!(bench.sh(&format!("{failing} -E $P/awkward.c")).success().contains("recurse"));
+    assert!(bench.sh(&format!("{failing} --version")).success().contains("clang version"));
+    let linked = bench.sh(&format!(
+        "clang -O2 -c $P/awkward.c; {failing} -Werror -flto -fuse-ld=lld awkward.o -o program; ./program"
+    ));
+    assert_eq!(linked.success(), AWKWARD);
+    let staged = bench.sh("cc instruction_mix instruction-mix ssa clang -save-temps -c $P/awkward.c $P/traced.c");
+    assert_eq!(staged.err.matches("in loops  opcode").count(), 2, "{}", staged.err);
+}
+
+fn build_systems_take_it(bench: &Bench) {
+    let launcher = "$M cc -l $L/libinstruction_mix.so -p instruction-mix --at pre-emit --";
+    let made = bench.sh(&format!("cp $P/awkward.c .; make -s CC=\"{launcher} clang\" awkward; ./awkward"));
+    assert!(made.err.contains("awkward.c: "), "{}", made.err);
+    assert_eq!(made.success(), AWKWARD);
+    let project = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(p awkward.c)\n";
+    fs::write(bench.folder.path().join("CMakeLists.txt"), project).unwrap();
+    let launcher = launcher.replace(' ', ";");
+    let configure = format!("cmake -B out -DCMAKE_C_COMPILER=clang \"-DCMAKE_C_COMPILER_LAUNCHER={launcher}\"");
+    let built = bench.sh(&format!("{configure} >&2; cmake --build out >&2; out/p"));
+    assert!(built.err.contains("awkward.c: "), "{}", built.err);
+    assert_eq!(built.success(), AWKWARD);
+}
+
+/// The library that runs in the other tests, inside LLVM 22, is not built again for these.
+fn one_plugin_runs_inside(bench: &Bench) {
+    let flags = format!("--target=x86_64-linux-gnu -O2 {VERIFY} -c $P/awkward.c -o x.o");
+    let build =
+        format!("cc zero_scratch zero-scratch pre-emit clang-21 {flags}; gcc -no-pie x.o -o program; ./program");
+    assert_eq!(bench.sh(&build).success(), AWKWARD);
+    assert!(bench.sh("llvm-objdump -d x.o").success().contains("$0x0, %r11d"));
+    let rebuild =
+        format!("clang-21 -g {flags}; mv x.o plain.o; cc probe rebuild ssa clang-21 -g {flags}; cmp plain.o x.o >&2");
+    bench.sh(&rebuild).success();
+}
+
+fn one_plugin_runs_on_mir_from(bench: &Bench, version: u32) {
+    let script = format!(
+        r#"echo 'define i32 @main() {{ ret i32 0 }}' | llc -mtriple=x86_64-linux-gnu -stop-after=livedebugvalues -o in.mir
+        "$M" setup --llvm-config "$(command -v llvm-config)" >&2
+        "$M" opt --llvm {version} -l "$L/libzero_scratch.so" -p zero-scratch in.mir -o out.mir
+        llc -verify-machineinstrs -start-after=livedebugvalues out.mir -o -"#
+    );
+    assert!(bench.sh(&script).success().contains("movl\t$0, %r11d\n\tretq"));
+}
+
+fn main() {
+    let newest =
+        llvm_folder().filter(|folder| folder.join("clang").exists() || std::env::var_os("MIRPLUG_LLVM_BIN").is_some());
+    let older = |version: u32| std::env::var_os(format!("MIRPLUG_LLVM_{version}_BIN")).map(PathBuf::from);
+    let mut trials = Vec::new();
+    let mut add = |name: String, tools: &Option<PathBuf>, test: Box<dyn FnOnce(&Bench) + Send>| {
+        let folder = tools.clone().unwrap_or_default();
+        let run = move || {
+            test(&Bench { folder: TempDir::new()?, tools: folder });
+            Ok(())
+        };
+        trials.push(Trial::test(name, run).with_ignored_flag(tools.is_none()));
+    };
+    macro_rules! add {
+        ($tools:expr, $test:ident) => {
+            add(stringify!($test).into(), $tools, Box::new($test))
+        };
+        ($tools:expr, $test:ident, $cases:expr) => {
+            for case in $cases {
+                add(format!("{}::{case}", stringify!($test)), $tools, Box::new(move |bench| $test(bench, case)));
+            }
+        };
+    }
+    add!(&newest, objects_are_untouched, CPUS);
+    add!(&newest, kernels_are_untouched, ["gfx90a", "gfx1100"]);
+    add!(&newest, reshaped_programs_run, CPUS);
+    add!(&newest, calls_slots_and_globals_work, CPUS);
+    add!(&newest, zeroed_image_program_runs, ["x86_64", "aarch64"]);
+    add!(&newest, counted_image_program_runs);
+    add!(&newest, exceptions_survive);
+    add!(&newest, generic_passes_run_under_global_isel);
+    add!(&newest, nothing_fails_silently);
+    add!(&newest, other_commands_pass_through);
+    add!(&newest, build_systems_take_it);
+    add!(&newest, one_plugin_runs_on_mir_from, [22]);
+    add!(&older(19), one_plugin_runs_on_mir_from, [19]);
+    add!(&older(21), one_plugin_runs_inside);
+    libtest_mimic::run(&Arguments::from_args(), trials).exit();
+}
