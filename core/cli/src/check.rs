@@ -2,8 +2,7 @@
 
 use crate::args::Check;
 use crate::failure::{Failure, say};
-use crate::input::Input;
-use crate::plugins;
+use crate::{input, plugins};
 use mirplug_host::{Checker, Functions, Pipeline, Report, Source, Verdict};
 use std::io::{self, Write};
 
@@ -14,9 +13,8 @@ pub fn run(args: &Check) -> Result<(), Failure> {
     settings.seed = args.seed;
     let checker = Checker { pipeline: &pipeline, settings: &settings, runs: args.runs };
 
-    let (first, second) = (Input::open(&args.before)?, args.after.as_deref().map(Input::open).transpose()?);
-    let (first, second) = (first.source()?, second.as_ref().map(Input::source).transpose()?);
-    let (before, after) = (read(&checker, &first)?, second.as_ref().map(|source| read(&checker, source)).transpose()?);
+    let (first, second) = (input::open(&args.before)?, args.after.as_deref().map(input::open).transpose()?);
+    let (before, after) = (read(&checker, first)?, second.map(|source| read(&checker, source)).transpose()?);
 
     let [mut equivalent, mut tested, mut different, mut unknown] = [0; 4];
     let mut written = Ok(());
@@ -32,7 +30,7 @@ pub fn run(args: &Check) -> Result<(), Failure> {
             written = writeln!(io::stdout(), "{name}: {line}");
         }
     });
-    result.map_err(|error| Failure::in_source(&error, &first))?;
+    result.map_err(|error| Failure::in_source(&error, first))?;
     let summary =
         || writeln!(io::stdout(), "{equivalent} equivalent, {tested} tested, {different} different, {unknown} unknown");
     written.and_then(|()| summary()).map_err(|error| Failure::io("write the verdicts", &error))?;

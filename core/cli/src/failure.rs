@@ -1,12 +1,12 @@
 //! How the command ends when it fails.
 
-use mirplug_host::{Error, ErrorKind, Source};
+use crate::faults::reproducer_note;
+use mirplug_host::{CRASH_STATUS, Error, ErrorKind, Source};
 use std::process::{ExitCode, ExitStatus};
 use std::{fmt, io};
 
 const BAD_INPUT: u8 = 1;
 const USAGE: u8 = 2;
-const PLUGIN_CRASHED: u8 = 70;
 
 pub struct Failure {
     status: u8,
@@ -41,7 +41,16 @@ impl Failure {
     }
 
     pub fn in_source(error: &Error, source: &Source) -> Self {
-        Self { message: Some(error.render(source)), ..error.clone().into() }
+        Self::of(error, error.render(source))
+    }
+
+    fn of(error: &Error, message: String) -> Self {
+        let status = match error.kind() {
+            ErrorKind::Usage => USAGE,
+            ErrorKind::Crash => CRASH_STATUS,
+            _ => BAD_INPUT,
+        };
+        Self { status, message: Some(format!("{message}\n{}", reproducer_note(error))) }
     }
 
     pub fn report(self) -> ExitCode {
@@ -54,13 +63,13 @@ impl Failure {
 
 impl From<Error> for Failure {
     fn from(error: Error) -> Self {
-        let status = match error.kind() {
-            ErrorKind::Usage => USAGE,
-            ErrorKind::Crash => PLUGIN_CRASHED,
-            _ => BAD_INPUT,
-        };
-        Self { status, message: Some(format!("error: {error}")) }
+        Self::of(&error, format!("error: {error}"))
     }
+}
+
+/// Writes to standard output.
+pub fn print(text: &str) -> Result<(), Failure> {
+    io::Write::write_all(&mut io::stdout(), text.as_bytes()).map_err(|error| Failure::io("write the output", &error))
 }
 
 /// Writes lines to standard error. Unlike `eprintln!`, this does not panic if that is closed.

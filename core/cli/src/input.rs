@@ -13,25 +13,15 @@ const MAP_FROM_BYTES: u64 = 256 << 10;
 
 type Bytes = Box<dyn Deref<Target = [u8]>>;
 
-pub struct Input {
-    name: String,
-    bytes: Bytes,
-}
-
-impl Input {
-    /// `-` is standard input.
-    pub fn open(path: &Path) -> Result<Self, Failure> {
-        let (name, bytes) = if path == Path::new("-") {
-            ("<stdin>".to_owned(), read_all(io::stdin()))
-        } else {
-            (path.display().to_string(), File::open(path).and_then(map_or_read))
-        };
-        Ok(Self { bytes: bytes.map_err(|error| Failure::io(&format!("read {name}"), &error))?, name })
-    }
-
-    pub fn source(&self) -> Result<Source<'_>, Failure> {
-        Source::decode(&self.name, &self.bytes).map_err(Failure::rendered)
-    }
+/// `-` is standard input. The text is kept until the process ends, since a crash may need it for a reproducer.
+pub fn open(path: &Path) -> Result<&'static Source<'static>, Failure> {
+    let (name, bytes) = if path == Path::new("-") {
+        ("<stdin>".to_owned(), read_all(io::stdin()))
+    } else {
+        (path.display().to_string(), File::open(path).and_then(map_or_read))
+    };
+    let bytes = Box::leak(bytes.map_err(|error| Failure::io(&format!("read {name}"), &error))?);
+    Ok(Box::leak(Box::new(Source::decode(&name, bytes).map_err(Failure::rendered)?)))
 }
 
 fn read_all(mut reader: impl Read) -> io::Result<Bytes> {

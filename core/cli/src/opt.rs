@@ -2,24 +2,32 @@
 
 use crate::args::{Emit, Opt};
 use crate::failure::{Failure, say};
-use crate::input::Input;
 use crate::output::Output;
-use crate::{plugins, summary};
-use mirplug_host::{Format, Pipeline, Report, Settings, optimize};
+use crate::{faults, input, plugins, summary};
+use mirplug_host::{Format, Pipeline, Report, Reproducer, Settings, optimize};
+use std::collections::BTreeSet;
 
 pub fn run(args: &Opt) -> Result<(), Failure> {
     let registry = plugins::load_for(&args.passes)?;
     let pipeline = Pipeline::parse(&registry, &args.passes.text())?;
-    let input = Input::open(&args.input)?;
-    let source = input.source()?;
+    let (source, settings, llvm) = (input::open(&args.input)?, settings(args), args.target.llvm());
+    let target = settings.target.clone();
+    faults::offer_reproducers(&args.passes, &args.run, move |function| {
+        Some((Reproducer::of(source, &target, function)?, llvm))
+    });
     let cannot_write = |error| Failure::io(&format!("write {}", args.output.display()), &error);
     let mut output = Output::open(&args.output, source.text().len()).map_err(cannot_write)?;
 
     let mut report = Report::default();
-    let result = optimize(&source, &pipeline, &settings(args), output.writer(), &mut report);
-    report.warnings.iter().for_each(|warning| say(&warning.render(&source)));
+    let result = optimize(source, &pipeline, &settings, output.writer(), &mut report);
+    report.warnings.iter().for_each(|warning| say(&warning.render(source)));
     say(&report.trace);
-    result.map_err(|error| Failure::in_source(&error, &source))?;
+    result.map_err(|error| Failure::in_source(&error, source))?;
+    if report.functions_run < BTreeSet::from_iter(&args.run.only).len() {
+        return Err(Failure::usage(format_args!("{} lacks a function that `--only` names", source.name())));
+    }
+    // A pass that crashes as it is freed must not leave output.
+    drop(pipeline);
     output.commit().map_err(cannot_write)?;
     summary::show(&args.run, &report);
     Ok(())

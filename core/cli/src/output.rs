@@ -29,6 +29,7 @@ impl Output {
         let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
         // Not tempfile's own private mode: the result gets the permissions that any new file would.
         let draft = tempfile::Builder::new().prefix(".mirplug").make_in(folder, |draft| File::create_new(draft))?;
+        crate::faults::remove_after_crash(draft.path());
         if let Some(metadata) = existing {
             draft.as_file().set_permissions(metadata.permissions())?;
         }

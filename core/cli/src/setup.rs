@@ -1,15 +1,14 @@
 //! `mirplug setup`, and the `--llvm` flag that uses what it made.
 
 use crate::args::Setup;
-use crate::failure::Failure;
+use crate::failure::{Failure, print};
 use mirplug_bridge::{Llvm, OLDEST_BRIDGED, OLDEST_DESCRIBED};
 use mirplug_target::BUNDLED_LLVM;
-use std::io::{self, Write};
+
 use std::path::PathBuf;
 
 pub fn run(args: &Setup) -> Result<(), Failure> {
-    let summary = set_up(args).map_err(Failure::message)?;
-    io::stdout().write_all(summary.as_bytes()).map_err(|error| Failure::io("write the summary", &error))
+    print(&set_up(args).map_err(Failure::message)?)
 }
 
 fn set_up(args: &Setup) -> Result<String, Box<dyn std::error::Error>> {
@@ -37,13 +36,14 @@ fn set_up(args: &Setup) -> Result<String, Box<dyn std::error::Error>> {
 pub struct Descriptions {
     /// None for the bundled ones.
     pub folder: Option<PathBuf>,
+    pub major: u32,
 }
 
 impl Descriptions {
     pub fn of_version(version: &str) -> Result<Self, String> {
         // As `MIRPLUG_LLVM=` gives it.
         if version.is_empty() {
-            return Ok(Self { folder: None });
+            return Ok(Self { folder: None, major: BUNDLED_LLVM });
         }
         let major = version.split('.').next().and_then(|major| major.parse().ok());
         match major.ok_or("expected a major version, such as 19")? {
@@ -52,7 +52,7 @@ impl Descriptions {
                 None if major != BUNDLED_LLVM => Err(format!(
                     "LLVM {major} is not set up; run `mirplug setup --llvm-config PATH` with its llvm-config"
                 )),
-                folder => Ok(Self { folder }),
+                folder => Ok(Self { folder, major }),
             },
         }
     }

@@ -6,6 +6,7 @@ use mirplug_host::Report;
 use std::time::Duration;
 
 pub fn show(asked: &Run, report: &Report) {
+    crate::faults::recount(report);
     if asked.stats {
         say(&counters(report));
     }

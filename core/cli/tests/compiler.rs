@@ -3,45 +3,29 @@
 mod support;
 
 use libtest_mimic::{Arguments, Trial};
-use std::fs;
-use std::path::{Path, PathBuf};
-use support::{Run, fixtures, library, llvm_folder, run};
-use tempfile::TempDir;
+use std::path::PathBuf;
+use support::{Run, Scratch, fixtures, llvm_folder};
 
-const MIRPLUG: &str = env!("CARGO_BIN_EXE_mirplug");
 const CPUS: [&str; 3] = ["x86_64", "aarch64", "riscv64"];
 const STAGES: [&str; 3] = ["ssa", "post-ra", "pre-emit"];
 const VERIFY: &str = "-mllvm -verify-machineinstrs";
 const AWKWARD: &str = "1.6 7.5 0.5 6.5 -5.5 0.0065 0 55 42 45 45 45 15\n";
 
-/// A folder to build in, with one LLVM's tools first on the path.
-struct Bench {
-    folder: TempDir,
-    tools: PathBuf,
-}
+/// A folder to build in, with one LLVM's tools on the path.
+struct Bench(Scratch);
 
 impl Bench {
-    /// Runs a shell command, in which `$P` is `fixtures/programs` and `cc LIBRARY PASSES STAGE COMMAND...` is mirplug's.
+    /// `$P` is `fixtures/programs`, and `cc LIBRARY PASSES STAGE COMMAND...` is mirplug's.
     fn sh(&self, command: &str) -> Run {
-        let libraries = Path::new(&library("probe")).with_file_name("");
-        let script = format!(
-            r#"set -e; ulimit -v 8000000; cd '{}'; export PATH='{}':"$PATH" MIRPLUG_CACHE='{}/cache' M='{MIRPLUG}' L='{}' P='{}'
-            cc() {{ l=$1 p=$2 at=$3; shift 3; timeout 900 "$M" cc -l "$L/lib$l.so" -p "$p" --at "$at" -- "$@"; }}
-            {command}"#,
-            self.folder.path().display(),
-            self.tools.display(),
-            env!("CARGO_TARGET_TMPDIR"),
-            libraries.display(),
-            fixtures().join("programs").display(),
-        );
-        run(Path::new("sh"), &["-c", &script], "")
+        let cc = r#"cc() { l=$1 p=$2 at=$3; shift 3; timeout 900 mirplug cc -l "$l" -p "$p" --at "$at" -- "$@"; }"#;
+        self.0.sh(&format!("P=$F/programs; {cc}\n{command}"))
     }
 
     /// The message of a command that must fail and leave no `x.o`.
     #[track_caller]
     fn refusal(&self, command: &str) -> String {
         let said = self.sh(command).failure(1);
-        assert!(!self.folder.path().join("x.o").exists(), "{command} left an object");
+        assert!(!self.0.folder.path().join("x.o").exists(), "{command} left an object");
         said
     }
 }
@@ -78,7 +62,7 @@ fn kernels_are_untouched(bench: &Bench, gpu: &str) {
     for (pass, stage) in ["nothing", "rebuild"].into_iter().flat_map(|pass| STAGES.map(|stage| (pass, stage))) {
         bench.sh(&format!("cc probe {pass} {stage} llc -filetype=obj k.ll -o x.o; cmp plain.o x.o >&2")).success();
     }
-    let fold = r#""$M" cc --stats -p si-fold-operands --at replace=si-fold-operands -- llc -verify-machineinstrs -filetype=obj k.ll -o x.o"#;
+    let fold = r#"mirplug cc --stats -p si-fold-operands --at replace=si-fold-operands -- llc -verify-machineinstrs -filetype=obj k.ll -o x.o"#;
     let folded = bench.sh(&format!("{fold}; llvm-size -A plain.o x.o | grep '^.text'"));
     assert!(
         folded.err.contains("si-fold-operands: literals folded") || folded.err.contains("si-fold-operands: inline"),
@@ -148,10 +132,10 @@ fn exceptions_survive(bench: &Bench) {
 fn generic_passes_run_under_global_isel(bench: &Bench) {
     let source = "typedef int v4 __attribute__((vector_size(16))); __attribute__((noinline)) v4 f(v4 a, v4 b) { return a * b + a; }
         int main(void) { v4 r = f((v4){1, 2, 3, 4}, (v4){5, 6, 7, 8}); return r[0] + r[3] != 42; }";
-    fs::write(bench.folder.path().join("v.c"), source).unwrap();
+    bench.0.write("v.c", source);
     let compile = format!("cc probe rebuild,scalarizer,reshape generic {} {VERIFY} -c v.c -o x.o", clang("aarch64"));
     let code = bench.sh(&format!("{compile}; {}; llvm-objdump -d x.o", link_and_run("aarch64", "x.o"))).success();
-    assert!(code.contains("madd\tw") && !code.contains("mla\tv"), "{code}");
+    assert!(code.matches("mul\tw").count() == 4 && !code.contains(".4s"), "{code}");
 }
 
 fn nothing_fails_silently(bench: &Bench) {
@@ -185,6 +169,38 @@ fn nothing_fails_silently(bench: &Bench) {
     assert!(broken.contains("undeclared identifier") && !broken.contains("mirplug"), "{broken}");
 }
 
+fn a_crash_stops_the_compiler_and_can_be_replayed(bench: &Bench) {
+    bench.0.write("x.c", "int good(int x) { return x; } int bad(int *x) { return x[1] + good(*x); }");
+    bench.sh("command $BUILD_C $F/plugins/faulty.c -o libfaulty.so").success();
+    let said = bench.sh("cc libfaulty.so 'faulty<how=segfault>' ssa clang -g -O1 -c x.c").failure(70);
+    assert!(
+        said.contains("crashed on function `bad`") && bench.sh("ls").success().lines().all(|name| !name.contains(".o")),
+        "{said}"
+    );
+    assert!(bench.sh(said.lines().last().unwrap()).failure(70).contains("crashed on function `bad`"));
+    let keep_going =
+        "mirplug cc -l libfaulty.so -p 'faulty<how=broken>' --keep-going --at ssa -- clang -O1 -S x.c -o -";
+    assert_eq!(bench.sh(keep_going).success().matches("pause").count(), 1);
+}
+
+fn lit_and_cmake_projects_take_it(bench: &Bench) {
+    bench.sh("mirplug new mine --lang cpp; cd mine; cmake -B build; cmake --build build; ctest --test-dir build --no-tests=error").success();
+    bench.0.write("lit.cfg", "import lit.formats, os\nconfig.name = 'mine'\nconfig.test_format = lit.formats.ShTest()\nconfig.environment['PATH'] = os.environ['PATH']\n");
+    let run_line = format!(
+        "mirplug opt -load {}/mine/build/libmine.so -mtriple=x86_64 -run-pass=mine -o - < %s | FileCheck %s",
+        bench.0.folder.path().display()
+    );
+    let test = |wanted| {
+        format!(
+            "# RUN: {run_line}\n# CHECK: {wanted}\n---\nname: f\nbody: |\n  bb.0:\n    $eax = INC32r $eax, implicit-def $eflags\n"
+        )
+    };
+    bench.0.write("right.mir", &test("ADD32ri $eax, 1"));
+    bench.0.write("wrong.mir", &test("INC32r"));
+    let results = bench.sh("lit=$(command -v lit || command -v lit-22); $lit right.mir wrong.mir").out;
+    assert!(results.contains("PASS: mine :: right.mir") && results.contains("FAIL: mine :: wrong.mir"), "{results}");
+}
+
 fn other_commands_pass_through(bench: &Bench) {
     let failing = "cc probe 'misbehave<how=error>' ssa clang";
     assert!(bench.sh(&format!("{failing} -E $P/awkward.c")).success().contains("recurse"));
@@ -198,12 +214,12 @@ fn other_commands_pass_through(bench: &Bench) {
 }
 
 fn build_systems_take_it(bench: &Bench) {
-    let launcher = "$M cc -l $L/libinstruction_mix.so -p instruction-mix --at pre-emit --";
+    let launcher = "mirplug cc -l $L/libinstruction_mix.so -p instruction-mix --at pre-emit --";
     let made = bench.sh(&format!("cp $P/awkward.c .; make -s CC=\"{launcher} clang\" awkward; ./awkward"));
     assert!(made.err.contains("awkward.c: "), "{}", made.err);
     assert_eq!(made.success(), AWKWARD);
     let project = "cmake_minimum_required(VERSION 3.20)\nproject(p C)\nadd_executable(p awkward.c)\n";
-    fs::write(bench.folder.path().join("CMakeLists.txt"), project).unwrap();
+    bench.0.write("CMakeLists.txt", project);
     let launcher = launcher.replace(' ', ";");
     let configure = format!("cmake -B out -DCMAKE_C_COMPILER=clang \"-DCMAKE_C_COMPILER_LAUNCHER={launcher}\"");
     let built = bench.sh(&format!("{configure} >&2; cmake --build out >&2; out/p"));
@@ -226,8 +242,8 @@ fn one_plugin_runs_inside(bench: &Bench) {
 fn one_plugin_runs_on_mir_from(bench: &Bench, version: u32) {
     let script = format!(
         r#"echo 'define i32 @main() {{ ret i32 0 }}' | llc -mtriple=x86_64-linux-gnu -stop-after=livedebugvalues -o in.mir
-        "$M" setup --llvm-config "$(command -v llvm-config)" >&2
-        "$M" opt --llvm {version} -l "$L/libzero_scratch.so" -p zero-scratch in.mir -o out.mir
+        mirplug setup --llvm-config "$(command -v llvm-config)" >&2
+        mirplug opt --llvm {version} -l "$L/libzero_scratch.so" -p zero-scratch in.mir -o out.mir
         llc -verify-machineinstrs -start-after=livedebugvalues out.mir -o -"#
     );
     assert!(bench.sh(&script).success().contains("movl\t$0, %r11d\n\tretq"));
@@ -241,7 +257,7 @@ fn main() {
     let mut add = |name: String, tools: &Option<PathBuf>, test: Box<dyn FnOnce(&Bench) + Send>| {
         let folder = tools.clone().unwrap_or_default();
         let run = move || {
-            test(&Bench { folder: TempDir::new()?, tools: folder });
+            test(&Bench(Scratch { tools: folder, ..Scratch::new() }));
             Ok(())
         };
         trials.push(Trial::test(name, run).with_ignored_flag(tools.is_none()));
@@ -265,6 +281,8 @@ fn main() {
     add!(&newest, exceptions_survive);
     add!(&newest, generic_passes_run_under_global_isel);
     add!(&newest, nothing_fails_silently);
+    add!(&newest, a_crash_stops_the_compiler_and_can_be_replayed);
+    add!(&newest, lit_and_cmake_projects_take_it);
     add!(&newest, other_commands_pass_through);
     add!(&newest, build_systems_take_it);
     add!(&newest, one_plugin_runs_on_mir_from, [22]);

@@ -4,7 +4,7 @@ mod support;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::fs;
-use support::{Run, fixtures, library, llvm, llvm_folder, mirplug};
+use support::{Run, fixtures, llvm, llvm_folder, mirplug};
 
 /// The clean file that each one in `text/resaved` is another saving of.
 const RESAVED_FROM: &str = "text/typed/21-a64-memory-operands.mir";
@@ -33,39 +33,32 @@ impl Fixture {
 
     fn run(&self) -> Run {
         let passes = self.header("pass").concat();
-        let loads: Vec<String> =
-            self.header("load").into_iter().map(|name| format!("--load={}", library(name))).collect();
-        let loads: Vec<&str> = loads.iter().map(String::as_str).collect();
-        mirplug(
-            &[&["opt", &self.path, "-p", &passes], &self.header("llc")[..], &self.header("flags"), &loads].concat(),
-            "",
-        )
+        let loads = self.header("load").into_iter().flat_map(|name| ["-l", name]).collect();
+        mirplug(&[vec!["opt", &self.path, "-p", &passes], self.header("target"), loads].concat(), "")
     }
 
     fn is_refused(&self) -> bool {
-        !self.header("cause").is_empty()
+        !self.header("fails").is_empty()
     }
 
     fn matches_expected(&self) -> Result<(), Failed> {
-        let run = self.run();
-        let found = if self.is_refused() { run.failure(1) } else { run.err.clone() + &run.success() };
-        let path = fixtures().join(format!("{}.expected", self.model));
-        if std::env::var_os("BLESS").is_some() && self.path == self.model {
-            return Ok(fs::write(path, found)?);
+        if self.path == self.model {
+            let bless = std::env::var_os("BLESS").map(|_| "--bless");
+            let run = mirplug(&["test", &self.path].into_iter().chain(bless).collect::<Vec<_>>(), "");
+            return if run.status == Some(0) { Ok(()) } else { Err((run.out + &run.err).into()) };
         }
-        let expected = fs::read_to_string(path)?;
         // A file saved another way keeps its own spaces where they do not matter.
-        let same_words = self.path != self.model && found.split_whitespace().eq(expected.split_whitespace());
-        if found == expected || same_words {
-            return Ok(());
-        }
-        Err(similar::TextDiff::from_lines(&expected, &found).unified_diff().header("expected", "found").into())
+        let (found, expected) =
+            (self.run().success(), fs::read_to_string(fixtures().join(format!("{}.expected", self.model)))?);
+        assert_eq!(Vec::from_iter(found.split_whitespace()), Vec::from_iter(expected.split_whitespace()));
+        Ok(())
     }
 
     fn llc(&self, mir: &str) -> Run {
         llvm(
             "llc",
-            &[&["-x", "mir", "-run-pass=none", "-verify-machineinstrs", "-o", "-"], &self.header("llc")[..]].concat(),
+            &[&["-x", "mir", "-run-pass=none", "-verify-machineinstrs", "-o", "-"], &self.header("target")[..]]
+                .concat(),
             mir,
         )
     }
@@ -94,7 +87,7 @@ impl Fixture {
             return self.satisfies_opt();
         }
         let ours = self.llc(&self.run().success());
-        if self.header("pass").is_empty() && !self.path.starts_with("text/unreadable") {
+        if self.header("pass") == ["none"] && !self.path.starts_with("text/unreadable") {
             let theirs = self.llc(&self.text);
             assert_eq!(ours.status, theirs.status, "{}", ours.err);
             assert_eq!(meaning(&ours.out), meaning(&theirs.out));

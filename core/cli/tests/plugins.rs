@@ -70,8 +70,8 @@ fn a_pass_sees_dominators_and_cycles() {
 fn a_library_that_cannot_be_used_gets_one_line() {
     let refusal = |path: &str| mirplug(&["list", "-l", path], "").failure(1);
     assert_eq!(
-        refusal("libnone.so"),
-        "error: cannot load the plugin libnone.so: No such file or directory (os error 2)\n"
+        refusal("./libnone.so"),
+        "error: cannot load the plugin ./libnone.so: No such file or directory (os error 2)\n"
     );
     assert_eq!(refusal(SSA), format!("error: cannot load the plugin {SSA}: invalid ELF header\n"));
     let changed = refusal(&library("changed_layout"));
@@ -127,7 +127,7 @@ fn a_pass_refuses_the_wrong_target_or_stage() {
 #[test]
 fn a_fault_names_the_plugin_the_pass_and_the_function() {
     let said = |how: &str, status| {
-        let message = probe(&format!("misbehave<how={how}>"), &[SSA], "").failure(status);
+        let message = probe(&format!("misbehave<how={how}>"), &["--no-reproducer", SSA], "").failure(status);
         message.strip_prefix("error: the pass `misbehave` of plugin `probe` ").expect(&message).to_owned()
     };
     assert!(

@@ -2,8 +2,9 @@
 
 #![allow(unsafe_code)]
 
+use crate::blame::{Errand, Notes, with_call};
 use crate::syntax::Setting;
-use crate::tables::{Call, ModuleSession, Session, Surroundings, with_call};
+use crate::tables::{ModuleSession, Session, Surroundings};
 use crate::{Error, ErrorKind, Pass, Report};
 use mirplug_abi::{Array, ModuleView, Opaque, OptionValue, PassFlags, Status, Str, TargetView};
 use mirplug_ir::{Function, Globals};
@@ -32,9 +33,7 @@ impl Instance {
             // Derived from the whole subtarget, so that the target table can turn it back.
             let view = std::ptr::from_ref(target).cast::<TargetView>();
             // SAFETY: the target lives as long as the process, and the rest for the call.
-            let (status, call) =
-                with_call(pass.name(), function, || unsafe { create(view, Array::new(&values), &mut state) });
-            outcome(pass, status, &call, "function")?;
+            attempt(Errand::Function(pass, function), || unsafe { create(view, Array::new(&values), &mut state) })?;
         }
         Ok(Self { pass: pass.clone(), state, turn: Mutex::new(()) })
     }
@@ -56,8 +55,8 @@ impl Instance {
         // SAFETY: `state` is what `create` made, and both sessions outlive the call.
         let call_pass =
             || Session::lend(function, module.as_view(), surroundings, |view| unsafe { run(self.state, view) });
-        let (status, call) = with_call(self.pass.name(), &name, call_pass);
-        outcome(&self.pass, status, &call, "function").map(|()| report.add_counters(self.pass.name(), call.counters))
+        attempt(Errand::Function(&self.pass, &name), call_pass)
+            .map(|notes| report.add_counters(self.pass.name(), notes.counters))
     }
 }
 
@@ -65,7 +64,7 @@ impl Drop for Instance {
     fn drop(&mut self) {
         if let Some(destroy) = self.pass.descriptor.destroy {
             // SAFETY: `state` is what `create` made, and no run is left.
-            unsafe { destroy(self.state) };
+            with_call(Errand::Free(&self.pass), || unsafe { destroy(self.state) });
         }
     }
 }
@@ -103,10 +102,10 @@ impl<'a> ModuleState<'a> {
         let values = option_values(self.settings);
         let mut module = ModuleSession::new(self.name, self.state, self.pass.descriptor, added);
         // SAFETY: both arguments live for the call.
-        let (status, call) =
-            with_call(self.pass.name(), self.name, || unsafe { hook(module.as_view(), Array::new(&values)) });
+        let outcome =
+            attempt(Errand::Module(self.pass, self.name), || unsafe { hook(module.as_view(), Array::new(&values)) });
         self.state = module.view.state;
-        outcome(self.pass, status, &call, "module").map(|()| report.add_counters(self.pass.name(), call.counters))
+        outcome.map(|notes| report.add_counters(self.pass.name(), notes.counters))
     }
 }
 
@@ -114,7 +113,7 @@ impl Drop for ModuleState<'_> {
     fn drop(&mut self) {
         if let Some(free) = self.pass.descriptor.free_state.filter(|_| !self.state.is_null()) {
             // SAFETY: `state` is what `begin_module` set, and no run is left.
-            unsafe { free(self.state) };
+            with_call(Errand::Free(self.pass), || unsafe { free(self.state) });
         }
     }
 }
@@ -123,16 +122,12 @@ fn option_values(settings: &[Setting]) -> Vec<OptionValue<'_>> {
     settings.iter().map(|setting| OptionValue { number: setting.number, text: Str::new(&setting.text) }).collect()
 }
 
-fn outcome(pass: &Pass, status: Status, call: &Call, sort: &str) -> Result<(), Error> {
-    let (kind, verb, reason) = match (&call.failure, &call.panic) {
-        _ if status == Status::OK => return Ok(()),
-        (None, Some(panic)) => (ErrorKind::Crash, "panicked", panic.as_str()),
-        (failure, _) => (ErrorKind::Pass, "failed", failure.as_deref().unwrap_or("it gave no reason")),
-    };
-    Err(Error::new(kind, format!("{} {verb} on {sort} `{}`: {reason}", blame(pass), call.subject)))
-}
-
-/// "the pass `p` of plugin `q`".
-pub(crate) fn blame(pass: &Pass) -> String {
-    format!("the pass `{}` of plugin `{}`", pass.name(), pass.plugin.name.as_str())
+fn attempt(errand: Errand, call: impl FnOnce() -> Status) -> Result<Notes, Error> {
+    match with_call(errand, call) {
+        (Status::OK, notes) => Ok(notes),
+        (_, Notes { failure: None, panic: Some(panic), .. }) => Err(errand.error(ErrorKind::Crash, "panicked", panic)),
+        (_, Notes { failure, .. }) => {
+            Err(errand.error(ErrorKind::Pass, "failed", failure.as_deref().unwrap_or("it gave no reason")))
+        }
+    }
 }

@@ -78,7 +78,7 @@ impl Checker<'_> {
             };
             Ok((name, found))
         };
-        let jobs = if self.pipeline.is_parallel() { self.settings.jobs } else { 1 };
+        let jobs = self.pipeline.jobs(self.settings);
         pool::in_order(before.functions.len(), jobs, judge, |(), result: Result<_, Error>| {
             result.map(|(name, found)| verdict(name, found))
         })?;

@@ -138,14 +138,14 @@ pub fn optimize(
         let mut report = Report::default();
         (run.function(index, worker, &mut report), report)
     };
-    let jobs = if pipeline.is_parallel() { settings.jobs } else { 1 };
+    let jobs = pipeline.jobs(settings);
     pool::in_order(module.function_count(), jobs, work, |worker, (result, own_report)| {
         report.absorb(own_report);
         let written = result?;
         worker.spare_buffer = written.text;
         declarations.extend(written.declarations);
         names.push(written.name);
-        written.added.list().iter().try_for_each(|global| added.add(global.clone()))?;
+        added.add_all(&written.added)?;
         functions_out.write_all(&worker.spare_buffer).map_err(Error::from)
     })?;
     run.passes.end(&mut added, report)?;

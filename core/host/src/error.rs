@@ -15,7 +15,7 @@ pub enum ErrorKind {
     Load,
     /// A pass gave up, or left a function that fails the verifier.
     Pass,
-    /// A pass panicked.
+    /// A pass panicked, crashed, exited or hung.
     Crash,
     /// The compiler that the passes run in has stopped.
     Compiler,
@@ -28,16 +28,26 @@ pub enum ErrorKind {
 pub struct Error {
     kind: ErrorKind,
     diagnostic: Box<Diagnostic>,
+    function: Option<Box<str>>,
 }
 
 impl Error {
     pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
-        Self { kind, diagnostic: Diagnostic::error(None, message).into() }
+        Self { kind, diagnostic: Diagnostic::error(None, message).into(), function: None }
     }
 
     /// Whose fault it is.
     pub fn kind(&self) -> ErrorKind {
         self.kind
+    }
+
+    pub(crate) fn in_function(self, name: &str) -> Self {
+        Self { function: Some(name.into()), ..self }
+    }
+
+    /// The function that a pass went wrong on, for a [`Reproducer`](crate::Reproducer).
+    pub fn function(&self) -> Option<&str> {
+        self.function.as_deref()
     }
 
     /// The whole message. One about the input gets the file's name, line and column.
@@ -48,7 +58,7 @@ impl Error {
 
 impl From<Box<Diagnostic>> for Error {
     fn from(diagnostic: Box<Diagnostic>) -> Self {
-        Self { kind: ErrorKind::Input, diagnostic }
+        Self { kind: ErrorKind::Input, diagnostic, function: None }
     }
 }
 

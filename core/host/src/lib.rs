@@ -1,7 +1,9 @@
 //! Loads plugins and runs their passes.
 //!
 //! A [`Registry`] holds the plugins, a [`Pipeline`] is a list of their passes, and [`optimize`]
-//! takes a file through one.
+//! takes a file through one. For more control, [`Module`] reads a file's functions one by one and a [`ModuleRun`]
+//! runs the passes on them. [`Checker`] tells whether they kept their meaning, and [`watch`] names a plugin that
+//! crashes. `examples/embed.rs` is a whole program.
 //!
 //! ```
 //! use mirplug_host::{Pipeline, Registry, Report, Settings, Source, optimize};
@@ -16,6 +18,7 @@
 //! # Ok::<(), mirplug_host::Error>(())
 //! ```
 
+mod blame;
 mod call;
 mod check;
 mod driver;
@@ -27,15 +30,17 @@ mod pool;
 mod random;
 mod registry;
 mod report;
+mod reproducer;
 mod run;
 mod settings;
 mod syntax;
 mod tables;
+mod watch;
 
 pub use check::{Checker, Functions};
 pub use driver::{Format, Module, optimize};
 pub use error::{Error, ErrorKind};
-pub use live::serve;
+pub use live::Server;
 pub use mirplug_check::Verdict;
 pub use mirplug_ir::{Function, Globals};
 pub use mirplug_target::TargetSpec;
@@ -43,5 +48,7 @@ pub use mirplug_text::{Diagnostic, Source};
 pub use pipeline::Pipeline;
 pub use registry::{Origin, Pass, Registry};
 pub use report::{Report, Timing};
+pub use reproducer::Reproducer;
 pub use run::ModuleRun;
 pub use settings::{Settings, Trace};
+pub use watch::{CRASH_STATUS, watch};

@@ -9,6 +9,7 @@ use libloading::Library;
 use mirplug_abi::layout::{LAYOUTS, LayoutsRef};
 use mirplug_abi::{ABI_VERSION, ENTRY_SYMBOL, Entry, PluginDescriptor};
 use std::error::Error as _;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 const REBUILD: &str = "rebuild it against an unmodified mirplug-sdk 1.x";
@@ -17,6 +18,9 @@ const REBUILD: &str = "rebuild it against an unmodified mirplug-sdk 1.x";
 pub(crate) fn open(path: &Path) -> Result<&'static PluginDescriptor, String> {
     // With no directory in it, `dlopen` would search the system's libraries.
     let path = path.canonicalize().map_err(|error| error.to_string())?;
+    if let Some((length, needed)) = shortfall(&path) {
+        return Err(format!("it is cut short, at {length} of at least {needed} bytes; build or copy it again"));
+    }
     // SAFETY: a plugin is native code that the user chose to run, initialisers included.
     let library = unsafe { Library::new(&path) }.map_err(|error| {
         let reason = error.source().map_or_else(|| error.to_string(), ToString::to_string);
@@ -27,7 +31,7 @@ pub(crate) fn open(path: &Path) -> Result<&'static PluginDescriptor, String> {
 
     // SAFETY: the ABI gives the symbol this type.
     let entry = unsafe { library.get::<Entry>(ENTRY_SYMBOL) }.map_err(|_| {
-        format!("it is no mirplug plugin, since it does not export `{ENTRY_SYMBOL}`; a Rust plugin needs `mirplug_sdk::export!`")
+        format!("it is no mirplug plugin, since it does not export `{ENTRY_SYMBOL}`; a Rust plugin needs `mirplug_sdk::export!`, and a C one `MP_PLUGIN`")
     })?;
     check_layouts(library)?;
     // SAFETY: the entry takes nothing. Every version of the descriptor starts with its version.
@@ -41,6 +45,25 @@ pub(crate) fn open(path: &Path) -> Result<&'static PluginDescriptor, String> {
         Some(version) => Err(format!("it was built for ABI {version}, and this mirplug has ABI {ABI_VERSION}")),
         None => Err(format!("its `{ENTRY_SYMBOL}` returned null")),
     }
+}
+
+/// The length of a 64-bit ELF file and the end of what it says it holds, if that is later. `dlopen` would crash on it.
+fn shortfall(path: &Path) -> Option<(u64, u64)> {
+    let file = std::fs::File::open(path).ok()?;
+    let mut header = [0; 64];
+    file.read_exact_at(&mut header, 0).ok().filter(|()| header.starts_with(b"\x7fELF\x02\x01"))?;
+    let number = |bytes: &[u8]| bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte));
+    let (table, entry_size, count) = (number(&header[32..40]), number(&header[54..56]), number(&header[56..58]));
+    let segment_end = |index: u64| {
+        let (mut entry, at) = ([0; 40], table.saturating_add(index * entry_size));
+        let is_there = file.read_exact_at(&mut entry, at).is_ok();
+        if is_there {
+            number(&entry[8..16]).saturating_add(number(&entry[32..40]))
+        } else {
+            at.saturating_add(entry_size)
+        }
+    };
+    Some((file.metadata().ok()?.len(), (0..count).map(segment_end).max()?)).filter(|(length, needed)| length < needed)
 }
 
 /// A Rust plugin shows how it lays out each table. A C plugin has only the header's word.

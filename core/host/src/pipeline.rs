@@ -2,7 +2,7 @@
 
 use crate::call::Instance;
 use crate::syntax::{self, Setting};
-use crate::{Error, ErrorKind, Pass, Registry, Report};
+use crate::{Error, ErrorKind, Pass, Registry, Report, Settings};
 use mirplug_abi::{Operation, PassFlags};
 use mirplug_ir::{Fault, Function, Operations, Row, verify_input};
 use mirplug_target::{Subtarget, did_you_mean};
@@ -53,9 +53,10 @@ impl<'r> Pipeline<'r> {
         self.operations
     }
 
-    /// Whether every pass may run on several functions at once.
-    pub fn is_parallel(&self) -> bool {
-        self.steps.iter().all(|step| step.pass.descriptor.flags.has(PassFlags::PARALLEL))
+    /// How many functions it can work on at once.
+    pub fn jobs(&self, settings: &Settings) -> usize {
+        let is_parallel = self.steps.iter().all(|step| step.pass.descriptor.flags.has(PassFlags::PARALLEL));
+        if is_parallel && settings.bisect_limit.is_none() { settings.jobs } else { 1 }
     }
 
     /// Verifies a function that was just read.

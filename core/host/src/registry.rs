@@ -1,5 +1,6 @@
 //! The plugins that are loaded, and their passes by name.
 
+use crate::blame::{Errand, with_call};
 use crate::{Error, ErrorKind, loader};
 use mirplug_abi::{PassDescriptor, PluginDescriptor};
 use mirplug_ir::Operations;
@@ -66,6 +67,12 @@ impl Pass {
     }
 }
 
+impl fmt::Display for Pass {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "the pass `{}` of plugin `{}`", self.name(), self.plugin.name.as_str())
+    }
+}
+
 /// The plugins that are loaded.
 #[derive(Clone, Default)]
 pub struct Registry {
@@ -90,9 +97,9 @@ impl Registry {
     }
 
     fn open(&mut self, path: &Path, origin: &Origin) -> Result<(), Error> {
-        loader::open(path)
-            .and_then(|plugin| self.add(plugin, origin))
-            .map_err(|reason| cannot_load(path.display(), &reason))
+        let (outcome, _) =
+            with_call(Errand::Load(path), || loader::open(path).and_then(|plugin| self.add(plugin, origin)));
+        outcome.map_err(|reason| cannot_load(path.display(), &reason))
     }
 
     fn add(&mut self, plugin: &'static PluginDescriptor, origin: &Origin) -> Result<(), String> {

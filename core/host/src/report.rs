@@ -1,5 +1,6 @@
 //! What a run has to say besides its output.
 
+use crate::Error;
 use mirplug_text::Diagnostic;
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
@@ -19,12 +20,16 @@ pub struct Timing {
 pub struct Report {
     /// Each warning once.
     pub warnings: Vec<Diagnostic>,
+    /// Why functions were left as they came, under [`Settings::keep_going`](crate::Settings::keep_going).
+    pub faults: Vec<Error>,
     /// By pass and counter.
     pub counters: BTreeMap<(&'static str, String), u64>,
     /// In the order in which the phases first ran.
     pub timings: Vec<Timing>,
     /// What [`Trace`](crate::Trace) asked for.
     pub trace: String,
+    /// How many functions the passes were run on.
+    pub functions_run: usize,
     /// How many instructions were read.
     pub instructions_in: usize,
     /// How many instructions were written.
@@ -64,7 +69,9 @@ impl Report {
         }
         later.counters.into_iter().for_each(|((pass, counter), amount)| self.count(pass, counter, amount));
         later.timings.into_iter().for_each(|timing| self.add_time(timing));
+        self.faults.extend(later.faults);
         self.trace.push_str(&later.trace);
+        self.functions_run += later.functions_run;
         self.instructions_in += later.instructions_in;
         self.instructions_out += later.instructions_out;
     }

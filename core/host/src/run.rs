@@ -1,6 +1,6 @@
 //! A pipeline at work on one module.
 
-use crate::call::{ModuleState, blame};
+use crate::call::ModuleState;
 use crate::random::Random;
 use crate::tables::Surroundings;
 use crate::{Error, ErrorKind, Pass, Pipeline, Report, Settings, Trace};
@@ -8,6 +8,7 @@ use mirplug_abi::Stage;
 use mirplug_ir::{Fault, Function, Globals, verify_edits};
 use mirplug_text::{Diagnostic, mir};
 use std::fmt::Write;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 /// A pipeline between the two ends of a module. Several threads may give it functions.
 ///
@@ -16,6 +17,8 @@ pub struct ModuleRun<'a> {
     pipeline: &'a Pipeline<'a>,
     settings: &'a Settings,
     states: Vec<ModuleState<'a>>,
+    /// How many times a pass has been due, under a bisection limit.
+    turns: AtomicU64,
 }
 
 impl<'a> ModuleRun<'a> {
@@ -30,31 +33,61 @@ impl<'a> ModuleRun<'a> {
         let mut states: Vec<_> =
             pipeline.steps.iter().map(|step| ModuleState::new(&step.pass, &step.settings, name)).collect();
         states.iter_mut().try_for_each(|state| state.begin(added, report))?;
-        Ok(Self { pipeline, settings, states })
+        Ok(Self { pipeline, settings, states, turns: AtomicU64::new(0) })
     }
 
-    /// Runs each pass on a function. If one fails, its edits are taken back.
+    /// Runs each pass on a function. If one fails, all their edits are taken back.
     pub fn function(&self, function: &mut Function, added: &mut Globals, report: &mut Report) -> Result<(), Error> {
-        let settings = self.settings;
-        for (index, step) in self.pipeline.steps.iter().enumerate() {
-            let start = function.checkpoint();
-            let before = (settings.trace == Trace::Diff).then(|| mir::print_body(function));
-            let mut result = report.timed(step.pass.name(), |report| self.step(index, function, added, report));
-            if result.is_ok() && settings.trace != Trace::Off {
-                trace(&mut report.trace, step.pass.name(), function, before.as_deref());
-            }
-            if result.is_ok() && settings.verify && !function.edits_since(start).is_empty() {
-                let verdict = report.timed("verify", |_| verify_edits(function, self.pipeline.operations(), start));
-                result = verdict.map_err(|fault| broken_by(&step.pass, function, &fault));
-            }
-            result.inspect_err(|_| function.roll_back(start))?;
+        let Settings { only, keep_going, .. } = self.settings;
+        if !only.is_empty() && !only.iter().any(|name| name == function.name()) {
+            return Ok(());
         }
+        report.functions_run += 1;
+        let (start, mut own_globals) = (function.checkpoint(), Globals::default());
+        let mut steps = 0..self.pipeline.steps.len();
+        let Err(error) = steps.try_for_each(|index| self.checked_step(index, function, &mut own_globals, report))
+        else {
+            return Ok(added.add_all(&own_globals)?);
+        };
+        function.roll_back(start);
+        if !keep_going || error.function().is_none() {
+            return Err(error);
+        }
+        report.faults.push(error);
         Ok(())
     }
 
     /// Runs each pass's hook for the end of the module.
     pub fn end(mut self, added: &mut Globals, report: &mut Report) -> Result<(), Error> {
         self.states.iter_mut().try_for_each(|state| state.end(added, report))
+    }
+
+    fn checked_step(
+        &self,
+        index: usize,
+        function: &mut Function,
+        added: &mut Globals,
+        report: &mut Report,
+    ) -> Result<(), Error> {
+        let (settings, pass, start) = (self.settings, &self.pipeline.steps[index].pass, function.checkpoint());
+        if let Some(limit) = settings.bisect_limit {
+            let turn = self.turns.fetch_add(1, Ordering::Relaxed) + 1;
+            let verb = if turn > limit { "skipped" } else { "ran" };
+            report.trace += &format!("bisect {turn}: {verb} {} on {}\n", pass.name(), function.name());
+            if turn > limit {
+                return Ok(());
+            }
+        }
+        let before = (settings.trace == Trace::Diff).then(|| mir::print_body(function));
+        report.timed(pass.name(), |report| self.step(index, function, added, report))?;
+        if settings.trace != Trace::Off {
+            trace(&mut report.trace, pass.name(), function, before.as_deref());
+        }
+        if !settings.verify || function.edits_since(start).is_empty() {
+            return Ok(());
+        }
+        let verdict = report.timed("verify", |_| verify_edits(function, self.pipeline.operations(), start));
+        verdict.map_err(|fault| broken_by(pass, function, &fault))
     }
 
     fn step(
@@ -92,10 +125,8 @@ fn check_needs(pass: &Pass, function: &Function, stage: Stage) -> Result<(), Err
 fn broken_by(pass: &Pass, function: &Function, fault: &Fault) -> Error {
     let inst = fault.inst.map(|inst| format!(": {}", mir::print_inst(function, inst))).unwrap_or_default();
     let place = format!("in bb.{}{inst}", function.block(fault.block).number);
-    Error::new(
-        ErrorKind::Pass,
-        format!("{} broke function `{}`: {}\n  {place}", blame(pass), function.name(), fault.message),
-    )
+    let message = format!("{pass} broke function `{}`: {}\n  {place}", function.name(), fault.message);
+    Error::new(ErrorKind::Pass, message).in_function(function.name())
 }
 
 fn trace(out: &mut String, pass: &str, function: &Function, before: Option<&str>) {

@@ -31,10 +31,26 @@ pub struct Settings {
     pub trace: Trace,
     /// Chooses the random numbers that passes draw, and the inputs that a check tries.
     pub seed: u64,
+    /// The only functions to run passes on, unless it is empty.
+    pub only: Vec<String>,
+    /// How many times to run a pass on a function before skipping the rest. Each run is noted in the trace.
+    pub bisect_limit: Option<u64>,
+    /// Whether a function that a pass fails on is left as it came, and the error put in [`Report::faults`](crate::Report::faults).
+    pub keep_going: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { target: TargetSpec::default(), emit: None, jobs: 1, verify: true, trace: Trace::Off, seed: 0 }
+        Self {
+            target: TargetSpec::default(),
+            emit: None,
+            jobs: 1,
+            verify: true,
+            trace: Trace::Off,
+            seed: 0,
+            only: Vec::new(),
+            bisect_limit: None,
+            keep_going: false,
+        }
     }
 }

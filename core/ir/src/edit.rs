@@ -193,8 +193,7 @@ impl Function {
     }
 
     pub(crate) fn check_position(&self, at: Position) -> Result {
-        self.check_block(at.block)?;
-        let Some(before) = at.before.get() else { return Ok(()) };
+        let Some(before) = at.before.get() else { return self.check_block(at.block) };
         self.check_inst(before)?;
         ensure(self.inst(before).block == at.block, "instruction in that block with handle", before.0)
     }

@@ -87,6 +87,11 @@ impl Globals {
         Ok(())
     }
 
+    /// Adds each of `others`.
+    pub fn add_all(&mut self, others: &Self) -> Result {
+        others.list.iter().try_for_each(|global| self.add(global.clone()))
+    }
+
     /// The one with this name.
     pub fn get(&self, name: &str) -> Option<&Global> {
         self.by_name.get(name).map(|&index| &self.list[index])

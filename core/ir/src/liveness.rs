@@ -6,7 +6,7 @@
 use crate::edit::Result;
 use crate::{Edit, Function};
 use mirplug_abi::*;
-use mirplug_target::Convention;
+
 use smallvec::SmallVec;
 
 type Units = SmallVec<[u16; 8]>;
@@ -56,7 +56,7 @@ impl Function {
         let read = self.insts(block).flat_map(|inst| self.operands(inst)).filter(|operand| reads(operand));
         let mut named: Vec<Reg> = (passed_on.map(|live| live.reg).chain(restored.iter().copied()))
             .chain(read.map(|operand| Reg(operand.id)))
-            .filter(|&reg| !self.convention().is_some_and(|convention| is_reserved(convention, reg)))
+            .filter(|&reg| !self.convention().is_some_and(|convention| convention.reserves(reg)))
             .collect();
         named.sort_unstable();
         named.dedup();
@@ -92,7 +92,7 @@ impl Function {
         };
         let is_saved = convention.callee_saved.iter().any(|&saved| self.target.overlap(saved, reg));
         let flag = |holds, flag| if holds { flag } else { RegState::NONE };
-        flag(is_reserved(convention, reg), RegState::RESERVED) | flag(is_saved, RegState::CALLEE_SAVED)
+        flag(convention.reserves(reg), RegState::RESERVED) | flag(is_saved, RegState::CALLEE_SAVED)
     }
 
     /// The units of `reg` that may be read after `at` before they are written. A return also reads `restored`.
@@ -166,10 +166,6 @@ impl Function {
 
 fn reads(operand: &Operand) -> bool {
     operand.reg().is_some_and(Reg::is_physical) && !operand.reg_flags().has(RegFlags::DEF | RegFlags::UNDEF)
-}
-
-fn is_reserved(convention: &Convention, reg: Reg) -> bool {
-    convention.reserved.get(reg.0 as usize / 32).is_some_and(|word| word >> (reg.0 % 32) & 1 != 0)
 }
 
 fn is_within(part: &[u16], whole: &[u16]) -> bool {

@@ -5,7 +5,7 @@ use mirplug_abi::*;
 use smallvec::SmallVec;
 
 /// An instruction for [`Function::insert`](crate::Function::insert) or [`Function::replace`](crate::Function::replace).
-/// The implicit registers that its opcode declares are added for it.
+/// The implicit registers that its opcode declares are added for it, and all implicit registers go last.
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Draft {
@@ -97,6 +97,12 @@ impl Draft {
     pub(crate) fn completed(mut self, target: &Target, neighbour: Option<InstRef>) -> Self {
         self.debug_location = self.debug_location.or(neighbour.map(InstRef::debug_location));
 
+        // Inline assembly counts its operands, implicit or not.
+        if !self.operands.is_sorted_by_key(|operand| operand.is_implicit())
+            && !matches!(self.opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR)
+        {
+            self.operands.sort_by_key(|operand| operand.is_implicit());
+        }
         // LLVM wants the declared registers before any others.
         let mut place = self.operands.iter().rposition(|operand| !operand.is_implicit()).map_or(0, |last| last + 1);
         let written = target.implicit_defs(self.opcode).iter().map(|&reg| Operand::def(reg));

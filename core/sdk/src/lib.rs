@@ -35,6 +35,7 @@
 //! Reads index the host's arrays directly, and edits are calls that the host checks. What is read
 //! borrows the [`Function`], so using it after an edit does not compile; keep handles such as [`Inst`] instead.
 
+pub mod bench;
 mod blocks;
 mod builder;
 mod bundle;

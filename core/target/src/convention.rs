@@ -16,6 +16,13 @@ pub struct Convention {
     pub callee_saved: Vec<Reg>,
 }
 
+impl Convention {
+    /// Whether `reg` is reserved.
+    pub fn reserves(&self, reg: Reg) -> bool {
+        self.reserved.get(reg.0 as usize / 32).is_some_and(|word| word >> (reg.0 % 32) & 1 != 0)
+    }
+}
+
 /// What holds on a platform when a feature is on.
 #[repr(C)]
 #[derive(Clone, Copy, Pod, Zeroable)]

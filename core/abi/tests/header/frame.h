@@ -136,7 +136,7 @@ static inline const void *mp_element(const void *data, size_t len, size_t stride
 
 /* A pointer to one record of an array. */
 #define MP_AT(array, index) \
-  ((__typeof__((array).data))mp_element((array).data, (array).len, (array).stride, (index), #array))
+  ((__typeof__(&*(array).data))mp_element((array).data, (array).len, (array).stride, (index), #array))
 
 /* What the description says of an opcode; NULL if it has none. It lives as long as the process. */
 static inline const MpOpcodeInfo *mp_opcode_info(const MpTargetView *target, MpOpcode opcode) {
@@ -250,19 +250,38 @@ static inline MpStatus mp_set_operand(MpFunctionView *f, MpInst inst, uint32_t i
 
 #define MP_MAX_OPERANDS 96
 
-/* Completes `spec` with the implicit registers that its opcode declares, in `room`. */
-static inline bool mp_complete(const MpFunctionView *f, MpInstSpec *spec, MpOperand room[MP_MAX_OPERANDS]) {
-  const MpOpcodeInfo *info = mp_opcode_info(f->target, spec->opcode);
-  size_t defs = info ? info->implicit_def_count : 0, all = info ? defs + info->implicit_use_count : 0;
-  size_t given = spec->operands.len;
-  if (given + all > MP_MAX_OPERANDS) return false;
-  if (given) memcpy(room, spec->operands.data, given * sizeof *room);
-  for (size_t index = 0; index < all; index++) {
-    MpRegFlags flags = index < defs ? MP_REG_FLAGS_IMPLICIT | MP_REG_FLAGS_DEF : MP_REG_FLAGS_IMPLICIT;
-    room[given + index] = mp_register(*MP_AT(f->target->implicit, info->first_implicit + index), flags);
+/* Implicit register number `index` of an opcode, or MP_REG_NONE. */
+static inline MpOperand mp_declared(const MpFunctionView *f, MpOpcode opcode, size_t index) {
+  const MpOpcodeInfo *info = mp_opcode_info(f->target, opcode);
+  if (!info || index >= (size_t)info->implicit_def_count + info->implicit_use_count) return mp_read(MP_REG_NONE);
+  MpRegFlags flags = index < info->implicit_def_count ? MP_REG_FLAGS_IMPLICIT | MP_REG_FLAGS_DEF : MP_REG_FLAGS_IMPLICIT;
+  return mp_register(*MP_AT(f->target->implicit, info->first_implicit + index), flags);
+}
+
+/* Which of an opcode's implicit registers an implicit operand is, or -1. */
+static inline int mp_declared_index(const MpFunctionView *f, MpOpcode opcode, MpOperand operand) {
+  MpOperand declared;
+  for (int index = 0; (declared = mp_declared(f, opcode, index)).id != MP_REG_NONE; index++)
+    if (declared.id == operand.id && !((declared.flags ^ operand.flags) & MP_REG_FLAGS_DEF)) return index;
+  return -1;
+}
+
+/* Completes `spec`, in `room`, with the implicit registers of its opcode and those that LLVM had added to `old`. */
+static inline bool mp_complete(const MpFunctionView *f, MpInstSpec *spec, MpInst old, MpOperand room[MP_MAX_OPERANDS]) {
+  size_t given = spec->operands.len, count = given, had = old == MP_INST_NONE ? 0 : mp_inst(f, old)->operand_count;
+  while (mp_declared(f, spec->opcode, count - given).id != MP_REG_NONE) count++;
+  if (count + had > MP_MAX_OPERANDS) return false;
+  for (size_t index = 0; index < count; index++)
+    room[index] = index < given ? spec->operands.data[index] : mp_declared(f, spec->opcode, index - given);
+  for (uint32_t index = 0; index < had; index++) {
+    MpOperand kept = mp_operand(f, old, index);
+    if (kept.kind != MP_OPERAND_KIND_REGISTER || !(kept.flags & MP_REG_FLAGS_IMPLICIT)) continue;
+    int place = mp_declared_index(f, spec->opcode, kept);
+    if (place >= 0) room[given + place] = kept;
+    else if (mp_declared_index(f, mp_opcode(f, old), kept) < 0) room[count++] = kept;
   }
   spec->operands.data = room;
-  spec->operands.len = given + all;
+  spec->operands.len = count;
   return true;
 }
 
@@ -273,17 +292,18 @@ static inline MpStatus mp_insert(MpFunctionView *f, MpPosition at, MpOpcode opco
   MpInst neighbour = at.before != MP_INST_NONE ? at.before : MP_AT(f->blocks, at.block)->last;
   MpName location = neighbour != MP_INST_NONE ? mp_inst(f, neighbour)->debug_location : MP_NAME_NONE;
   MpInstSpec spec = {{operands, count, sizeof *operands}, {NULL, 0, 0}, opcode, 0, location};
-  if (!mp_complete(f, &spec, room)) return mp_fail("too many operands; use mp.edit->insert");
+  if (!mp_complete(f, &spec, MP_INST_NONE, room)) return mp_fail("too many operands; use mp.edit->insert");
   return mp_checked(f, mp.edit->insert(f, at, &spec) == MP_INST_NONE ? MP_STATUS_FAILED : MP_STATUS_OK);
 }
 
-/* Rewrites an instruction from its explicit operands. It keeps its source location and its frame flags. */
+/* Rewrites an instruction from its explicit operands. It keeps its source location, its frame flags, and the implicit
+   registers that LLVM had added beyond those of its opcode. */
 static inline MpStatus mp_replace(MpFunctionView *f, MpInst inst, MpOpcode opcode, const MpOperand *operands,
                                   size_t count) {
   MpOperand room[MP_MAX_OPERANDS];
   MpInstFlags flags = mp_inst(f, inst)->flags & (MP_INST_FLAGS_FRAME_SETUP | MP_INST_FLAGS_FRAME_DESTROY);
   MpInstSpec spec = {{operands, count, sizeof *operands}, {NULL, 0, 0}, opcode, flags, mp_inst(f, inst)->debug_location};
-  if (!mp_complete(f, &spec, room)) return mp_fail("too many operands; use mp.edit->replace");
+  if (!mp_complete(f, &spec, inst, room)) return mp_fail("too many operands; use mp.edit->replace");
   return mp_checked(f, mp.edit->replace(f, inst, &spec));
 }
 

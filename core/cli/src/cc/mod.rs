@@ -7,15 +7,16 @@ pub use place::Place;
 
 use crate::args::Cc;
 use crate::failure::{Failure, say};
-use crate::{plugins, summary};
+use crate::{faults, plugins, summary};
 use mirplug_bridge::Llvm;
-use mirplug_host::{ErrorKind, Pipeline, Report, Settings, serve};
+use mirplug_host::{ErrorKind, Pipeline, Report, Server, Settings};
 use plan::{Plan, Tool, with_flags};
 use std::ffi::OsString;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus};
+use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io};
 
@@ -33,8 +34,8 @@ pub fn run(args: &Cc) -> Result<(), Failure> {
     if pipeline.is_empty() {
         return Err(Failure::usage("name the passes to run with `-p`"));
     }
-    let prepared =
-        Llvm::of_tool(&plan.bin_folder, &plan.version).and_then(|llvm| llvm.prepare()).map_err(Failure::message)?;
+    let llvm = Llvm::of_tool(&plan.bin_folder, &plan.version).map_err(Failure::message)?;
+    let prepared = llvm.prepare().map_err(Failure::message)?;
     let Some(bridge) = prepared.bridge else {
         return Err(Failure::message(format_args!(
             "running inside a compiler needs LLVM 21 or later, and this is {}",
@@ -44,13 +45,21 @@ pub fn run(args: &Cc) -> Result<(), Failure> {
     let mut settings = args.run.apply_to(Settings::default());
     settings.target.descriptions = Some(prepared.descriptions);
 
+    let server = Arc::new(Server::default());
+    let suspects = Arc::clone(&server);
+    faults::offer_reproducers(&args.passes, &args.run, move |function| {
+        Some((suspects.reproducer(function)?, llvm.remember().ok().map(|()| llvm.major())))
+    });
     let mut command = Command::new(program);
     command.args(with_flags(arguments, bridge_flags(plan.tool, &bridge, &args.at, arguments)));
     let stamp =
         |path: &Path| fs::metadata(path).ok().filter(fs::Metadata::is_file).and_then(|file| file.modified().ok());
     let stamps: Vec<_> = plan.outputs.iter().map(|path| stamp(path)).collect();
     let mut report = Report::default();
-    let (status, served) = compile(&mut command, &args.at, &pipeline, &settings, &mut report).map_err(cannot_run)?;
+    let (status, served) = compile(&mut command, &args.at, |stream| {
+        server.serve(stream, &args.at.to_string(), &pipeline, &settings, &mut report)
+    })
+    .map_err(cannot_run)?;
     report.warnings.iter().for_each(|warning| say(&format!("warning: {}", warning.message)));
     say(&report.trace);
 
@@ -98,14 +107,13 @@ fn bridge_flags(tool: Tool, bridge: &Path, place: &Place, given: &[OsString]) ->
 fn compile(
     command: &mut Command,
     place: &Place,
-    pipeline: &Pipeline,
-    settings: &Settings,
-    report: &mut Report,
+    mut serve: impl FnMut(&mut UnixStream) -> Result<(), mirplug_host::Error>,
 ) -> io::Result<(ExitStatus, Result<usize, mirplug_host::Error>)> {
     let temporary = Some(std::env::temp_dir()).filter(|folder| folder.as_os_str().len() <= LONGEST_SOCKET_FOLDER);
     let mut private = tempfile::Builder::new();
     private.prefix("mirplug").permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
     let folder = private.tempdir_in(temporary.unwrap_or("/tmp".into()))?;
+    faults::remove_after_crash(folder.path());
     let socket = folder.path().join("bridge");
     let listener = UnixListener::bind(&socket)?;
     let mut child =
@@ -123,7 +131,7 @@ fn compile(
         for stream in listener.incoming().take_while(|_| !has_ended.load(Ordering::Acquire)) {
             // After an error, hanging up stops the compiler's other modules too.
             if let (Ok(mut stream), Ok(count)) = (stream, &served) {
-                served = serve(&mut stream, &place.to_string(), pipeline, settings, report).map(|()| count + 1);
+                served = serve(&mut stream).map(|()| count + 1);
             }
         }
         Ok((waiter.join().expect("waiting does not panic")?, served))

@@ -38,7 +38,11 @@ pub fn fixtures() -> PathBuf {
 /// Runs a program in `fixtures/`.
 pub fn run(program: &Path, arguments: &[&str], input: &str) -> Run {
     let mut command = Command::new(program);
-    command.args(arguments).current_dir(fixtures()).env_remove("MIRPLUG_LOG");
+    command
+        .args(arguments)
+        .current_dir(fixtures())
+        .env_remove("MIRPLUG_LOG")
+        .env("TMPDIR", env!("CARGO_TARGET_TMPDIR"));
     let mut child =
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().expect("it starts");
     let mut stdin = child.stdin.take().expect("its input is piped");
@@ -92,4 +96,37 @@ pub fn llvm(tool: &str, arguments: &[&str], input: &str) -> Run {
 /// Runs a program. Naming the triple keeps the host's features out, so that every machine runs the same code.
 pub fn lli(program: &str) -> Run {
     llvm("lli", &["-O0", &format!("-mtriple={}-unknown-linux-gnu", std::env::consts::ARCH)], program)
+}
+
+/// A folder to run shell commands in.
+pub struct Scratch {
+    pub folder: tempfile::TempDir,
+    /// A folder of more programs.
+    pub tools: PathBuf,
+}
+
+impl Scratch {
+    pub fn new() -> Self {
+        Self { folder: tempfile::tempdir().expect("there is room for a folder"), tools: "/usr/bin".into() }
+    }
+
+    pub fn write(&self, name: &str, text: &str) {
+        std::fs::write(self.folder.path().join(name), text).expect("the folder is ours");
+    }
+
+    /// `mirplug` is on the path. `$L` is its folder, `$F` the fixtures', and `$BUILD_C` compiles a plugin.
+    pub fn sh(&self, commands: &str) -> Run {
+        let libraries = Path::new(&library("probe")).with_file_name("");
+        let (here, cache) = (self.folder.path().display(), env!("CARGO_TARGET_TMPDIR"));
+        let script = format!(
+            r#"set -e; ulimit -v 8000000; cd '{here}'; L='{}' F='{}'
+            export PATH="$L:{}:$PATH" TMPDIR='{here}' MIRPLUG_CACHE='{cache}/cache'
+            BUILD_C="cc -std=c11 -O1 -Wall -Wextra -pedantic -Werror -shared -fPIC -I$F/../core/abi/include"
+            {commands}"#,
+            libraries.display(),
+            fixtures().display(),
+            self.tools.display(),
+        );
+        run(Path::new("sh"), &["-c", &script], "")
+    }
 }

@@ -8,6 +8,7 @@ use mirplug_target::{Convention, Subtarget, TargetSpec};
 use mirplug_text::mir;
 use std::collections::HashMap;
 
+#[derive(Clone)]
 pub(super) struct ModuleFacts {
     pub target: TargetSpec,
     data_layout: String,
@@ -29,9 +30,10 @@ struct Body<'a, 'w> {
     accesses: Vec<MemoryAccess>,
 }
 
-pub(super) fn read(wire: &mut Reader, module: &ModuleFacts) -> Result<Function, Error> {
+pub(super) fn read(wire: &mut Reader, module: &ModuleFacts) -> Result<(Function, TargetSpec), Error> {
     let name = wire.text()?;
-    let mut f = Loader::new(&name, subtarget(wire, module)?, wire.u32()? as usize);
+    let spec = TargetSpec { cpu: wire.text()?.into(), features: wire.text()?.into(), ..module.target.clone() };
+    let mut f = Loader::new(&name, subtarget(wire, &spec)?, wire.u32()? as usize);
     f.set_data_layout(&module.data_layout);
     f.set_declaration("", wire.text()?.into());
     let mut header = mir::read_header(&wire.text()?)?;
@@ -53,12 +55,11 @@ pub(super) fn read(wire: &mut Reader, module: &ModuleFacts) -> Result<Function, 
     let mut body = Body { wire, f, names: vec![Name::NONE], operands: Vec::new(), accesses: Vec::new() };
     blocks.into_iter().try_for_each(|block| body.block(block))?;
     let objects = objects(&header, &body.f);
-    Ok(body.f.finish(header, objects))
+    Ok((body.f.finish(header, objects), spec))
 }
 
-fn subtarget(wire: &mut Reader, module: &ModuleFacts) -> Result<&'static Subtarget, Error> {
-    let spec = TargetSpec { cpu: wire.text()?.into(), features: wire.text()?.into(), ..module.target.clone() };
-    let target = Subtarget::get(&spec).map_err(|error| Error::new(ErrorKind::Input, error.to_string()))?;
+fn subtarget(wire: &mut Reader, spec: &TargetSpec) -> Result<&'static Subtarget, Error> {
+    let target = Subtarget::get(spec).map_err(|error| Error::new(ErrorKind::Input, error.to_string()))?;
     // The bridge sends LLVM's own numbers, so they must be the description's.
     if (wire.u32()? as usize, wire.u32()? as usize) != (target.opcodes.len(), target.registers.len()) {
         let message =

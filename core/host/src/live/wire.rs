@@ -22,6 +22,14 @@ fn hung_up(_: std::io::Error) -> Error {
 pub(super) struct Reader<'a>(&'a [u8]);
 
 impl<'a> Reader<'a> {
+    pub fn new(bytes: &'a [u8]) -> Self {
+        Self(bytes)
+    }
+
+    pub fn rest(&self) -> &'a [u8] {
+        self.0
+    }
+
     /// The next request. One that reports a failure of the bridge is an error.
     pub fn receive(stream: &mut impl Read, buffer: &'a mut Vec<u8>) -> Result<(Request, Self), Error> {
         let mut length = [0; 4];

@@ -11,7 +11,7 @@ mod session;
 mod target;
 
 pub(crate) use module::ModuleSession;
-pub(crate) use report::{Call, with_call};
+
 pub(crate) use session::{Session, Surroundings};
 
 use mirplug_abi::*;

@@ -89,6 +89,16 @@ impl<'a> File<'a> {
         self.definitions.len()
     }
 
+    /// The file with one function's body, and `unreachable` for each other's.
+    pub fn isolate(&self, index: usize) -> String {
+        let mut out = Vec::new();
+        for other in 0..self.function_count() {
+            self.write_lead(other, &mut out);
+            if other == index { self.write_original_body(index, &mut out) } else { out.put(" unreachable ") }
+        }
+        String::from_utf8_lossy(&out).into_owned() + &self.text[self.definitions.last().map_or(0, |last| last.end)..]
+    }
+
     /// Appends all that lies between the body before function `index` and that function's own.
     pub fn write_lead(&self, index: usize, out: &mut Vec<u8>) {
         let start = index.checked_sub(1).map_or(0, |previous| self.definitions[previous].end);

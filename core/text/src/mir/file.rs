@@ -49,6 +49,15 @@ impl<'a> File<'a> {
         self.functions.len()
     }
 
+    /// The file with only one of its functions.
+    pub fn isolate(&self, index: usize) -> String {
+        let Range { start, end } = self.functions[index];
+        // A document's first key keeps its indent.
+        let indent = &self.text[self.text[..start].trim_end_matches([' ', '\t']).len()..start];
+        let module = self.module.map(|module| format!("--- {}\n...\n", module.trim_end())).unwrap_or_default();
+        format!("{module}---\n{indent}{}\n...\n", self.text[start..end].trim_end())
+    }
+
     pub(super) fn function_text(&self, index: usize) -> Scanner<'a> {
         Scanner::new(self.text, self.functions[index].clone())
     }

@@ -1,0 +1,74 @@
+//! Knows which plugin each thread is in, so that whatever happens there is put down to it.
+
+#![allow(unsafe_code)]
+
+use crate::{Error, ErrorKind, Pass};
+use std::cell::Cell;
+use std::fmt;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::path::Path;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+/// What a plugin was called to do.
+#[derive(Clone, Copy)]
+pub(crate) enum Errand<'a> {
+    Load(&'a Path),
+    Function(&'a Pass, &'a str),
+    Module(&'a Pass, &'a str),
+    Free(&'a Pass),
+}
+
+impl Errand<'_> {
+    /// An error such as "the pass `p` of plugin `q` VERB on function `f`: REASON".
+    pub fn error(self, kind: ErrorKind, verb: &str, reason: impl fmt::Display) -> Error {
+        let (who, when) = match self {
+            Self::Load(path) => (format!("the plugin {}", path.display()), "while it was being loaded".to_owned()),
+            Self::Function(pass, name) => (pass.to_string(), format!("on function `{name}`")),
+            Self::Module(pass, name) => (pass.to_string(), format!("on module `{name}`")),
+            Self::Free(pass) => (pass.to_string(), "while it was being freed".to_owned()),
+        };
+        let error = Error::new(kind, format!("{who} {verb} {when}: {reason}"));
+        if let Self::Function(_, name) = self { error.in_function(name) } else { error }
+    }
+}
+
+/// What a plugin has said during one call.
+#[derive(Default)]
+pub(crate) struct Notes {
+    pub counters: Vec<(String, u64)>,
+    pub failure: Option<String>,
+    pub panic: Option<String>,
+}
+
+pub(crate) struct Call<'a> {
+    pub errand: Errand<'a>,
+    pub notes: Mutex<Notes>,
+}
+
+impl Call<'_> {
+    pub fn notes(&self) -> MutexGuard<'_, Notes> {
+        self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+thread_local! {
+    // It has no destructor, so a signal handler and an exit handler can still read it.
+    static CURRENT: Cell<*const Call<'static>> = const { Cell::new(std::ptr::null()) };
+}
+
+/// Does `work`, which calls a plugin.
+pub(crate) fn with_call<T>(errand: Errand, work: impl FnOnce() -> T) -> (T, Notes) {
+    let call = Call { errand, notes: Mutex::default() };
+    let outer = CURRENT.replace((&raw const call).cast());
+    // Both pointers to the call must go before it does.
+    let result = crate::watch::watched(&call, || catch_unwind(AssertUnwindSafe(work)));
+    CURRENT.set(outer);
+    let result = result.unwrap_or_else(|panic| resume_unwind(panic));
+    (result, call.notes.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
+
+/// `None` outside a call, as on a thread that a plugin started itself.
+pub(crate) fn in_call<T>(work: impl FnOnce(&Call) -> T) -> Option<T> {
+    // SAFETY: the pointer is set only while `with_call`, further up this thread's stack, holds the call.
+    unsafe { CURRENT.get().as_ref() }.map(work)
+}
