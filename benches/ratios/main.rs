@@ -1,40 +1,119 @@
-//! Whole processes of mirplug beside LLVM's, as ratios. It needs LLVM 22, and the input that `make-corpus.sh` makes.
+//! mirplug beside LLVM, and beside itself, as ratios. It needs LLVM 22, and the input that `make-corpus.sh` makes.
 //!
 //! `cargo bench --bench ratios -- WORD` takes only the rows with that word in their name.
 
+mod generate;
 mod measure;
 
-use measure::{Comparison, compare, run};
+use generate::Size;
+use measure::{Comparison, Sample, compare, run};
+use std::fs;
 use std::path::Path;
 
 /// Relative to the corpus, in which the commands run.
 const MIRPLUG: &str = "../release/mirplug";
+const FOLD: &str = "-l ../release/libsi_fold_operands.so -p si-fold-operands";
+const SCALARIZE: &str = "-l ../release/libscalarizer.so -p scalarizer";
+const GPU: &str = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a";
+const TINY: &str = "---\nname: f\nbody: |\n  bb.0:\n    %0:sreg_32 = S_MOV_B32 1\n    \
+                    %1:vgpr_32 = V_NOT_B32_e32 %0, implicit $exec\n    S_ENDPGM 0, implicit %1\n";
 
-fn no_op_in_clang(llvm: &str) -> Comparison {
-    let plain = format!("{llvm}/clang -O2 -w -c stb.c -o out.o");
-    let bridged = format!("{MIRPLUG} cc -l ../release/libprobe.so -p nothing --at pre-emit -- {plain}");
-    compare(15, || run(&bridged).seconds, || run(&plain).seconds)
+type Measure = (&'static str, fn(Sample) -> f64);
+const TIME: Measure = ("ms", |sample| sample.seconds * 1e3);
+const MEMORY: Measure = ("MB", |sample| sample.peak_bytes / 1e6);
+
+struct Rows {
+    words: Vec<String>,
 }
 
-type Row = (&'static str, &'static str, fn(&str) -> Comparison);
+impl Rows {
+    fn wants(&self, name: &str) -> bool {
+        self.words.is_empty() || self.words.iter().any(|word| name.contains(word))
+    }
 
-const ROWS: &[Row] = &[("no-op plugin in clang / plain clang", "s", no_op_in_clang)];
+    fn commands(&self, name: &str, pairs: usize, (unit, measure): Measure, first: &str, second: &str) {
+        if self.wants(name) {
+            show(name, unit, compare(pairs, || measure(run(first)), || measure(run(second))));
+        }
+    }
+
+    /// The pass alone, as `mirplug bench` compares it: the rival's time over ours.
+    fn pass_alone(&self, name: &str, flags: &str, row: usize) {
+        if self.wants(name) {
+            let results: serde_json::Value =
+                serde_json::from_str(&run(&format!("{MIRPLUG} bench --json {flags}")).printed).expect("it is JSON");
+            let [theirs, ours, ratio] = ["theirs", "ours", "ratio"]
+                .map(|key| results["files"][0]["comparisons"][row][key]["median"].as_f64().expect("it has the row"));
+            show(name, "ms", Comparison { first: theirs * 1e3, second: ours * 1e3, ratio: 1.0 / ratio });
+        }
+    }
+}
+
+fn show(name: &str, unit: &str, Comparison { first, second, ratio }: Comparison) {
+    println!("{ratio:>8.3}  {name}: {first:.1} {unit} / {second:.1} {unit}");
+}
+
+fn beside_llvm(rows: &Rows, llvm: &str) {
+    let llc = |input| format!("{llvm}/llc {GPU} -run-pass=si-fold-operands {input} -o out.mir");
+    let fold = |input, jobs| format!("{MIRPLUG} opt -j{jobs} {GPU} {FOLD} {input} -o out.mir");
+    let scalarize = |jobs| format!("{MIRPLUG} opt -j{jobs} {SCALARIZE} vectors.ll -o out.ll");
+    fs::write("tiny.mir", TINY).expect("the corpus is writable");
+    rows.commands("fold, whole process, llc / mirplug", 9, TIME, &llc("fold.mir"), &fold("fold.mir", 1));
+    rows.pass_alone("fold, pass alone, llc / mirplug", &format!("--vs-llvm --llvm-bin {llvm} {FOLD} fold.mir"), 1);
+    rows.commands(
+        "scalarizer, whole process, opt / mirplug",
+        7,
+        TIME,
+        &format!("{llvm}/opt -passes=scalarizer -S vectors.ll -o out.ll"),
+        &scalarize(1),
+    );
+    rows.pass_alone(
+        "scalarizer, pass alone, opt / mirplug",
+        &format!("--vs-llvm --llvm-bin {llvm} {SCALARIZE} vectors.ll"),
+        1,
+    );
+    rows.commands("three instructions, llc / mirplug", 41, TIME, &llc("tiny.mir"), &fold("tiny.mir", 1));
+    rows.commands("fold, peak memory, llc / mirplug", 3, MEMORY, &llc("fold.mir"), &fold("fold.mir", 1));
+    rows.commands("fold, -j1 / -j2", 31, TIME, &fold("fold.mir", 1), &fold("fold.mir", 2));
+    rows.commands("scalarizer, -j1 / -j2", 11, TIME, &scalarize(1), &scalarize(2));
+    rows.pass_alone("fold, built in / loaded", &format!("--vs built-in --samples 41 {FOLD} fold.mir"), 0);
+
+    let clang = format!("{llvm}/clang -O2 -w -c stb.c -o out.o");
+    let bridged = format!("{MIRPLUG} cc -l probe -p nothing --at pre-emit -- {clang}");
+    rows.commands("clang, with a no-op plugin / plain", 15, TIME, &bridged, &clang);
+}
+
+fn growth(rows: &Rows) {
+    let many = Size { functions: 200, steps: 40, variables: 0 };
+    let long = Size { functions: 1, steps: 8000, variables: 0 };
+    let described = Size { functions: 1, steps: 500, variables: 40 };
+    let cases = [
+        ("functions", many, Size { functions: 10 * many.functions, ..many }),
+        ("length", long, Size { steps: 10 * long.steps, ..long }),
+        ("debug info", described, Size { variables: 10 * described.variables, ..described }),
+    ];
+    for (what, usual, tenfold) in cases {
+        for (format, passes) in [("mir", FOLD), ("ll", SCALARIZE)] {
+            let [usual, tenfold] = [("usual", usual), ("tenfold", tenfold)].map(|(name, size)| {
+                let text = if format == "mir" { generate::mir(size) } else { generate::ll(size) };
+                fs::write(format!("{name}.{format}"), text.expect("memory takes any text"))
+                    .expect("the corpus is writable");
+                format!("{MIRPLUG} opt -j1 {passes} {name}.{format} -o out.{format}")
+            });
+            rows.commands(&format!("growth of time, ten times the {what}, .{format}"), 7, TIME, &tenfold, &usual);
+            rows.commands(&format!("growth of memory, ten times the {what}, .{format}"), 1, MEMORY, &tenfold, &usual);
+        }
+    }
+}
 
 fn main() {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("..");
-    let arguments: Vec<String> = std::env::args().skip(1).collect();
-    if !arguments.iter().any(|argument| argument == "--bench")
-        || std::env::set_current_dir(root.join("target/corpus")).is_err()
-    {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/corpus");
+    let (flags, words): (Vec<String>, _) = std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
+    if !flags.iter().any(|flag| flag == "--bench") || std::env::set_current_dir(corpus).is_err() {
         return println!("ratios: skipped; run benches/make-corpus.sh, and then `cargo bench --bench ratios`");
     }
     run(&format!("{} build --release --workspace --target-dir ..", env!("CARGO")));
-    let llvm = std::env::var("MIRPLUG_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into());
-    let words: Vec<_> = arguments.iter().filter(|argument| !argument.starts_with('-')).collect();
-    for (name, unit, measure) in
-        ROWS.iter().filter(|(name, ..)| words.is_empty() || words.iter().any(|word| name.contains(*word)))
-    {
-        let Comparison { first, second, ratio } = measure(&llvm);
-        println!("{ratio:>8.3}  {name}: {first:.4} {unit} / {second:.4} {unit}");
-    }
+    let rows = Rows { words };
+    beside_llvm(&rows, &std::env::var("MIRPLUG_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()));
+    growth(&rows);
 }

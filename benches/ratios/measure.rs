@@ -3,28 +3,24 @@
 use std::io::Read;
 use std::process::{Command, Stdio};
 use std::time::Instant;
+use wait4::Wait4;
 
 /// One run of a command.
 pub struct Sample {
     pub seconds: f64,
-    /// Its standard error.
-    pub said: String,
+    pub peak_bytes: f64,
+    pub printed: String,
 }
 
-/// A command, from words with spaces between.
-pub fn command(words: &str) -> Command {
-    let mut words = words.split_whitespace();
-    let mut command = Command::new(words.next().expect("a command has a program"));
-    command.args(words).stdout(Stdio::null()).stderr(Stdio::piped());
-    command
-}
-
-pub fn run(words: &str) -> Sample {
-    let (start, mut said) = (Instant::now(), String::new());
-    let mut child = command(words).spawn().unwrap_or_else(|error| panic!("{words}: {error}"));
-    child.stderr.take().expect("it is piped").read_to_string(&mut said).expect("it says text");
-    assert!(child.wait().expect("it ends").success(), "{words}: {said}");
-    Sample { seconds: start.elapsed().as_secs_f64(), said }
+/// Runs a command, given as words with spaces between.
+pub fn run(command: &str) -> Sample {
+    let (mut words, mut printed, start) = (command.split_whitespace(), String::new(), Instant::now());
+    let child = Command::new(words.next().expect("a command has a program")).args(words).stdout(Stdio::piped()).spawn();
+    let mut child = child.unwrap_or_else(|error| panic!("{command}: {error}"));
+    child.stdout.take().expect("it is piped").read_to_string(&mut printed).expect("it prints text");
+    let usage = child.wait4().expect("it ends");
+    assert!(usage.status.success(), "{command} failed");
+    Sample { seconds: start.elapsed().as_secs_f64(), peak_bytes: usage.rusage.maxrss as f64, printed }
 }
 
 /// The median of each side, and of their ratios.

@@ -2,6 +2,7 @@
 #
 #   make descriptions   rewrite core/target/data
 #   make check          fail if core/target/data is out of date
+#   make warnings       fail if the bridge, or an example's C, draws a warning
 #   make legality       fail if si-fold-operands makes an operand that LLVM forbids
 
 LLVM_CONFIG ?= llvm-config-22
@@ -17,7 +18,7 @@ LDLIBS := $(shell $(LLVM_CONFIG) --link-static --ldflags --libs $(COMPONENTS)) -
 OBJECTS := $(patsubst describe/%.cpp,$(BUILD)/%.o,$(wildcard describe/*.cpp))
 IMAGES := $(TARGETS:%=$(BUILD)/%.desc)
 
-.PHONY: descriptions check legality
+.PHONY: descriptions check warnings legality
 .DELETE_ON_ERROR:
 
 descriptions: $(IMAGES)
@@ -25,6 +26,13 @@ descriptions: $(IMAGES)
 
 check: $(IMAGES)
 	for t in $(TARGETS); do gzip -dc $(DATA)/$$t.desc.gz | cmp - $(BUILD)/$$t.desc || exit; done
+
+warnings: $(patsubst plugin/%.cpp,warnings-%,$(wildcard plugin/*.cpp))
+	$(CC) -fsyntax-only -Wall -Wextra -Werror -I../abi/include ../../plugins/examples/*/*.c ../../fixtures/programs/*.c
+	$(CXX) -fsyntax-only -Wall -Wextra -Werror ../../fixtures/programs/*.cpp
+
+warnings-%: plugin/%.cpp
+	@echo "check $<"; $(CXX) $(CXXFLAGS) -I../abi/include -fsyntax-only $<
 
 legality: legality-gfx90a legality-gfx1100
 

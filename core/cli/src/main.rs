@@ -1,6 +1,7 @@
 //! The `mirplug` command.
 
 mod args;
+mod bench;
 mod cc;
 mod check;
 mod failure;
@@ -34,6 +35,7 @@ fn run(command: &Command) -> Result<(), Failure> {
         Command::Opt(args) => faults::watch(args.run.timeout).and_then(|()| opt::run(args)),
         Command::Cc(args) => faults::watch(args.run.timeout).and_then(|()| cc::run(args)),
         Command::Check(args) => faults::watch(None).and_then(|()| check::run(args)),
+        Command::Bench(args) => faults::watch(None).and_then(|()| bench::run(args)),
         Command::List(plugins) => faults::watch(None).and_then(|()| list::run(plugins)),
         Command::New(args) => new::run(args),
         Command::Test(args) => test::run(args),

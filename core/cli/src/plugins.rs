@@ -29,14 +29,34 @@ pub fn load_for(passes: &Passes) -> Result<Registry, Failure> {
 
 /// Loads the named plugins, and the stock library of each remaining pass that is `wanted`.
 pub fn load(named: &Plugins, wanted: impl Fn(&str) -> bool) -> Result<Registry, Failure> {
-    let mut registry = Registry::default();
-    BUILT_IN.iter().try_for_each(|plugin| registry.add_built_in(plugin))?;
+    let mut registry = built_in()?;
     for name in &named.libraries {
         registry.load(&find(name)?)?;
     }
     let built_in = registry.passes().iter().filter(|pass| *pass.origin() == Origin::BuiltIn && wanted(pass.name()));
     let libraries: Vec<_> = built_in.filter_map(|pass| stock_library(pass.plugin())).collect();
     libraries.iter().try_for_each(|path| registry.load_stock(path))?;
+    Ok(registry)
+}
+
+/// `registry` with the passes of another library, or of the word `built-in`, in place of their namesakes.
+pub fn load_rival(registry: &Registry, rival: &Path, pipeline: &str) -> Result<Registry, Failure> {
+    let mut others = Registry::default();
+    if rival == Path::new("built-in") {
+        others = built_in()?
+    } else {
+        others.load(&find(rival)?)?
+    }
+    let replaces = |name| others.passes().iter().any(|other| other.name() == name);
+    if !Pipeline::names_in(pipeline).into_iter().any(replaces) {
+        return Err(Failure::usage(format_args!("{} has none of the passes in `{pipeline}`", rival.display())));
+    }
+    Ok(registry.overlaid_with(&others)?)
+}
+
+fn built_in() -> Result<Registry, Failure> {
+    let mut registry = Registry::default();
+    BUILT_IN.iter().try_for_each(|plugin| registry.add_built_in(plugin))?;
     Ok(registry)
 }
 

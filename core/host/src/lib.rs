@@ -47,7 +47,7 @@ pub use mirplug_target::TargetSpec;
 pub use mirplug_text::{Diagnostic, Source};
 pub use pipeline::Pipeline;
 pub use registry::{Origin, Pass, Registry};
-pub use report::{Report, Timing};
+pub use report::{Item, Report, Timing};
 pub use reproducer::Reproducer;
 pub use run::ModuleRun;
 pub use settings::{Settings, Trace};

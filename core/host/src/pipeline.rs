@@ -71,9 +71,9 @@ impl<'r> Pipeline<'r> {
         Ok(())
     }
 
-    /// Whether it has no pass.
-    pub fn is_empty(&self) -> bool {
-        self.steps.is_empty()
+    /// Its passes, in order.
+    pub fn passes(&self) -> impl Iterator<Item = &Pass> {
+        self.steps.iter().map(|step| &step.pass)
     }
 
     /// Whether any pass may add globals.

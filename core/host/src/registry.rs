@@ -105,9 +105,7 @@ impl Registry {
     fn add(&mut self, plugin: &'static PluginDescriptor, origin: &Origin) -> Result<(), String> {
         loader::initialize(plugin)?;
         for descriptor in plugin.passes.iter() {
-            for row in descriptor.operations.iter() {
-                self.operations.add_intrinsic(row.name.as_str(), row.lanes, row.signature.as_str())?;
-            }
+            self.add_operations(descriptor)?;
             let pass = Pass { plugin, descriptor, origin: origin.clone() };
             match self.passes.iter_mut().find(|known| known.name() == pass.name()) {
                 None => self.passes.push(pass),
@@ -117,6 +115,23 @@ impl Registry {
             }
         }
         Ok(())
+    }
+
+    fn add_operations(&mut self, pass: &PassDescriptor) -> Result<(), String> {
+        pass.operations
+            .iter()
+            .try_for_each(|row| self.operations.add_intrinsic(row.name.as_str(), row.lanes, row.signature.as_str()))
+    }
+
+    /// A copy in which the passes of `other` stand in place of their namesakes, to compare two builds of a plugin.
+    pub fn overlaid_with(&self, other: &Self) -> Result<Self, Error> {
+        let mut overlaid = self.clone();
+        for pass in &other.passes {
+            overlaid.add_operations(pass.descriptor).map_err(|reason| cannot_load(&pass.origin, &reason))?;
+            overlaid.passes.retain(|known| known.name() != pass.name());
+            overlaid.passes.push(pass.clone());
+        }
+        Ok(overlaid)
     }
 
     /// Every pass, in the order in which its name was first seen.

@@ -14,6 +14,22 @@ pub struct Timing {
     pub elapsed: Duration,
 }
 
+/// One run of one pass on one function.
+#[derive(Clone, Debug)]
+#[non_exhaustive]
+pub struct Item {
+    /// The function's name.
+    pub function: String,
+    /// The pass's place in the pipeline.
+    pub step: usize,
+    /// Its time.
+    pub elapsed: Duration,
+    /// How many instructions the function had before.
+    pub before: usize,
+    /// How many it had after.
+    pub after: usize,
+}
+
 /// Warnings, counters, times and traces. Their order does not depend on the number of threads.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -26,6 +42,8 @@ pub struct Report {
     pub counters: BTreeMap<(&'static str, String), u64>,
     /// In the order in which the phases first ran.
     pub timings: Vec<Timing>,
+    /// What [`Settings::itemize`](crate::Settings::itemize) asked for.
+    pub items: Vec<Item>,
     /// What [`Trace`](crate::Trace) asked for.
     pub trace: String,
     /// How many functions the passes were run on.
@@ -54,7 +72,7 @@ impl Report {
         result
     }
 
-    fn add_time(&mut self, timing: Timing) {
+    pub(crate) fn add_time(&mut self, timing: Timing) {
         match self.timings.iter_mut().find(|known| known.phase == timing.phase) {
             Some(known) => known.elapsed += timing.elapsed,
             None => self.timings.push(timing),
@@ -69,6 +87,7 @@ impl Report {
         }
         later.counters.into_iter().for_each(|((pass, counter), amount)| self.count(pass, counter, amount));
         later.timings.into_iter().for_each(|timing| self.add_time(timing));
+        self.items.extend(later.items);
         self.faults.extend(later.faults);
         self.trace.push_str(&later.trace);
         self.functions_run += later.functions_run;

@@ -3,12 +3,13 @@
 use crate::call::ModuleState;
 use crate::random::Random;
 use crate::tables::Surroundings;
-use crate::{Error, ErrorKind, Pass, Pipeline, Report, Settings, Trace};
+use crate::{Error, ErrorKind, Item, Pass, Pipeline, Report, Settings, Timing, Trace};
 use mirplug_abi::Stage;
 use mirplug_ir::{Fault, Function, Globals, verify_edits};
 use mirplug_text::{Diagnostic, mir};
 use std::fmt::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::Instant;
 
 /// A pipeline between the two ends of a module. Several threads may give it functions.
 ///
@@ -79,7 +80,19 @@ impl<'a> ModuleRun<'a> {
             }
         }
         let before = (settings.trace == Trace::Diff).then(|| mir::print_body(function));
-        report.timed(pass.name(), |report| self.step(index, function, added, report))?;
+        let (size, began) = (settings.itemize.then(|| function.inst_count()), Instant::now());
+        self.step(index, function, added, report)?;
+        let elapsed = began.elapsed();
+        report.add_time(Timing { phase: pass.name(), elapsed });
+        if let Some(before) = size {
+            report.items.push(Item {
+                function: function.name().to_owned(),
+                step: index,
+                elapsed,
+                before,
+                after: function.inst_count(),
+            });
+        }
         if settings.trace != Trace::Off {
             trace(&mut report.trace, pass.name(), function, before.as_deref());
         }

@@ -37,6 +37,8 @@ pub struct Settings {
     pub bisect_limit: Option<u64>,
     /// Whether a function that a pass fails on is left as it came, and the error put in [`Report::faults`](crate::Report::faults).
     pub keep_going: bool,
+    /// Whether to fill [`Report::items`](crate::Report::items).
+    pub itemize: bool,
 }
 
 impl Default for Settings {
@@ -51,6 +53,7 @@ impl Default for Settings {
             only: Vec::new(),
             bisect_limit: None,
             keep_going: false,
+            itemize: false,
         }
     }
 }

@@ -46,6 +46,7 @@ struct Running {
 unsafe impl Send for Running {}
 
 static WATCH: OnceLock<Watch> = OnceLock::new();
+static IS_WATCHING: OnceLock<()> = OnceLock::new();
 static RUNNING: Mutex<Vec<Running>> = Mutex::new(Vec::new());
 
 thread_local! {
@@ -71,13 +72,15 @@ pub fn watch(timeout: Option<Duration>, report: impl FnOnce(&Error) + Send + 'st
     });
     WATCH.set(Watch { alarm, previous }).map_err(|_| io::Error::other("plugins are being watched already"))?;
     IS_OURS.set(true);
-    std::thread::Builder::new().spawn(move || {
-        // The lock stays held, so that no other call starts or ends.
-        let (error, _running) = await_fault(alarms, timeout);
-        report(&error);
-        // SAFETY: `exit` would run the plugin's handlers.
-        unsafe { libc::_exit(CRASH_STATUS.into()) }
-    })?;
+    std::thread::Builder::new()
+        .spawn(move || {
+            // The lock stays held, so that no other call starts or ends.
+            let (error, _running) = await_fault(alarms, timeout);
+            report(&error);
+            // SAFETY: `exit` would run the plugin's handlers.
+            unsafe { libc::_exit(CRASH_STATUS.into()) }
+        })
+        .inspect_err(|_| _ = IS_WATCHING.set(()))?;
     // SAFETY: both handlers have the signatures that these calls ask for.
     unsafe {
         let mut action: libc::sigaction = std::mem::zeroed();
@@ -103,6 +106,8 @@ pub(crate) fn watched<T>(call: &Call, work: impl FnOnce() -> T) -> T {
     if WATCH.get().is_none() {
         return work();
     }
+    // A thread needs the dynamic linker to start, and a library that crashes as it loads leaves that locked.
+    IS_WATCHING.wait();
     IS_OURS.set(true);
     let call = std::ptr::from_ref(call).cast();
     running().push(Running { call, thread: this_thread(), since: Instant::now() });
@@ -150,6 +155,7 @@ fn raise_alarm(signal: c_int, address: usize) -> ! {
 
 fn await_fault(mut alarms: PipeReader, timeout: Option<Duration>) -> (Error, MutexGuard<'static, Vec<Running>>) {
     IS_OURS.set(true);
+    _ = IS_WATCHING.set(());
     let mut pipe = libc::pollfd { fd: alarms.as_raw_fd(), events: libc::POLLIN, revents: 0 };
     let milliseconds = timeout.map_or(-1, |timeout| (timeout.as_millis() / 10).clamp(1, 100) as c_int);
     loop {

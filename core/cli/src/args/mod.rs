@@ -1,7 +1,9 @@
 //! The command line.
 
+mod bench;
 mod shared;
 
+pub use bench::Bench;
 pub use shared::{Passes, Plugins, Run, Target};
 
 use crate::cc::Place;
@@ -37,6 +39,8 @@ pub enum Command {
     Cc(Box<Cc>),
     /// Tell whether passes preserve meaning, or whether two files mean the same
     Check(Box<Check>),
+    /// Measure passes
+    Bench(Box<Bench>),
     /// List the passes, with their options
     List(Plugins),
     /// Start a plugin, with a working pass and a test

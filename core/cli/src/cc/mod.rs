@@ -31,7 +31,7 @@ pub fn run(args: &Cc) -> Result<(), Failure> {
     };
     let registry = plugins::load_for(&args.passes)?;
     let pipeline = Pipeline::parse(&registry, &args.passes.text())?;
-    if pipeline.is_empty() {
+    if pipeline.passes().next().is_none() {
         return Err(Failure::usage("name the passes to run with `-p`"));
     }
     let llvm = Llvm::of_tool(&plan.bin_folder, &plan.version).map_err(Failure::message)?;
