@@ -82,6 +82,7 @@ impl Format {
     }
 
     /// Whether the immediate is encoded in the operand's own field, and so costs nothing.
+    #[inline]
     pub fn is_inline(self, value: i64, has_inverse_two_pi: bool) -> bool {
         let is_float = |bits: u64, floats: &[u64; 5], sign: u64| {
             floats[..4].contains(&(bits & !sign)) || (has_inverse_two_pi && bits == floats[4])

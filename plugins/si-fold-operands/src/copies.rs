@@ -4,7 +4,7 @@ use crate::Folder;
 use crate::constants::{Format, truncate};
 use crate::gpu::Bank;
 use crate::tally::Fold;
-use crate::values::{Aliases, is_plain_copy};
+use crate::values::{Aliases, Origin, is_plain_copy};
 use mirplug_sdk::prelude::*;
 
 impl Folder<'_> {
@@ -22,7 +22,7 @@ impl Folder<'_> {
 
         // The coalescer can make one move serve a physical register and other readers too.
         let is_shared = result.vreg().is_none() && bank == self.bank(old) && self.f.only_use(old).is_none();
-        let constant = aliases.constant.filter(|_| !is_shared && (bits == aliases.bits || bits == 16));
+        let constant = self.constant_in(source).filter(|_| !is_shared && (bits == aliases.bits || bits == 16));
         let move_of_symbol = || {
             let symbol =
                 aliases.symbol.filter(|_| !is_shared && bits == 32 && matches!(bank, Bank::Scalar | Bank::Vector))?;
@@ -44,7 +44,10 @@ impl Folder<'_> {
         for index in (1..=self.f.inst(id).inputs().len()).step_by(2) {
             let sequence = self.f.inst(id);
             let input = sequence.operands()[index];
-            if let (Some(aliases), Some(old)) = (self.aliases(input, sequence, false), input.vreg()) {
+            let is_copied = |&vreg: &VReg| matches!(self.origin(vreg), Origin::Copy { .. } | Origin::Sequence(_));
+            if let Some(old) = input.vreg().filter(is_copied)
+                && let Some(aliases) = self.aliases(input, sequence, false)
+            {
                 let bank = self.bank(old);
                 self.forward(id, index, &aliases, |from| from == bank && (aliases.bits >= 32 || bank == Bank::Vector))?;
             }

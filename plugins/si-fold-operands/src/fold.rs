@@ -4,11 +4,11 @@ use crate::Folder;
 use crate::constants::{Format, Takes, truncate};
 use crate::gpu::Bank;
 use crate::legality::Candidate;
-use crate::shape::{Kind, Shape};
+use crate::shape::{Kind, MAX_SLOTS, Shape};
 use crate::tally::Fold;
-use crate::values::{Aliases, Piece};
+use crate::values::Piece;
+use arrayvec::ArrayVec;
 use mirplug_sdk::prelude::*;
-use smallvec::SmallVec;
 
 /// Bits of a source's modifiers. In a packed instruction they pick the half that the low and the high lane read.
 const LOW_READS_HIGH: i64 = 4;
@@ -19,14 +19,19 @@ const HIGH_READS_HIGH: i64 = 8;
 pub(crate) struct Trial<'g> {
     pub inst: Inst,
     pub shape: &'g Shape,
-    pub operands: SmallVec<[Operand; 14]>,
+    pub operands: Vec<Operand>,
 }
 
-/// A register that the instruction reads, and what could take its place.
+/// A register that the instruction reads, and that a move, copy or sequence made.
+#[derive(Clone, Copy)]
 struct Wish {
     operand: Operand,
-    aliases: Aliases,
+    bits: u32,
+    constant: Option<i64>,
 }
+
+/// The operands that an attempt has overwritten, with their indices.
+type Overwritten = ArrayVec<(usize, Operand), { 2 * MAX_SLOTS }>;
 
 /// One thing that could take an operand's place.
 #[derive(Clone, Copy)]
@@ -42,45 +47,64 @@ enum Offer {
 }
 
 impl<'g> Folder<'g> {
+    #[inline]
     pub(crate) fn fold_operands(&mut self, id: Inst, shape: &'g Shape) -> Result {
-        let inst = self.f.inst(id);
-        let mut wishes = SmallVec::<[Wish; 3]>::new();
-        for &operand in inst.operands().get(shape.first_input..shape.slots.len()).unwrap_or_default() {
-            if !wishes.iter().any(|wish| wish.operand.same_value(operand)) {
-                wishes
-                    .extend(self.aliases(operand, inst, shape.is_cross_lane).map(|aliases| Wish { operand, aliases }));
+        let mut wishes = ArrayVec::<Wish, MAX_SLOTS>::new();
+        for &operand in self.f.inst(id).operands().get(shape.first_input..shape.slots.len()).unwrap_or_default() {
+            if let Some(piece) = self.moved_piece(operand)
+                && !wishes.iter().any(|wish| wish.operand.same_value(operand))
+            {
+                wishes.push(Wish { operand, bits: piece.bits.len() as u32, constant: self.value_of(&piece) });
             }
         }
+        if wishes.is_empty() { Ok(()) } else { self.fold_wishes(id, shape, &mut wishes) }
+    }
+
+    #[inline(never)]
+    fn fold_wishes(&mut self, id: Inst, shape: &'g Shape, wishes: &mut [Wish]) -> Result {
+        let inst = self.f.inst(id);
         // An implicit virtual register binds the explicit ones to it, as in indirect moves.
-        let is_bound = || inst.operands().iter().skip(shape.slots.len()).any(|operand| operand.vreg().is_some());
-        if wishes.is_empty() || (!inst.has(Properties::CALL | Properties::RETURN) && is_bound()) {
+        let is_bound = inst.operands()[shape.slots.len()..].iter().any(|operand| operand.vreg().is_some());
+        if is_bound && !inst.has(Properties::CALL | Properties::RETURN) {
             return Ok(());
         }
+        let mut trial = Trial { inst: id, shape, operands: std::mem::take(&mut self.spare_operands) };
+        trial.operands.clear();
+        trial.operands.extend_from_slice(inst.operands());
 
         // Inline constants come first: they cost nothing, and may free the constant bus.
-        let mut trial = Trial { inst: id, shape, operands: SmallVec::from_slice(inst.operands()) };
-        wishes.retain(|wish| {
-            let offer = wish.aliases.constant.map(|value| Offer::Constant {
-                value,
-                bits: wish.aliases.bits,
-                allow_literal: false,
-            });
-            !offer.is_some_and(|offer| self.accept(&mut trial, wish.operand, offer))
-        });
+        let (mut left, folds_before) = (0, self.tally.total());
+        for index in 0..wishes.len() {
+            let wish @ Wish { operand, bits, constant } = wishes[index];
+            let value = constant.filter(|&value| shape.may_take_inline(value, self.gpu.features.inverse_two_pi));
+            if !value.is_some_and(|value| {
+                self.accept(&mut trial, operand, Offer::Constant { value, bits, allow_literal: false })
+            }) {
+                wishes[left] = wish;
+                left += 1;
+            }
+        }
         // The bus goes first to the operand whose move can then be erased.
-        if wishes.len() > 1 {
-            wishes.sort_by_key(|wish| wish.operand.vreg().map(|vreg| self.f.uses(vreg).take(4).count()));
+        let wishes = &mut wishes[..left];
+        wishes.sort_by_key(|wish| wish.operand.vreg().map(|vreg| self.f.uses(vreg).take(4).count()));
+        for wish in wishes {
+            self.grant(&mut trial, wish, shape.is_cross_lane);
         }
-        for wish in &wishes {
-            self.grant(&mut trial, wish);
-        }
-        self.commit(id, trial)
+        let outcome = if self.tally.total() == folds_before { Ok(()) } else { self.commit(&trial) };
+        self.spare_operands = trial.operands;
+        outcome
     }
 
     /// Tries a literal, and then each register from the furthest back.
-    fn grant(&mut self, trial: &mut Trial<'g>, Wish { operand, aliases }: &Wish) {
-        let literal = aliases.constant.map(|value| Offer::Constant { value, bits: aliases.bits, allow_literal: true });
-        if literal.or(aliases.symbol.map(Offer::Symbol)).is_some_and(|offer| self.accept(trial, *operand, offer)) {
+    #[inline]
+    fn grant(&mut self, trial: &mut Trial<'g>, Wish { operand, bits, constant }: &Wish, is_cross_lane: bool) {
+        if constant.is_some_and(|value| {
+            self.accept(trial, *operand, Offer::Constant { value, bits: *bits, allow_literal: true })
+        }) {
+            return;
+        }
+        let Some(aliases) = &self.aliases(*operand, self.f.inst(trial.inst), is_cross_lane) else { return };
+        if aliases.symbol.is_some_and(|symbol| self.accept(trial, *operand, Offer::Symbol(symbol))) {
             return;
         }
         for piece in aliases.pieces.iter().rev() {
@@ -130,47 +154,71 @@ impl<'g> Folder<'g> {
 
     /// Replaces every read of `old`, in this form of the instruction or another, or changes nothing.
     fn accept(&mut self, trial: &mut Trial<'g>, old: Operand, offer: Offer) -> bool {
-        let mut changed = trial.clone();
-        let mut fold = self.substitute(&mut changed, old, offer);
-        let forms: &[fn(&Self, &Trial<'g>) -> Option<Trial<'g>>] = match offer {
-            _ if fold.is_some() => &[],
-            Offer::Constant { allow_literal: true, .. } => {
-                &[Self::swapped, Self::untied, Self::shrunk, Self::shrunk_and_swapped]
-            }
-            Offer::Symbol(symbol) if symbol.is_frame_index() => &[Self::swapped, Self::with_scalar_address],
-            // A vector register fits wherever its copy did, so it is no reason to change form.
-            Offer::Register(new) if new.vreg().is_some_and(|vreg| self.bank(vreg) != Bank::Scalar) => &[],
-            _ => &[Self::swapped, Self::untied],
+        let Some(fold) = self.substitute(trial, old, offer).or_else(|| self.substitute_reshaped(trial, old, offer))
+        else {
+            return false;
         };
-        for reshape in forms {
-            if fold.is_none()
-                && let Some(other) = reshape(self, trial)
-            {
-                changed = other;
-                fold = self.substitute(&mut changed, old, offer).filter(|_| self.are_sources_legal(&changed));
-                fold.inspect(|_| self.tally.add(Fold::Reshaped));
-            }
-        }
-        let Some(fold) = fold else { return false };
         self.tally.add(fold);
         if let Offer::Register(new) = offer {
             self.lives_longer.extend(new.vreg());
         }
-        *trial = changed;
         true
     }
 
+    #[inline(never)]
+    fn substitute_reshaped(&mut self, trial: &mut Trial<'g>, old: Operand, offer: Offer) -> Option<Fold> {
+        let attempt = |form: &mut Trial<'g>| self.substitute(form, old, offer).filter(|_| self.are_sources_legal(form));
+        let attempt_in = |form: Option<Trial<'g>>| form.and_then(|mut form| Some((attempt(&mut form)?, form)));
+        let (fold, form) = match offer {
+            // A vector register fits wherever its copy did, so it is no reason to change form.
+            Offer::Register(new) if new.vreg().is_some_and(|vreg| self.bank(vreg) != Bank::Scalar) => None,
+            _ if let Some(found) = attempt_in(self.swapped(trial)) => Some(found),
+            Offer::Symbol(symbol) if symbol.is_frame_index() => attempt_in(self.with_scalar_address(trial)),
+
+            Offer::Constant { allow_literal: true, .. } if let Some(short) = self.shrunk(trial) => {
+                attempt_in(self.untied(trial))
+                    .or_else(|| attempt_in(Some(short.clone())))
+                    .or_else(|| attempt_in(self.swapped(&short)))
+            }
+            _ => attempt_in(self.untied(trial)),
+        }?;
+        self.tally.add(Fold::Reshaped);
+        *trial = form;
+        Some(fold)
+    }
+
+    /// Replaces every read of `old` in this form of the instruction, or changes nothing.
+    #[inline]
     fn substitute(&self, trial: &mut Trial, old: Operand, offer: Offer) -> Option<Fold> {
-        let inputs = trial.shape.first_input..trial.shape.slots.len();
-        let places: SmallVec<[usize; 3]> = inputs.filter(|&index| trial.operands[index].same_value(old)).collect();
-        for &index in &places {
+        let mut overwritten = Overwritten::new();
+        let fold = self.overwrite(trial, old, offer, &mut overwritten);
+        if fold.is_none() {
+            overwritten.iter().rev().for_each(|&(index, operand)| trial.operands[index] = operand);
+        }
+        fold
+    }
+
+    fn overwrite(&self, trial: &mut Trial, old: Operand, offer: Offer, overwritten: &mut Overwritten) -> Option<Fold> {
+        let (shape, mut places) = (trial.shape, ArrayVec::<usize, MAX_SLOTS>::new());
+        for (index, slot) in shape.slots.iter().enumerate().skip(shape.first_input) {
+            let present = trial.operands[index];
+            if !(present.id == old.id && present.is_reg() && present.value == old.value) {
+                continue;
+            }
+            places.push(index);
+            overwritten.push((index, present));
             match offer {
-                Offer::Constant { value, bits, .. } => self.place_constant(trial, index, value, bits)?,
-                // Later passes give a tied operand the result's register, and expect a whole one.
-                Offer::Register(new) if trial.shape.slots[index].is_tied && new.sub_reg() != SubReg::NONE => {
-                    return None;
+                Offer::Constant { value, bits, .. } => {
+                    overwritten.extend(
+                        slot.modifiers
+                            .filter(|_| shape.selects_halves)
+                            .map(|at| (at.into(), trial.operands[usize::from(at)])),
+                    );
+                    self.place_constant(trial, index, value, bits)?;
                 }
-                Offer::Register(new) => trial.operands[index] = Operand { tie: trial.operands[index].tie, ..new },
+                // Later passes give a tied operand the result's register, and expect a whole one.
+                Offer::Register(new) if slot.is_tied && new.sub_reg() != SubReg::NONE => return None,
+                Offer::Register(new) => trial.operands[index] = Operand { tie: present.tie, ..new },
                 Offer::Symbol(symbol) => trial.operands[index] = symbol,
             }
         }
@@ -248,14 +296,22 @@ impl<'g> Folder<'g> {
         Candidate { gpu: self.gpu, f: self.f, shape: trial.shape, operands: &trial.operands }
     }
 
-    fn commit(&mut self, id: Inst, trial: Trial) -> Result {
-        let inst = self.f.inst(id);
+    #[inline]
+    fn commit(&mut self, trial: &Trial) -> Result {
+        let inst = self.f.inst(trial.inst);
         if inst.opcode() != trial.shape.opcode {
-            let operands = SmallVec::from_slice(&trial.operands);
-            return self.f.replace(id, Draft { opcode: trial.shape.opcode, operands, ..Draft::copy_of(inst) });
+            let draft =
+                Draft { opcode: trial.shape.opcode, operands: trial.operands[..].into(), ..Draft::copy_of(inst) };
+            return self.f.replace(trial.inst, draft);
         }
-        let changed: SmallVec<[usize; 4]> =
-            (0..trial.shape.slots.len()).filter(|&at| inst.operands()[at] != trial.operands[at]).collect();
-        changed.into_iter().try_for_each(|index| self.f.set_operand(id, index, trial.operands[index]))
+        let pairs = inst.operands().iter().zip(&trial.operands).take(trial.shape.slots.len());
+        let mut changed =
+            pairs.enumerate().fold(0_u64, |changed, (index, (old, new))| changed | u64::from(old != new) << index);
+        while changed != 0 {
+            let index = changed.trailing_zeros() as usize;
+            self.f.set_operand(trial.inst, index, trial.operands[index])?;
+            changed &= changed - 1;
+        }
+        Ok(())
     }
 }

@@ -4,17 +4,18 @@ use crate::Folder;
 use crate::fold::Trial;
 use crate::shape::{Kind, Shape};
 use mirplug_sdk::prelude::*;
-use smallvec::SmallVec;
 
 impl<'g> Folder<'g> {
     /// With `src0` and `src1` exchanged. Only the short encodings gain by it, and they have no modifiers.
+    #[inline]
     pub(crate) fn swapped(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
-        let (first, second) = (trial.shape.source(0)?, trial.shape.source(1)?);
         let opcode = trial.shape.swapped.filter(|_| trial.shape.kind == Kind::Vector && !trial.shape.is_vop3)?;
-        let mut swapped = Trial { shape: self.gpu.shape(opcode), ..trial.clone() };
-        swapped.operands.swap(first, second);
-        (swapped.shape.sources == trial.shape.sources && swapped.shape.slots.len() == trial.shape.slots.len())
-            .then_some(swapped)
+        let (first, second, shape) = (trial.shape.source(0)?, trial.shape.source(1)?, self.gpu.shape(opcode));
+        (shape.sources == trial.shape.sources && shape.slots.len() == trial.shape.slots.len()).then(|| {
+            let mut swapped = Trial { shape, ..trial.clone() };
+            swapped.operands.swap(first, second);
+            swapped
+        })
     }
 
     /// `v_fmac` as `v_fma`, whose addend need not be the result's register.
@@ -24,7 +25,7 @@ impl<'g> Folder<'g> {
         let same_order = shape.slots.iter().zip(&trial.shape.slots).all(|(new, old)| new.name == old.name);
         let added =
             std::iter::repeat_n(Operand::imm(0), shape.slots.len().checked_sub(explicit.len()).filter(|_| same_order)?);
-        let mut operands: SmallVec<[Operand; 14]> =
+        let mut operands: Vec<Operand> =
             explicit.iter().map(|&operand| Operand { tie: 0, ..operand }).chain(added).collect();
         operands.extend_from_slice(implicit);
         if shape.is_matrix {
@@ -38,11 +39,10 @@ impl<'g> Folder<'g> {
         let shape = self.gpu.shape(trial.shape.shrunk.filter(|_| !self.gpu.features.vop3_literal)?);
         let (explicit, implicit) = trial.operands.split_at(trial.shape.slots.len());
         let own = |name| trial.shape.slots.iter().position(|slot| slot.name == name && name.get().is_some());
-        let mut operands = shape
-            .slots
-            .iter()
-            .map(|slot| Some(explicit[own(slot.name)?]))
-            .collect::<Option<SmallVec<[Operand; 14]>>>()?;
+        let mut operands = Vec::with_capacity(trial.operands.len() + 1);
+        for slot in &shape.slots {
+            operands.push(explicit[own(slot.name)?]);
+        }
         let mut dropped = explicit
             .iter()
             .zip(&trial.shape.slots)
@@ -65,10 +65,6 @@ impl<'g> Folder<'g> {
         }
         operands.extend_from_slice(implicit);
         Some(Trial { shape, operands, ..*trial })
-    }
-
-    pub(crate) fn shrunk_and_swapped(&self, trial: &Trial<'g>) -> Option<Trial<'g>> {
-        self.swapped(&self.shrunk(trial)?)
     }
 
     /// A scratch access with its address in a scalar, where alone it takes a frame index.

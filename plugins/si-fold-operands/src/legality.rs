@@ -5,8 +5,8 @@
 use crate::constants::{Format, Takes};
 use crate::gpu::{Bank, Gpu};
 use crate::shape::{Kind, Shape};
+use arrayvec::ArrayVec;
 use mirplug_sdk::prelude::*;
-use smallvec::SmallVec;
 
 /// An instruction as it would be after a fold.
 #[derive(Clone, Copy)]
@@ -78,6 +78,7 @@ impl Candidate<'_> {
         matches!(slot.takes, Takes::InlineOrLiteral(_)) && fits_field && (!self.shape.is_vop3 || features.vop3_literal)
     }
 
+    #[inline]
     pub fn is_inline(self, index: usize) -> bool {
         let format = self.shape.slots.get(index).and_then(|slot| slot.takes.format());
         let constant = self.operands[index].as_imm().zip(format);
@@ -85,6 +86,7 @@ impl Candidate<'_> {
     }
 
     /// Whether the operand needs the instruction's one literal field.
+    #[inline]
     fn is_literal(self, index: usize) -> bool {
         let operand = self.operands[index];
         match self.shape.slots.get(index).map(|slot| slot.takes) {
@@ -114,10 +116,13 @@ impl Candidate<'_> {
         literals.next().is_none_or(|first| literals.all(|other| other.same_value(first)))
     }
 
+    #[inline]
     fn takes_bus(self, index: usize) -> bool {
-        self.is_literal(index) || self.is_scalar_read(self.operands[index])
+        let operand = self.operands[index];
+        if operand.is_reg() { self.is_scalar_read(operand) } else { self.is_literal(index) }
     }
 
+    #[inline]
     fn is_scalar_read(self, operand: Operand) -> bool {
         let registers = &self.gpu.registers;
         let Some(reg) = operand.reg().filter(|_| operand.is_use()) else { return false };
@@ -133,15 +138,19 @@ impl Candidate<'_> {
 
     /// Scalar registers and the literal reach a vector instruction over the constant bus, each distinct one once.
     fn is_within_bus_limit(self) -> bool {
-        let mut reads = SmallVec::<[Operand; 4]>::new();
-        for index in (self.shape.first_input..self.operands.len()).filter(|&index| self.takes_bus(index)) {
-            if !reads.iter().any(|read| read.same_value(self.operands[index])) {
-                reads.push(self.operands[index]);
+        let mut reads = ArrayVec::<Operand, 2>::new();
+        for (index, &operand) in self.operands.iter().enumerate().skip(self.shape.first_input) {
+            if self.takes_bus(index) && !reads.iter().any(|read| read.same_value(operand)) {
+                if reads.len() == self.shape.bus_limit {
+                    return false;
+                }
+                reads.push(operand);
             }
         }
-        reads.len() <= self.shape.bus_limit && reads.iter().filter(|read| !read.is_reg()).count() <= 1
+        reads.iter().filter(|read| !read.is_reg()).count() <= 1
     }
 
+    #[inline]
     fn keeps_repeated_source(self) -> bool {
         let source = |number| self.shape.source(number).map(|index| self.operands[index]);
         let is_first = |number| source(0).zip(source(number)).is_some_and(|(first, other)| first.same_value(other));

@@ -51,20 +51,21 @@ impl Pass for SiFoldOperands {
         let mut folder = Folder {
             gpu: &self.gpu,
             origins: vec![Origin::Opaque; f.vreg_count()],
+            moves: Vec::with_capacity(f.vreg_count() / 2),
+            spare_operands: Vec::new(),
             lives_longer: Vec::new(),
             divergence: Divergence::default(),
             carry_is_read: OnceCell::new(),
             tally: Tally::default(),
             f,
         };
-        for &block in &order {
-            let mut next = folder.f.block(block).first;
-            while let Some(inst) = next.get() {
-                next = folder.f.inst(inst).next().map_or(Inst::NONE, InstRef::id);
-                folder.visit(inst)?;
+        for block in order {
+            let mut next = folder.f.block(block).first.get();
+            while let Some(inst) = next {
+                next = folder.visit(inst)?;
             }
         }
-        folder.sweep(&order)?;
+        folder.sweep()?;
         folder.tally.report();
         Ok(())
     }
@@ -76,6 +77,10 @@ struct Folder<'a> {
     f: &'a mut Function,
     /// Where each virtual register that the walk has passed gets its value.
     origins: Vec<Origin>,
+    /// The moves, copies and sequences that the walk has passed, with their results.
+    moves: Vec<(Inst, VReg)>,
+    /// Room for the instruction that is being rewritten.
+    spare_operands: Vec<Operand>,
     /// Registers with new uses, whose `killed` flags may now be wrong.
     lives_longer: Vec<VReg>,
     divergence: Divergence,
@@ -84,25 +89,31 @@ struct Folder<'a> {
 }
 
 impl Folder<'_> {
-    fn visit(&mut self, inst: Inst) -> Result {
-        let current = self.f.inst(inst);
-        if current.is_in_bundle() {
-            return Ok(());
+    /// Returns the next instruction of the block.
+    #[inline]
+    fn visit(&mut self, id: Inst) -> Result<Option<Inst>> {
+        let inst = self.f.inst(id);
+        let next = inst.next().map(InstRef::id);
+        if inst.is_in_bundle() {
+            return Ok(next);
         }
-        match current.opcode() {
-            Opcode::COPY => self.fold_into_copy(inst)?,
-            Opcode::REG_SEQUENCE => self.fold_into_sequence(inst)?,
+        let is_move = match inst.opcode() {
+            Opcode::COPY => self.fold_into_copy(id).map(|()| true)?,
+            Opcode::REG_SEQUENCE => self.fold_into_sequence(id).map(|()| true)?,
             opcode => {
                 let shape = self.gpu.shape(opcode);
-                if shape.kind == Kind::Other {
-                    return Ok(());
+                let is_foldable = shape.kind != Kind::Other;
+                let has_become_move =
+                    is_foldable && (self.simplify(id, shape)? || self.fold_into_modifiers(id, shape)?);
+                if is_foldable && !has_become_move {
+                    self.fold_operands(id, shape)?;
                 }
-                if !self.simplify(inst, shape)? && !self.fold_into_modifiers(inst, shape)? {
-                    self.fold_operands(inst, shape)?;
-                }
+                has_become_move || shape.moved.is_some()
             }
+        };
+        if is_move {
+            self.note_move(id);
         }
-        self.note_origin(inst);
-        Ok(())
+        Ok(next)
     }
 }

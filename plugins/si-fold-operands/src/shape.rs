@@ -1,6 +1,6 @@
 //! What the pass needs to know of one opcode.
 
-use crate::constants::Takes;
+use crate::constants::{Format, Takes};
 use crate::modifiers::FloatResult;
 use crate::simplify::Rule;
 use mirplug_sdk::prelude::*;
@@ -46,6 +46,8 @@ pub(crate) struct Shape {
     pub opcode: Opcode,
     pub kind: Kind,
     pub slots: Vec<Slot>,
+    /// The format of all its sources, if they have one and take a constant just as it is.
+    sole_format: Option<Format>,
     pub first_input: usize,
     /// The indices of `src0`, `src1` and `src2`.
     pub sources: [Option<u8>; 3],
@@ -66,6 +68,8 @@ pub(crate) struct Shape {
     pub pairs_data: bool,
     /// The operand whose value it copies, if it is a plain move.
     pub moved: Option<u8>,
+    /// It is a move that is expanded later, so no literal field limits its constant.
+    pub moves_any_constant: bool,
     pub rule: Option<Rule>,
     /// The opcode that does the same with `src0` and `src1` swapped.
     pub swapped: Option<Opcode>,
@@ -82,6 +86,9 @@ pub(crate) struct Shape {
     /// The high half of its result is zero.
     pub zeroes_high_half: bool,
 }
+
+/// An opcode with more explicit operands would be left alone. None has half as many.
+pub(crate) const MAX_SLOTS: usize = 64;
 
 const MOVES: [&str; 13] = [
     "S_MOV_B32",
@@ -184,6 +191,7 @@ impl Shape {
         };
         let touches_memory = info.properties.has(Properties::MAY_LOAD | Properties::MAY_STORE);
         let kind = match () {
+            () if usize::from(info.operand_count) > MAX_SLOTS => Kind::Other,
             () if words.swizzled.into_iter().any(is) || name.starts_with("V_DUAL_") => Kind::Other,
             () if words.memory.into_iter().any(is) => Kind::Memory,
             () if is(words.scalar) => Kind::Scalar,
@@ -213,10 +221,17 @@ impl Shape {
             () => None,
         };
         let untied = UNTIED.iter().find(|(tied, _)| *tied == name).and_then(|(_, untied)| target.opcode(untied).ok());
+        let slots: Vec<Slot> = target.operand_infos(opcode).map(slot).collect();
+        let takes_only = |slot: &Slot, format| {
+            [Takes::Nothing, Takes::Inline(format), Takes::InlineOrLiteral(format)].contains(&slot.takes)
+        };
         Self {
             opcode,
             kind,
-            slots: target.operand_infos(opcode).map(slot).collect(),
+            sole_format: [Format::B32, Format::F64]
+                .into_iter()
+                .find(|&format| slots.iter().all(|slot| takes_only(slot, format))),
+            slots,
             first_input: info.def_count.into(),
             sources,
             bus_limit: 1 + usize::from(is(words.two_reads)),
@@ -230,6 +245,7 @@ impl Shape {
             is_scalar_f16_transcendental: name.starts_with("V_S_") && name.contains("_F16"),
             pairs_data: words.data.into_iter().filter_map(index).count() > 1 || (info.def_count > 0 && touches_memory),
             moved: MOVES.contains(&name).then(|| sources[0].unwrap_or(1)),
+            moves_any_constant: name.ends_with("PSEUDO"),
             rule: Rule::of(name),
             shrunk: related("e32")
                 .filter(|&short| target.opcode_trait("VOP2").is_ok_and(|vop2| target.opcode_has(short, vop2))),
@@ -243,6 +259,12 @@ impl Shape {
             swapped: is(words.swappable).then(|| target.related(words.reversed, opcode).unwrap_or(opcode)),
             untied: encodable(untied).or_else(|| target.related(words.untied_mfma, opcode)),
         }
+    }
+
+    /// False only if no source takes `value` as an inline constant, which spares most literals a try.
+    #[inline]
+    pub fn may_take_inline(&self, value: i64, has_inverse_two_pi: bool) -> bool {
+        self.sole_format.is_none_or(|format| format.is_inline(value, has_inverse_two_pi))
     }
 
     /// The index of `src0`, `src1` or `src2`.

@@ -60,9 +60,15 @@ impl Folder<'_> {
     /// Returns whether the instruction became a move or a copy.
     #[inline]
     pub(crate) fn simplify(&mut self, id: Inst, shape: &Shape) -> Result<bool> {
-        let Some(draft) = shape.rule.and_then(|rule| self.simpler(self.f.inst(id), shape, rule)) else {
-            return Ok(false);
-        };
+        match shape.rule.and_then(|rule| self.outcome(self.f.inst(id), shape, rule)) {
+            Some(outcome) => self.rewrite(id, shape, outcome),
+            None => Ok(false),
+        }
+    }
+
+    #[inline(never)]
+    fn rewrite(&mut self, id: Inst, shape: &Shape, outcome: Outcome) -> Result<bool> {
+        let Some(draft) = self.simpler(self.f.inst(id), shape, outcome) else { return Ok(false) };
         let is_copy = draft.opcode == Opcode::COPY;
         self.lives_longer.extend(draft.operands.get(1).and_then(|source| source.vreg()));
         self.f.replace(id, draft)?;
@@ -73,8 +79,7 @@ impl Folder<'_> {
         Ok(true)
     }
 
-    fn simpler(&self, inst: InstRef, shape: &Shape, rule: Rule) -> Option<Draft> {
-        let outcome = self.outcome(inst, shape, rule)?;
+    fn simpler(&self, inst: InstRef, shape: &Shape, outcome: Outcome) -> Option<Draft> {
         let operands = inst.operands();
         let has_other_effect = |operand: &Operand| {
             operand.is_def() && !operand.reg_flags().has(RegFlags::DEAD) || operand.vreg().is_some()
@@ -107,12 +112,11 @@ impl Folder<'_> {
         use Outcome::{Constant, Source};
         let source = |number| shape.source(number).map(|index| inst.operands()[index]);
         let value = |operand: Option<Operand>| Some(self.constant_in(operand?)? as i32);
-        let (mut x, mut y) = (source(0), source(1));
+        let (first, second) = ((source(0), value(source(0))), (source(1), value(source(1))));
         let is_symmetric = matches!(rule, Rule::And | Rule::Or | Rule::Xor);
-        if matches!(rule, Rule::Shift { reversed: true, .. }) || (is_symmetric && value(x).is_some()) {
-            (x, y) = (y, x);
-        }
-        Some(match (rule, value(x), value(y)) {
+        let is_reversed = matches!(rule, Rule::Shift { reversed: true, .. }) || (is_symmetric && first.1.is_some());
+        let ((x, x_value), (y, y_value)) = if is_reversed { (second, first) } else { (first, second) };
+        Some(match (rule, x_value, y_value) {
             (Rule::Not, Some(a), _) => Constant(!a),
             (Rule::And, Some(a), Some(b)) => Constant(a & b),
             (Rule::Or, Some(a), Some(b)) => Constant(a | b),

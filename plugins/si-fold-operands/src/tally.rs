@@ -30,14 +30,22 @@ const NAMES: [&str; 11] = [
 ];
 
 #[derive(Default)]
-pub(crate) struct Tally([u64; NAMES.len()]);
+pub(crate) struct Tally {
+    by_fold: [u64; NAMES.len()],
+    total: u64,
+}
 
 impl Tally {
     pub fn add(&mut self, fold: Fold) {
-        self.0[fold as usize] += 1;
+        self.by_fold[fold as usize] += 1;
+        self.total += 1;
+    }
+
+    pub fn total(&self) -> u64 {
+        self.total
     }
 
     pub fn report(&self) {
-        NAMES.iter().zip(self.0).for_each(|(name, total)| mirplug_sdk::count(name, total));
+        NAMES.iter().zip(self.by_fold).for_each(|(name, total)| mirplug_sdk::count(name, total));
     }
 }

@@ -3,8 +3,8 @@
 use crate::Folder;
 use crate::constants::{Format, truncate};
 use crate::gpu::Bank;
+use arrayvec::ArrayVec;
 use mirplug_sdk::prelude::*;
-use smallvec::SmallVec;
 use std::ops::Range;
 
 /// Where a virtual register gets its value.
@@ -38,9 +38,8 @@ pub(crate) struct Aliases {
     /// The size of the value.
     pub bits: u32,
     /// The nearest first.
-    pub pieces: SmallVec<[Piece; 4]>,
-    /// Set if the value is known, and is at most 64 bits or repeats every 64 bits.
-    pub constant: Option<i64>,
+    pub pieces: ArrayVec<Piece, MAX_CHAIN>,
+
     pub symbol: Option<Operand>,
 }
 
@@ -71,7 +70,11 @@ impl Folder<'_> {
     }
 
     /// The operand that an instruction copies to its result, if it does nothing else.
+    #[inline]
     pub(crate) fn moved_operand(&self, inst: InstRef) -> Option<Operand> {
+        if let (Opcode::COPY, &[_, source]) = (inst.opcode(), inst.operands()) {
+            return Some(source);
+        }
         let index = if inst.opcode() == Opcode::COPY { 1 } else { self.gpu.shape(inst.opcode()).moved?.into() };
         let is_inert = |(at, operand): (usize, &Operand)| {
             let reads_exec = operand.is_use() && operand.reg() == Some(self.gpu.registers.exec);
@@ -80,18 +83,31 @@ impl Folder<'_> {
         inst.operands().iter().enumerate().skip(1).all(is_inert).then(|| inst.operands()[index])
     }
 
-    pub(crate) fn note_origin(&mut self, inst: Inst) {
-        let inst = self.f.inst(inst);
-        let Some(result) = inst.vreg(0).filter(|_| inst.operands()[0].is_def()) else { return };
-        let origin = self.origin_from(inst, result).unwrap_or(Origin::Opaque);
-        if let Some(known) = self.origins.get_mut(result.index()) {
-            *known = origin;
+    /// Notes where the result of a move, copy or sequence comes from, and that it may go once nothing reads it.
+    #[inline]
+    pub(crate) fn note_move(&mut self, id: Inst) {
+        let inst = self.f.inst(id);
+        let Some(result) = inst.operands().first().filter(|first| first.is_def()).and_then(|first| first.vreg()) else {
+            return;
+        };
+        let (source, is_erasable) = if inst.opcode() == Opcode::REG_SEQUENCE {
+            (None, !inst.operands().last().is_some_and(|last| last.is_implicit()))
+        } else {
+            let Some(source) = self.moved_operand(inst) else { return };
+            // A copy of a physical register stays: the function's live-ins may name its result.
+            (Some(source), !source.reg().is_some_and(Reg::is_physical))
+        };
+        if let Some(origin) = self.origin_from(inst, result, source) {
+            self.origins[result.index()] = origin;
+        }
+        if is_erasable {
+            self.moves.push((id, result));
         }
     }
 
+    /// A sequence has no one `source`.
     #[inline]
-    fn origin_from(&self, inst: InstRef, result: VReg) -> Option<Origin> {
-        let source = if inst.opcode() == Opcode::REG_SEQUENCE { None } else { Some(self.moved_operand(inst)?) };
+    fn origin_from(&self, inst: InstRef, result: VReg, source: Option<Operand>) -> Option<Origin> {
         let class = Some(self.gpu.class(self.f.class(result))).filter(|class| class.bank != Bank::Special)?;
         let Some(source) = source else { return Some(Origin::Sequence(inst.id())) };
         if let Some(value) = source.as_imm() {
@@ -115,16 +131,22 @@ impl Folder<'_> {
     /// A real 64-bit move has only a 32-bit literal, whose extension we do not rely on.
     fn moved_constant(&self, inst: InstRef, value: i64, bits: u32) -> Origin {
         let is_exact = bits < 64
-            || self.gpu.target.opcode_name(inst.opcode()).ends_with("PSEUDO")
+            || self.gpu.shape(inst.opcode()).moves_any_constant
             || Format::I64.fits_literal(value)
             || Format::I64.is_inline(value, self.gpu.features.inverse_two_pi);
         if is_exact { Origin::Constant(truncate(value, bits)) } else { Origin::Opaque }
     }
 
+    /// The bits that an operand reads, if a move, copy or sequence made its register.
+    #[inline]
+    pub(crate) fn moved_piece(&self, operand: Operand) -> Option<Piece> {
+        if matches!(self.origin(operand.vreg()?), Origin::Opaque) { None } else { self.piece(operand) }
+    }
+
     /// The other names that `operand` has where `user` reads it.
     #[inline]
     pub(crate) fn aliases(&self, operand: Operand, user: InstRef, is_cross_lane: bool) -> Option<Aliases> {
-        let start = self.piece(operand).filter(|piece| self.origin(piece.vreg) != Origin::Opaque)?;
+        let start = self.moved_piece(operand)?;
         let mut aliases = Aliases { bits: start.bits.len() as u32, ..Aliases::default() };
         let mut piece = start;
         let mut is_reachable = true;
@@ -136,7 +158,7 @@ impl Folder<'_> {
             }
             piece = source;
         }
-        aliases.constant = self.constant(&piece, MAX_CHAIN);
+
         if let (Origin::Symbol(by), 32) = (self.origin(piece.vreg), aliases.bits) {
             aliases.symbol = self.moved_operand(self.f.inst(by));
         }
@@ -172,8 +194,18 @@ impl Folder<'_> {
     }
 
     /// The value of an operand, if it is an immediate or a register that holds one.
+    #[inline]
     pub(crate) fn constant_in(&self, operand: Operand) -> Option<i64> {
-        operand.as_imm().filter(|_| operand.flags == 0).or_else(|| self.constant(&self.piece(operand)?, MAX_CHAIN))
+        operand.as_imm().filter(|_| operand.flags == 0).or_else(|| self.value_of(&self.moved_piece(operand)?))
+    }
+
+    /// The value of a piece, if that is known, and is at most 64 bits or repeats every 64 bits.
+    #[inline]
+    pub(crate) fn value_of(&self, piece: &Piece) -> Option<i64> {
+        match self.origin(piece.vreg) {
+            Origin::Constant(value) if piece.bits == (0..32) => Some(truncate(value, 32)),
+            _ => self.constant(piece, 2 * MAX_CHAIN),
+        }
     }
 
     fn constant(&self, piece: &Piece, depth: usize) -> Option<i64> {
