@@ -1,6 +1,7 @@
 //! A function's header: the keys around its body, as a tree that remembers how it was written.
 
 use compact_str::CompactString;
+use std::sync::{Arc, OnceLock};
 
 /// A value and where it stood.
 #[derive(Clone, Debug, PartialEq)]
@@ -30,8 +31,32 @@ pub enum Value {
         /// Its entries, in order.
         entries: Vec<Entry>,
     },
+    /// A value that many functions have, and that is held once.
+    Repeated(Arc<Repeated>),
     /// The function holds this as IR, and the writer prints it from there.
     Modelled,
+}
+
+/// The value of one key in the headers of many functions.
+#[derive(Debug)]
+pub struct Repeated {
+    /// The value, as it was first read.
+    pub node: Node,
+    /// Where a writer keeps the text that it made of the key and the value.
+    pub written: OnceLock<Vec<u8>>,
+}
+
+impl Repeated {
+    /// One that has not been written yet.
+    pub fn new(node: Node) -> Self {
+        Self { node, written: OnceLock::new() }
+    }
+}
+
+impl PartialEq for Repeated {
+    fn eq(&self, other: &Self) -> bool {
+        self.node == other.node
+    }
 }
 
 /// How a scalar was written.
@@ -69,9 +94,14 @@ impl Node {
         Self { at: 0, value: Value::Map { flow: false, entries: Vec::new() } }
     }
 
+    /// What it holds, looking through [`Value::Repeated`].
+    pub fn resolved(&self) -> &Value {
+        if let Value::Repeated(repeated) = &self.value { &repeated.node.value } else { &self.value }
+    }
+
     /// A scalar's text.
     pub fn text(&self) -> Option<&str> {
-        match &self.value {
+        match self.resolved() {
             Value::Scalar(text, _) => Some(text),
             _ => None,
         }
@@ -88,7 +118,7 @@ impl Node {
 
     /// A list's items; none for anything else.
     pub fn items(&self) -> &[Node] {
-        match &self.value {
+        match self.resolved() {
             Value::List { items, .. } => items,
             _ => &[],
         }
@@ -96,7 +126,7 @@ impl Node {
 
     /// A mapping's entries; none for anything else.
     pub fn entries(&self) -> &[Entry] {
-        match &self.value {
+        match self.resolved() {
             Value::Map { entries, .. } => entries,
             _ => &[],
         }

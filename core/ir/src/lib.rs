@@ -25,7 +25,7 @@ pub use flow::Flow;
 pub use frame::Gains;
 pub use function::{Annotations, BlockDetail, Function, JumpTable, Objects, Trailer};
 pub use globals::{Global, Globals, Piece};
-pub use header::{Entry, Node, Quoting, Value};
+pub use header::{Entry, Node, Quoting, Repeated, Value};
 pub use journal::{Checkpoint, Edit};
 pub use loader::Loader;
 pub use operations::{Operations, Row};

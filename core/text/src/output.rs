@@ -31,11 +31,14 @@ impl Output for Vec<u8> {
         if number >= 100_000_000 {
             return self.put_number(number);
         }
-        let (mut digits, mut count, mut left) = (0_u64, 0, number);
-        while count == 0 || left != 0 {
-            digits = digits << 8 | u64::from(b'0' + (left % 10) as u8);
-            (left, count) = (left / 10, count + 1);
-        }
+        // Splits the number in halves three times, with each part in a lane of its own: no loop, and no branch.
+        let halves = u64::from(number / 10_000) | u64::from(number % 10_000) << 32;
+        let hundreds = (halves * 10_486) >> 20 & 0x7F_0000_007F;
+        let quarters = hundreds | (halves - 100 * hundreds) << 16;
+        let tens = (quarters * 103) >> 10 & 0x000F_000F_000F_000F;
+        let padded = tens | (quarters - 10 * tens) << 8;
+        let zeros = ((padded | 1 << 56).trailing_zeros() / 8) as usize;
+        let (digits, count) = ((padded | u64::from_le_bytes([b'0'; 8])) >> (8 * zeros), 8 - zeros);
         let end = self.len() + count;
         self.extend_from_slice(&digits.to_le_bytes());
         self.truncate(end);
@@ -68,6 +71,28 @@ impl Output for Vec<u8> {
     }
 }
 
+/// Stretches of the output that may be wanted again. Copying one is quicker than spelling it anew.
+pub(crate) struct Echoes<K>([Option<(K, std::ops::Range<usize>)>; 32]);
+
+impl<K> Default for Echoes<K> {
+    fn default() -> Self {
+        Self([const { None }; 32])
+    }
+}
+
+impl<K: PartialEq> Echoes<K> {
+    /// Appends what was kept for `key`, if it is still there. `hint` is any number that follows from the key.
+    #[inline]
+    pub fn repeat(&self, hint: usize, key: &K, out: &mut Vec<u8>) -> bool {
+        let found = self.0[hint % self.0.len()].as_ref().filter(|(kept, _)| kept == key);
+        found.map(|(_, range)| out.extend_from_within(range.clone())).is_some()
+    }
+
+    pub fn keep(&mut self, hint: usize, key: K, range: std::ops::Range<usize>) {
+        self.0[hint % self.0.len()] = Some((key, range));
+    }
+}
+
 /// Whether LLVM reads `name` as it stands.
 pub(crate) fn needs_no_quotes(name: &str) -> bool {
     !name.is_empty() && WORD.spells(name)
@@ -81,4 +106,13 @@ pub fn quote(name: &str) -> std::borrow::Cow<'_, str> {
     let mut quoted = Vec::new();
     quoted.put_quoted(name);
     String::from_utf8_lossy(&quoted).into_owned().into()
+}
+
+#[test]
+fn an_index_is_written_in_decimal() {
+    for number in (0..200_000).chain((0..=u32::MAX).step_by(9973)).chain([99_999_999, 100_000_000]) {
+        let mut out = Vec::new();
+        out.put_index(number);
+        assert_eq!(out, number.to_string().as_bytes());
+    }
 }

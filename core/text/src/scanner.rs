@@ -233,6 +233,22 @@ impl<'a> Scanner<'a> {
         }
     }
 
+    /// The one to seven digits that are `ahead` bytes on, and how far on they end. It takes nothing.
+    ///
+    /// All eight bytes are worked on at once, since a loop over a number of unknown length is mispredicted.
+    #[inline(always)]
+    pub fn short_number_at(&self, ahead: usize) -> Option<(u32, usize)> {
+        const EACH: u64 = u64::from_le_bytes([1; 8]);
+        let digits =
+            u64::from_le_bytes(*self.text.as_bytes().get(self.at + ahead..)?.first_chunk()?) ^ (EACH * u64::from(b'0'));
+        let others = (digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80);
+        let count = Some(others.trailing_zeros() as usize / 8).filter(|count| (1..8).contains(count))?;
+        let ones = digits << (64 - 8 * count);
+        let pairs = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
+        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
+        Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, ahead + count))
+    }
+
     /// Decimal digits.
     #[inline]
     pub fn unsigned<T: TryFrom<u64>>(&mut self) -> Result<T> {
@@ -360,4 +376,22 @@ pub fn unquote(spelling: &str) -> std::borrow::Cow<'_, str> {
         rest = &rest[length..];
     }
     String::from_utf8_lossy(&bytes).into_owned().into()
+}
+
+#[test]
+fn a_short_number_ends_at_the_first_other_byte() {
+    for number in (0..10_000_000).step_by(37) {
+        for after in [",", ":", "/", "é"] {
+            let text = format!("%{number}{after}0000000");
+            assert_eq!(
+                Scanner::new(&text, 0..text.len()).short_number_at(1),
+                Some((number, 1 + number.to_string().len()))
+            );
+        }
+    }
+    assert!(
+        ["12345678,", "x1234567,", "1"]
+            .iter()
+            .all(|text| Scanner::new(text, 0..text.len()).short_number_at(0).is_none())
+    );
 }

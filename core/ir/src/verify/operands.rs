@@ -30,6 +30,9 @@ fn ensure(holds: bool, problem: Problem) -> Outcome {
 #[inline]
 pub(super) fn check(f: &Function, inst: Inst, info: &OpcodeInfo) -> super::Check {
     let checker = Checker { f, opcode: f.inst(inst).opcode, info, operands: f.operands(inst) };
+    if checker.is_plainly_sound() {
+        return Ok(());
+    }
     checker.find_problem().map_err(|(index, problem)| checker.explain(opcode_name(f, inst), index, problem))
 }
 
@@ -42,7 +45,42 @@ struct Checker<'f> {
 }
 
 impl Checker<'_> {
+    /// True for most sound instructions and for no other: those with only immediates and registers of the right
+    /// classes, and just the implicit registers that are declared.
     #[inline]
+    fn is_plainly_sound(self) -> bool {
+        let target = self.f.target();
+        let (described, declared) = (target.operand_infos(self.info), target.implicit_registers(self.info));
+        if self.operands.len() != described.len() + declared.len() {
+            return false;
+        }
+        let (explicit, implicit) = self.operands.split_at(described.len());
+        let role_of = |operand: &Operand| operand.reg_flags() & (RegFlags::DEF | RegFlags::IMPLICIT);
+        let is_explicit = |(index, (operand, wanted)): (usize, (&Operand, &OperandInfo))| {
+            let is_result = index < self.info.def_count.into();
+            if operand.kind == OperandKind::IMMEDIATE {
+                return !is_result && wanted.tie == 0 && wanted.role != Role::REGISTER;
+            }
+            let Some(class) = operand.vreg().and_then(|vreg| self.f.vreg(vreg).class.get()) else { return false };
+            let (sub_reg, wanted_class) = (operand.sub_reg(), target.operand_class(wanted));
+            role_of(operand) == if is_result { RegFlags::DEF } else { RegFlags::NONE }
+                && operand.tie == 0
+                && wanted.role != Role::IMMEDIATE
+                && ((sub_reg == SubReg::NONE && (wanted_class == class || wanted_class == RegClass::NONE))
+                    || target.fits(class, sub_reg, wanted_class))
+        };
+        let is_declared = |(index, (operand, &reg)): (usize, (&Operand, &Reg))| {
+            let written = if index < self.info.implicit_def_count.into() { RegFlags::DEF } else { RegFlags::NONE };
+            role_of(operand) == RegFlags::IMPLICIT | written
+                && operand.id == reg.0
+                && operand.value == 0
+                && operand.tie == 0
+        };
+        explicit.iter().zip(described.iter()).enumerate().all(is_explicit)
+            && implicit.iter().zip(declared).enumerate().all(is_declared)
+    }
+
+    #[inline(never)]
     fn find_problem(self) -> Result<(), (usize, Problem)> {
         let target = self.f.target();
         let described = target.operand_infos(self.info);

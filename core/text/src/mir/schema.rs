@@ -74,7 +74,7 @@ pub(super) fn check(node: &Node, shape: Shape, warnings: &mut Vec<Diagnostic>) -
     let is_null = matches!(node.text(), Some("" | "~" | "null" | "<none>"));
     let wanted = match (shape, &node.value) {
         _ if is_null => return Ok(()),
-        (Any, _) | (_, Value::Modelled) => return Ok(()),
+        (Any, _) | (_, Value::Modelled | Value::Repeated(_)) => return Ok(()),
         (Flag, _) if node.as_bool().is_some() => return Ok(()),
         (Number, Value::Scalar(text, _)) if text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) => {
             return Ok(());
@@ -91,11 +91,19 @@ pub(super) fn check(node: &Node, shape: Shape, warnings: &mut Vec<Diagnostic>) -
     fail(node.at as usize, format!("expected {wanted} here"))
 }
 
+/// The same for the value of one key of a function.
+pub(super) fn check_value_of(key: &str, node: &Node, warnings: &mut Vec<Diagnostic>) -> Result {
+    let Map(keys) = FUNCTION else { return Ok(()) };
+    keys.iter().find(|(known, _)| *known == key).map_or(Ok(()), |&(_, shape)| check(node, shape, warnings))
+}
+
 fn check_keys(node: &Node, keys: &[(&'static str, Shape)], warnings: &mut Vec<Diagnostic>) -> Result {
-    let mut seen = 0_u64;
+    let (mut seen, mut next) = (0_u64, 0);
     for entry in node.entries() {
         let (at, key) = (entry.at as usize, entry.key.as_str());
-        if let Some(index) = keys.iter().position(|(known, _)| *known == key) {
+        // Keys usually come in llc's order, which is that of our lists.
+        if let Some(index) = (next..keys.len()).chain(0..next).find(|&index| keys[index].0 == key) {
+            next = index + 1;
             if seen >> index & 1 != 0 {
                 return fail(at, format!("the key `{key}` is given twice"));
             }

@@ -121,7 +121,7 @@ impl<'a> Parser<'a> {
     }
 
     /// What follows the `key:` or `-` at `parent`.
-    fn block_value(&mut self, parent: usize, after_key: bool) -> Result<Node> {
+    pub fn block_value(&mut self, parent: usize, after_key: bool) -> Result<Node> {
         self.s.skip_spaces();
         let start = self.s.at;
         let on_new_line = matches!(self.s.peek(), b'\n' | b'#');

@@ -104,7 +104,10 @@ impl Parser<'_> {
     pub fn block_lines(&mut self, parent: usize) -> Range<usize> {
         self.s.take_line();
         let start = self.s.at;
-        let mut end = start;
+        if parent == 0 {
+            self.s.at += indented_lines(self.s.rest());
+        }
+        let mut end = self.s.at;
         while self.s.eat(b'\n') {
             let has_plain_indent =
                 self.s.rest().get(..=parent).is_some_and(|indent| indent.iter().all(|&byte| byte == b' '));
@@ -127,4 +130,15 @@ impl Parser<'_> {
         let text = self.s.text[lines].trim().lines().map(str::trim).collect::<Vec<_>>().join(line_end);
         Ok(Value::Scalar(text.into(), Quoting::Double))
     }
+}
+
+/// A line end in `text` before which every line starts with a space. A body is most of a file, so this goes in strides.
+fn indented_lines(text: &[u8]) -> usize {
+    const STRIDE: usize = 128;
+    let is_indented = |(here, next): &(&[u8; STRIDE], &[u8; STRIDE])| {
+        !here.iter().zip(*next).fold(false, |found, (&here, &next)| found | ((here == b'\n') & (next != b' ')))
+    };
+    let strides =
+        text.as_chunks().0.iter().zip(text.get(1..).unwrap_or_default().as_chunks().0).take_while(is_indented).count();
+    memchr::memrchr(b'\n', &text[..strides * STRIDE]).unwrap_or(0)
 }

@@ -14,6 +14,14 @@ pub(crate) struct Emitter<'o> {
 impl Emitter<'_> {
     /// `key: value` and a line end. The key's own indent is already written.
     pub fn entry(&mut self, key: &str, node: &Node, indent: usize) {
+        if let Value::Repeated(repeated) = &node.value {
+            let written = repeated.written.get_or_init(|| {
+                let mut out = Vec::new();
+                Emitter { out: &mut out }.entry(key, &repeated.node, indent);
+                out
+            });
+            return self.out.extend_from_slice(written);
+        }
         self.key(key);
         if is_inline(node) {
             self.out.put_spaces(VALUE_COLUMN.saturating_sub(key.len() + 1).max(1));
@@ -67,6 +75,7 @@ impl Emitter<'_> {
                 emitter.out.push(b' ');
                 emitter.inline(&entry.node, indent);
             }),
+            Value::Repeated(repeated) => self.inline(&repeated.node, indent),
             Value::Modelled => {}
         }
     }

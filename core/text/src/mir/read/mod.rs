@@ -7,6 +7,7 @@ mod memory;
 mod names;
 mod operand;
 mod registers;
+mod repeats;
 mod types;
 
 use super::{File, schema};
@@ -23,6 +24,7 @@ use mirplug_target::Subtarget;
 #[derive(Default)]
 pub struct Reader {
     known: names::Known,
+    mappings: repeats::Mappings,
     /// The operands and memory operands of the instruction being read.
     operands: Vec<Operand>,
     accesses: Vec<MemoryAccess>,
@@ -43,6 +45,7 @@ struct FunctionReader<'a> {
 
 /// A generous guess, so that arrays seldom grow.
 const BYTES_PER_INST: usize = 48;
+const BYTES_PER_REGISTER: usize = 128;
 
 impl Reader {
     /// Reads function number `index` of `file`.
@@ -52,7 +55,7 @@ impl Reader {
     pub fn read(&mut self, file: &File, index: usize, warnings: &mut Vec<Diagnostic>) -> Result<Function> {
         let document = file.function_text(index);
         let mut body = 0..0;
-        let mut declared = Vec::new();
+        let mut declared = Vec::with_capacity(document.rest().len() / BYTES_PER_REGISTER);
         let mut header = Parser::new(document).document(|parser, key, column| {
             let start = parser.s.at;
             if key == "registers" {
@@ -65,7 +68,7 @@ impl Reader {
                 }
                 parser.s.at = start;
             }
-            Ok(None)
+            if column == 0 { self.mappings.read(parser, key) } else { Ok(None) }
         })?;
         schema::check(&header, schema::FUNCTION, warnings)?;
         let Some((name, name_at)) = header.get("name").and_then(|node| Some((node.text()?, node.at as usize))) else {

@@ -38,12 +38,12 @@ impl<'a> Declared<'a> {
     fn from_plain_line(s: &mut Scanner<'a>) -> Option<Self> {
         let at = s.at + 1;
         s.eat_str("\n  - { id: ").then_some(())?;
-        let number = s.unsigned().ok()?;
+        let (number, digits) = s.short_number_at(0)?;
+        s.at += digits;
         s.eat_str(", class: ").then_some(())?;
         let class = s.take(&WORD).into();
-        let ends = s.eat_str(", preferred-register: '', flags: [  ] }")
-            || s.eat_str(", preferred-register: '', \n      flags: [  ] }")
-            || s.eat_str(", preferred-register: '' }");
+        let ends = s.eat_str(", preferred-register: ''")
+            && (s.eat_str(", flags: [  ] }") || s.eat_str(", \n      flags: [  ] }") || s.eat_str(" }"));
         ends.then_some(Self { at, number, class, detail: None })
     }
 }
@@ -82,22 +82,34 @@ impl FunctionReader<'_> {
         warnings: &mut Vec<Diagnostic>,
     ) -> Result {
         for node in header.get("registers").map(Node::items).unwrap_or_default() {
-            self.declare(Declared::from_node(node, warnings)?)?;
+            let entry = Declared::from_node(node, warnings)?;
+            let vreg = self.declare_number(&entry)?;
+            self.set_class(vreg, &entry.class, entry.at)?;
         }
-        rest.into_iter().try_for_each(|entry| self.declare(entry))
+        // Neighbours often share a class, which then needs no look-up.
+        let mut last: Option<(&str, RegClass)> = None;
+        for entry in &rest {
+            let vreg = self.declare_number(entry)?;
+            match last.filter(|&(name, class)| class != RegClass::NONE && name == entry.class) {
+                Some((_, class)) => self.f.vreg_mut(vreg).class = class,
+                None => self.set_class(vreg, &entry.class, entry.at)?,
+            }
+            last = Some((&entry.class, self.f.vreg(vreg).class));
+        }
+        Ok(())
     }
 
     #[inline]
-    fn declare(&mut self, entry: Declared) -> Result {
+    fn declare_number(&mut self, entry: &Declared) -> Result<VReg> {
         let known = self.f.vregs().len();
         let vreg = self.numbered_vreg(entry.number);
         if vreg.index() < known {
             return fail(entry.at, format!("%{} is listed twice under `registers`", entry.number));
         }
-        if let Some(detail) = entry.detail {
-            self.f.set_vreg_detail(vreg, *detail);
+        if let Some(detail) = &entry.detail {
+            self.f.set_vreg_detail(vreg, Node::clone(detail));
         }
-        self.set_class(vreg, &entry.class, entry.at)
+        Ok(vreg)
     }
 
     #[inline(always)]
@@ -106,6 +118,7 @@ impl FunctionReader<'_> {
         known.unwrap_or_else(|| self.new_numbered_vreg(number))
     }
 
+    #[inline]
     fn new_numbered_vreg(&mut self, number: u32) -> VReg {
         let (dense, index) = (&mut self.reader.dense_vregs, number as usize);
         if index >= self.dense_limit {

@@ -7,7 +7,7 @@ use mirplug_abi::{
     Block, Inst, InstFlags, LiveIn, Name, Namespace, Opcode, OpcodeInfo, Operand, Properties, Reg, Role,
 };
 
-impl Writer<'_> {
+impl<'a> Writer<'a> {
     pub(super) fn body(&mut self) {
         for (index, block) in self.f.blocks().enumerate() {
             self.out.put(if index == 0 { "" } else { "  \n" });
@@ -103,10 +103,17 @@ impl Writer<'_> {
         self.spell(Namespace::OPCODE, if is_foreign { Opcode::G_IMPLICIT_DEF.0 } else { record.opcode.0 });
 
         let declared = f.target().implicit_registers(info);
+        let ends_as_declared = |start: &usize| {
+            *start > results
+                && operands[*start..].iter().zip(declared).all(|(operand, reg)| operand.reg() == Some(*reg))
+        };
+        let tail_start = operands.len().checked_sub(declared.len()).filter(ends_as_declared).unwrap_or(operands.len());
         let mut is_first = true;
-        for (index, &operand) in operands.iter().enumerate().skip(results) {
+        for (index, &operand) in operands[..tail_start].iter().enumerate().skip(results) {
             self.separate(&mut is_first);
-            if operand.is_reg() {
+            if self.put_if_plain(operand) {
+                continue;
+            } else if operand.is_reg() {
                 let operand = if operand.is_implicit() && !declared.contains(&Reg(operand.id)) {
                     self.declared_register(info, operands, operand)
                 } else {
@@ -118,6 +125,7 @@ impl Writer<'_> {
                 self.operand(operand);
             }
         }
+        self.tail(&operands[tail_start..]);
         for &(trailer, value) in f.annotations(inst).map(|annotations| &annotations.trailers[..]).unwrap_or_default() {
             if self.keeps_trailer(trailer) {
                 self.separate(&mut is_first);
@@ -131,6 +139,20 @@ impl Writer<'_> {
         for (index, access) in f.accesses(inst).iter().enumerate() {
             self.out.put(if index == 0 { " :: " } else { ", " });
             self.access(access);
+        }
+    }
+
+    /// Physical registers that follow another operand.
+    #[inline]
+    fn tail(&mut self, registers: &'a [Operand]) {
+        let Some(first) = registers.first() else { return };
+        let (hint, start) = (first.id as usize + usize::from(first.flags) + registers.len(), self.out.len());
+        if !self.tails.repeat(hint, &registers, self.out) {
+            for &register in registers {
+                self.out.put(", ");
+                self.register(register, false, false);
+            }
+            self.tails.keep(hint, registers, start..self.out.len());
         }
     }
 

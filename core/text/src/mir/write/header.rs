@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::mir::CALL_LISTS;
-use crate::output::Output;
+use crate::output::{Echoes, Output};
 use crate::yaml::Emitter;
 use mirplug_abi::{Name, StackSlot, VReg, VRegRecord};
 use mirplug_ir::{Entry, Node, Quoting, Value};
@@ -69,22 +69,27 @@ impl<'a> Writer<'a> {
             [has("preferred-register").then_some("preferred-register: ''"), has("flags").then_some("flags: [  ]")];
         let mut listed = (0..).map(VReg).zip(self.f.vregs()).filter(|(_, record)| record.name == Name::NONE).peekable();
         self.out.put(if listed.peek().is_some() { "registers:\n" } else { "registers:       []\n" });
+        let mut endings = Echoes::default();
         for (vreg, record) in listed {
             if let Some(detail) = self.f.vreg_detail(vreg) {
                 let class = String::from_utf8_lossy(self.class_or_bank(record));
                 self.out.put("  - ");
                 Emitter { out: self.out }.node(&with_value(detail, "class", plain(class)), BRACE_COLUMN);
             } else {
-                self.plain_register(record, blanks);
+                let line_start = self.out.len();
+                self.out.put("  - { id: ");
+                self.out.put_index(record.number);
+                // Where the line breaks depends on the length of the number.
+                let (start, key) = (self.out.len(), (record.class, record.bank, self.out.len() - line_start));
+                if !endings.repeat(record.class.index(), &key, self.out) {
+                    self.register_ending(record, blanks, line_start);
+                    endings.keep(record.class.index(), key, start..self.out.len());
+                }
             }
         }
     }
 
-    #[inline]
-    fn plain_register(&mut self, record: &VRegRecord, blanks: [Option<&str>; 2]) {
-        let mut line_start = self.out.len();
-        self.out.put("  - { id: ");
-        self.out.put_index(record.number);
+    fn register_ending(&mut self, record: &VRegRecord, blanks: [Option<&str>; 2], mut line_start: usize) {
         self.out.put(", class: ");
         self.out.extend_from_slice(self.class_or_bank(record));
         for blank in blanks.into_iter().flatten() {
@@ -135,8 +140,10 @@ fn plain(text: impl ToString) -> Value {
 
 /// The value of `key`, which is made if it is missing.
 fn value_of<'n>(map: &'n mut Node, key: &str) -> &'n mut Node {
-    if !matches!(map.value, Value::Map { .. }) {
-        *map = Node::empty_map();
+    match map.resolved() {
+        Value::Map { .. } if matches!(map.value, Value::Repeated(_)) => map.value = map.resolved().clone(),
+        Value::Map { .. } => {}
+        _ => *map = Node::empty_map(),
     }
     let Value::Map { entries, .. } = &mut map.value else { unreachable!("it was just made a mapping") };
     let index = entries.iter().position(|entry| entry.key == key).unwrap_or(entries.len());
