@@ -56,7 +56,7 @@ impl Stage {
 }
 
 flag_set! {
-    /// How a block can be entered other than by a branch.
+    /// How a block can be entered, other than by a plain branch.
     BlockFlags: u32 {
         ADDRESS_TAKEN = 0, "machine-block-address-taken";
         IR_ADDRESS_TAKEN = 1, "ir-block-address-taken";
@@ -64,6 +64,8 @@ flag_set! {
         INLINE_ASM_TARGET = 3, "inlineasm-br-indirect-target";
         FUNCLET_ENTRY = 4, "ehfunclet-entry";
         SCOPE_ENTRY = 5, "ehscope-entry";
+        /// It is entered while the stack holds the arguments of a call to come.
+        WITHIN_CALL = 6, "call-frame-size";
     }
 }
 

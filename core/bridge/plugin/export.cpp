@@ -19,6 +19,12 @@ static void putConvention(Writer &Out, const Mirror &M) {
   std::vector<uint32_t> Saved;
   for (const MCPhysReg *Reg = MRI.getCalleeSavedRegs(); Reg && *Reg; ++Reg)
     Saved.push_back(*Reg);
+  // A return reads it with no operand to say so, and some conventions do not list it.
+  if (MCRegister ReturnAddress = M.TRI.getRARegister())
+    Saved.push_back(ReturnAddress.id());
+  for (unsigned Reg = 1; !M.Untouched.empty() && Reg < M.TRI.getNumRegs(); ++Reg)
+    if (M.Untouched[Reg / 32] >> Reg % 32 & 1 && M.TRI.subregs(Reg).empty())
+      Saved.push_back(Reg);
   for (const std::vector<uint32_t> *List : {&Words, &Saved}) {
     Out.put32(List->size());
     for (uint32_t Item : *List)
@@ -59,7 +65,8 @@ static uint32_t flagsOf(const MachineBasicBlock &Block) {
          Block.isIRBlockAddressTaken() * MP_BLOCK_FLAGS_IR_ADDRESS_TAKEN |
          Block.isEHPad() * MP_BLOCK_FLAGS_LANDING_PAD |
          Block.isInlineAsmBrIndirectTarget() * MP_BLOCK_FLAGS_INLINE_ASM_TARGET |
-         Block.isEHFuncletEntry() * MP_BLOCK_FLAGS_FUNCLET_ENTRY | Block.isEHScopeEntry() * MP_BLOCK_FLAGS_SCOPE_ENTRY;
+         Block.isEHFuncletEntry() * MP_BLOCK_FLAGS_FUNCLET_ENTRY | Block.isEHScopeEntry() * MP_BLOCK_FLAGS_SCOPE_ENTRY |
+         (Block.getCallFrameSize() != 0) * MP_BLOCK_FLAGS_WITHIN_CALL;
 }
 
 static void putBlock(Writer &Out, Mirror &M, MachineBasicBlock &Block) {

@@ -46,11 +46,14 @@ public:
   llvm::MachineFunction &MF;
   const llvm::TargetInstrInfo &TII;
   const llvm::TargetRegisterInfo &TRI;
+  // The registers that callers have been told the function leaves alone, under interprocedural allocation.
+  llvm::ArrayRef<uint32_t> Untouched;
   // By handle.
   std::vector<llvm::MachineBasicBlock *> Blocks;
   std::vector<llvm::MachineInstr *> Insts;
   // By block number.
   std::vector<uint32_t> BlockHandles;
+  bool HasNewCalls = false;
   // The frame index of each stack object that a pass made.
   llvm::DenseMap<uint32_t, int> NewSlots;
 

@@ -2,6 +2,7 @@
 #include "mirror.h"
 
 #include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/RegisterUsageInfo.h"
 #include "llvm/CodeGen/StackProtector.h"
 #include "llvm/CodeGen/TargetPassConfig.h"
 #include "llvm/IR/LegacyPassManager.h"
@@ -38,6 +39,8 @@ void refuseFallback(const MachineFunction &MF) {
 struct Bridge : MachineFunctionPass {
   static inline char ID;
   Bridge() : MachineFunctionPass(ID) { ++Current.Places; }
+  // LLVM makes, and then drops, the passes that `-stop-after` and its like leave out.
+  ~Bridge() override { --Current.Places; }
 
   // It has changed the IR already, so the pass manager cannot run it again for instruction selection.
   void getAnalysisUsage(AnalysisUsage &Usage) const override {
@@ -56,6 +59,8 @@ struct Bridge : MachineFunctionPass {
     Current.RanBeforeSelection = !Properties.hasProperty(Property::Selected);
 
     Mirror M(MF);
+    if (auto *Usage = getAnalysisIfAvailable<PhysicalRegisterUsageInfoWrapperLegacy>())
+      M.Untouched = Usage->getPRUI().getRegUsageInfo(MF.getFunction());
     Writer Message(Request::Function);
     putFunction(Message, M);
     Reader Answer = exchange(Message);

@@ -4,6 +4,7 @@
 #include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/RegisterBankInfo.h"
+#include "llvm/CodeGen/TargetFrameLowering.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace llvm;
@@ -12,7 +13,7 @@ namespace mirplug {
 
 static void takeFrame(Reader &In, Mirror &M) {
   MachineFrameInfo &Frame = M.MF.getFrameInfo();
-  if (In.take32()) {
+  if ((M.HasNewCalls = In.take32())) {
     Frame.setHasCalls(true);
     Frame.setAdjustsStack(true);
   }
@@ -21,7 +22,11 @@ static void takeFrame(Reader &In, Mirror &M) {
   In.each([&] {
     uint32_t Id = In.take32();
     uint64_t Size = In.take64();
-    M.NewSlots[Id] = Frame.CreateStackObject(Size, Align(In.take64()), /*isSpillSlot=*/false);
+    Align Alignment(In.take64());
+    if (Alignment > M.MF.getSubtarget().getFrameLowering()->getStackAlign() && !M.TRI.canRealignStack(M.MF))
+      M.refuse("asked for a stack slot aligned to " + Twine(Alignment.value()) +
+               ", but the stack can no longer be realigned");
+    M.NewSlots[Id] = Frame.CreateStackObject(Size, Alignment, /*isSpillSlot=*/false);
   });
 }
 
@@ -114,6 +119,8 @@ static void takeOrder(Reader &In, Mirror &M) {
   });
   In.each([&] {
     MachineInstr *Erased = M.Insts[In.take32()];
+    if (Erased->getCFIType() && M.HasNewCalls)
+      M.refuse("erased a call that has a control-flow check, and made another that has none; use `replace`");
     if (Erased->isCandidateForAdditionalCallInfo())
       M.MF.eraseAdditionalCallInfo(Erased);
     Erased->eraseFromParent();

@@ -1,5 +1,6 @@
 #include "wire.h"
 
+#include "llvm/Support/CrashRecoveryContext.h"
 #include "llvm/Support/Errno.h"
 #include "llvm/Support/Process.h"
 #include "llvm/Support/Signals.h"
@@ -18,6 +19,8 @@ static int Socket = -1;
 [[noreturn]] static void stop() {
   // This removes the unfinished output. clang's driver survives `Exit`, and removes its own files.
   sys::RunInterruptHandlers();
+  if (CrashRecoveryContext *Driver = CrashRecoveryContext::GetCurrent())
+    Driver->DumpStackAndCleanupOnFailure = false;
   sys::Process::Exit(1, /*NoCleanup=*/true);
 }
 

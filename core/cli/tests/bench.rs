@@ -1,5 +1,4 @@
-//! What `mirplug bench` reports. No test here judges a real pass's speed: the slow pass is slow on purpose, by a
-//! factor that no noise can hide.
+//! What `mirplug bench` reports. No test here depends on how long anything takes.
 
 mod support;
 
@@ -8,18 +7,20 @@ use support::{Scratch, llvm_folder};
 
 const QUICK: &str = "mirplug bench --time 0.01 --samples 10";
 const FOLD: &str = "-p si-fold-operands $F/kernels/gfx1100.mir";
-const SLOW: &str = "-p 'faulty<how=slow>' --triple=x86_64 in.mir";
+const PAUSE: &str = "-l libonce.so -p 'faulty<how=none>' --triple=x86_64 in.mir";
 
 fn results(scratch: &Scratch, flags: &str) -> Value {
     serde_json::from_str(&scratch.sh(&format!("{QUICK} --json {flags}")).success()).unwrap()
 }
 
-/// `libslow.so` and `libslower.so` have one quadratic pass, and `in.mir` functions of several sizes.
-fn with_slow_passes() -> Scratch {
+/// `libonce.so` and `libtwice.so` are two builds of one pass, and `in.mir` has functions of several sizes.
+fn with_two_builds() -> Scratch {
     let scratch = Scratch::new();
     let function = |size| format!("---\nname: '<f{size}>'\nbody: |\n  bb.0:\n{}", "    NOOP\n".repeat(size));
-    scratch.write("in.mir", &[200, 50, 400, 100].map(function).concat());
-    scratch.sh("$BUILD_C $F/plugins/faulty.c -DSLOWNESS=4 -o libslow.so; $BUILD_C $F/plugins/faulty.c -DSLOWNESS=200 -o libslower.so").success();
+    scratch.write("in.mir", &[200, 50, 400, 60].map(function).concat());
+    scratch
+        .sh("$BUILD_C $F/plugins/faulty.c -o libonce.so; $BUILD_C $F/plugins/faulty.c -DTWICE -o libtwice.so")
+        .success();
     scratch
 }
 
@@ -47,36 +48,42 @@ fn each_iteration_gets_fresh_ir_and_each_phase_a_row() {
 }
 
 #[test]
-fn scale_flags_a_quadratic_pass_and_the_report_keeps_names_as_text() {
-    let scratch = with_slow_passes();
-    let file = &results(&scratch, &format!("-l libslow.so --scale --html report.html {SLOW}"))["files"][0];
-    assert_eq!(
-        (&file["scaling"][0]["is_beyond_linear"], &file["slowest_functions"][0]["name"]),
-        (&json!(true), &json!("<f400>"))
-    );
+fn scale_groups_functions_by_size_and_the_report_keeps_names_as_text() {
+    let scratch = with_two_builds();
+    let scaling = &results(&scratch, &format!("--scale --html report.html {PAUSE}"))["files"][0]["scaling"][0];
+    let sizes: Vec<_> =
+        scaling["sizes"].as_array().unwrap().iter().map(|class| class["mean_instructions"].as_f64().unwrap()).collect();
+    assert!(sizes == [55.0, 200.0, 400.0] && scaling["exponent"].is_number(), "{scaling}");
     let html = scratch.sh("cat report.html").success();
     assert!(
-        html.contains("<td>&lt;f400&gt;</td>") && html.contains("BEYOND LINEAR") && !html.contains("<how"),
+        html.contains("<td>&lt;f400&gt;</td>") && html.contains("time grows as") && !html.contains("<how"),
         "{html}"
     );
     assert_eq!(html.matches("<svg").count(), 4);
 }
 
 #[test]
-fn fail_above_judges_against_another_build_or_a_baseline() {
-    let scratch = with_slow_passes();
-    let bench = |flags: &str| scratch.sh(&format!("{QUICK} {flags} {SLOW}"));
-    assert!(
-        bench("-l libslow.so --vs libslower.so --fail-above 5 --save-baseline base.json")
-            .success()
-            .contains("times as fast")
-    );
-    for rival in ["--vs libslow.so", "--baseline base.json"] {
-        let run = bench(&format!("-l libslower.so {rival} --fail-above 100 --save-baseline worse.json"));
-        assert!(run.status == Some(1) && run.err.starts_with("error: in.mir: faulty takes "), "{}", run.err);
-    }
-    assert!(!scratch.folder.path().join("worse.json").exists());
-    bench("-l libslower.so --baseline base.json --fail-above 1000000").success();
+fn vs_runs_the_other_build() {
+    let run = with_two_builds().sh(&format!("{QUICK} --vs libtwice.so {PAUSE}"));
+    assert_eq!(run.err, "note: libtwice.so leaves 718 instructions, not 714\n");
+    assert!(run.success().contains("Against libtwice.so"));
+}
+
+#[test]
+fn fail_above_judges_against_a_baseline() {
+    let scratch = with_two_builds();
+    let against = |seconds: f64| {
+        let mut saved = results(&scratch, PAUSE);
+        for phase in saved["files"][0]["phases"].as_array_mut().unwrap() {
+            phase["seconds"] = json!({"median": seconds, "low": seconds, "high": seconds});
+        }
+        scratch.write("base.json", &saved.to_string());
+        scratch.sh(&format!("{QUICK} --baseline base.json --fail-above 5 --save-baseline next.json {PAUSE}"))
+    };
+    let run = against(1e-15);
+    assert!(run.status == Some(1) && run.err.starts_with("error: in.mir: faulty takes "), "{}", run.err);
+    assert!(!scratch.folder.path().join("next.json").exists());
+    assert!(against(1e6).success().contains("times as fast") && scratch.folder.path().join("next.json").exists());
 }
 
 #[test]
@@ -113,8 +120,11 @@ fn vs_llvm_times_the_process_and_the_pass() {
         let comparisons = results["files"][0]["comparisons"].as_array().unwrap();
         assert_eq!([&comparisons[0]["phase"], &comparisons[1]["phase"]], ["whole process", "passes"]);
         assert!(comparisons[0]["against"].as_str().unwrap().ends_with(tool));
-        let [process, passes] = [0, 1].map(|row| comparisons[row]["theirs"]["median"].as_f64().unwrap());
-        assert!(passes < process, "{results}");
+        assert!(
+            comparisons[0]["ratio"]["median"].as_f64().unwrap() > 0.0
+                && comparisons[1]["ours"]["median"].as_f64().unwrap() > 0.0,
+            "{results}"
+        );
     }
     assert!(
         scratch

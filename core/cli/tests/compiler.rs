@@ -26,6 +26,7 @@ impl Bench {
     fn refusal(&self, command: &str) -> String {
         let said = self.sh(command).failure(1);
         assert!(!self.0.folder.path().join("x.o").exists(), "{command} left an object");
+        assert!(!said.contains("Stack dump"), "{said}");
         said
     }
 }
@@ -142,6 +143,10 @@ fn nothing_fails_silently(bench: &Bench) {
     let compile = "clang -O2 -c $P/awkward.c -o x.o";
     for (command, message) in [
         (format!("cc probe nothing ssa {compile} -flto"), "leaves code generation for later"),
+        (format!("cc probe nothing ssa {compile} -flto -ffat-lto-objects"), "leaves code generation for later"),
+        ("cc probe nothing ssa clang -cc1 -emit-obj $P/awkward.c -o x.o".into(), "is not clang's driver"),
+        (format!("cc probe 'misbehave<how=error>' ssa {compile} -w -Xlinker --version"), "out of ideas"),
+        ("echo 'define void @f() { ret void }' | cc probe nothing replace=machine-cp llc -stop-after=finalize-isel -o x.o".into(), "never reaches"),
         (format!("cc probe nothing ssa {compile} -emit-llvm"), "leaves code generation for later"),
         (format!("cc probe nothing after=si-fold-operands {compile}"), "never reaches `after=si-fold-operands`"),
         (format!("cc probe nothing replace=machine-cse {compile} -O0"), "never reaches `replace=machine-cse`"),
@@ -185,7 +190,7 @@ fn a_crash_stops_the_compiler_and_can_be_replayed(bench: &Bench) {
 
 fn lit_and_cmake_projects_take_it(bench: &Bench) {
     bench.sh("mirplug new mine --lang cpp; cd mine; cmake -B build; cmake --build build; ctest --test-dir build --no-tests=error").success();
-    bench.0.write("lit.cfg", "import lit.formats, os\nconfig.name = 'mine'\nconfig.test_format = lit.formats.ShTest()\nconfig.environment['PATH'] = os.environ['PATH']\n");
+    bench.0.write("lit.cfg", "import lit.formats, os\nconfig.name = 'mine'\nconfig.suffixes = ['.mir']\nconfig.test_format = lit.formats.ShTest()\nconfig.environment['PATH'] = os.environ['PATH']\n");
     let run_line = format!(
         "mirplug opt -load {}/mine/build/libmine.so -mtriple=x86_64 -run-pass=mine -o - < %s | FileCheck %s",
         bench.0.folder.path().display()
@@ -197,8 +202,57 @@ fn lit_and_cmake_projects_take_it(bench: &Bench) {
     };
     bench.0.write("right.mir", &test("ADD32ri $eax, 1"));
     bench.0.write("wrong.mir", &test("INC32r"));
-    let results = bench.sh("lit=$(command -v lit || command -v lit-22); $lit right.mir wrong.mir").out;
+    let results = bench.sh("lit-22 right.mir wrong.mir 2>&1").out;
     assert!(results.contains("PASS: mine :: right.mir") && results.contains("FAIL: mine :: wrong.mir"), "{results}");
+}
+
+fn hidden_reads_keep_their_registers(bench: &Bench) {
+    let free = |source: &str, flags: &str, class: &str, opcode: &str| {
+        bench.0.write("x.c", source);
+        let said = bench
+            .sh(&format!(
+                "export MIRPLUG_LOG=info; cc probe 'registers<class={class}>' pre-emit clang -O2 {flags} -c x.c"
+            ))
+            .err;
+        let line = said.lines().find(|line| line.contains(&format!(": {opcode}: "))).expect(&said);
+        line.split_once("free:").unwrap().1.split_whitespace().map(String::from).collect::<Vec<_>>()
+    };
+    let wide =
+        "typedef float v __attribute__((vector_size(32))); float f(v *p) { p[2] = p[0] + p[1]; return p[2][0]; }";
+    let before_clearing = free(wide, "-mavx", "vr128", "VZEROUPPER");
+    assert!(
+        !before_clearing.contains(&"xmm0".into()) && before_clearing.contains(&"xmm1".into()),
+        "{before_clearing:?}"
+    );
+    assert_eq!(
+        free(r#"__attribute__((naked)) long f(long a) { __asm__("mov %rdi, %rax; ret"); }"#, "", "gr64", "INLINEASM"),
+        [""; 0]
+    );
+    assert_eq!(
+        free("void g(char *); void f(void) { char c[999]; g(c); }", "-fsplit-stack", "gr64", "CALL64pcrel32"),
+        [""; 0]
+    );
+
+    bench.0.write("x.ll", "define ghccc void @f() { ret void }");
+    assert!(
+        !bench.sh("cc zero_scratch zero-scratch pre-emit llc -mtriple=aarch64 x.ll -o -").success().contains("w30")
+    );
+    let callers = "static __attribute__((noinline)) int g(int x) { return x * 3; }
+        __attribute__((noinline)) int f(int a, int b, int c) { return g(a) + b * c; }
+        int main(int n, char **v) { return f(n, n + 1, n + 2) != 9; }";
+    bench.0.write("x.c", callers);
+    bench.sh("cc zero_scratch zero-scratch pre-emit clang -O2 -mllvm -enable-ipra x.c -o program; ./program").success();
+}
+
+fn markers_and_checks_stay(bench: &Bench) {
+    bench.0.write("x.c", "int h(int); int f(int a, int b) { static void *t[] = {&&x, &&y}; goto *t[a]; x: return h(b) + a; y: return h(a) * b; }");
+    let code = bench.sh("cc block_counters block-counters pre-emit clang -O2 -g -fcf-protection -pg -mfentry -c x.c; llvm-objdump -d x.o").success();
+    let lines: Vec<_> = code.lines().collect();
+    let is_displaced = |pair: &[&str]| pair[0].contains("incq") && pair[1].contains("endbr64");
+    assert!(code.matches("endbr64").count() == 3 && !lines.windows(2).any(is_displaced), "{code}");
+    assert!(code.find("callq") < code.find("incq"), "{code}");
+    let kcfi = "rm x.o; echo 'int f(int (*p)(int)) { return p(1) + 1; }' > x.c; cc probe 'rebuild<anew>' ssa clang -O2 -fsanitize=kcfi -c x.c";
+    assert!(bench.refusal(kcfi).contains("erased a call that has a control-flow check"));
 }
 
 fn other_commands_pass_through(bench: &Bench) {
@@ -283,6 +337,8 @@ fn main() {
     add!(&newest, nothing_fails_silently);
     add!(&newest, a_crash_stops_the_compiler_and_can_be_replayed);
     add!(&newest, lit_and_cmake_projects_take_it);
+    add!(&newest, hidden_reads_keep_their_registers);
+    add!(&newest, markers_and_checks_stay);
     add!(&newest, other_commands_pass_through);
     add!(&newest, build_systems_take_it);
     add!(&newest, one_plugin_runs_on_mir_from, [22]);

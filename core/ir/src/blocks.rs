@@ -124,7 +124,9 @@ impl Function {
         self.check_edge(from, old)?;
         self.check_later_block(new)?;
         let is_indirect = |inst| self.opcode_info(inst).properties.has(Properties::INDIRECT_BRANCH);
-        if self.block(old).flags.has(ENTERED_MIDWAY) || self.insts(from).any(is_indirect) {
+        if self.block(old).flags.has(BlockFlags::WITHIN_CALL) {
+            return refuse("an edge within a call sequence cannot be redirected");
+        } else if self.block(old).flags.has(ENTERED_MIDWAY) || self.insts(from).any(is_indirect) {
             return refuse("only an edge that a direct branch or a fall-through takes can be redirected");
         } else if old == new {
             return Ok(());
@@ -251,7 +253,12 @@ impl Function {
         // Every target names the pseudo-instructions around a call's arguments so.
         let bounds_call =
             |inst: &Inst| self.spelling(Namespace::OPCODE, self.inst(*inst).opcode.0).starts_with(b"ADJCALLSTACK");
-        let starts_in_call = self.text(self.block_detail(at.block).attributes).contains("call-frame-size");
+        let flags = self.block(at.block).flags;
+        let starts_in_call = flags.has(BlockFlags::WITHIN_CALL);
+        // A landing pad starts with a label, and a call that may unwind stands between two.
+        let labels = before().filter(|&inst| self.inst(inst).opcode == Opcode::EH_LABEL).count();
+        let is_pad = flags.has(BlockFlags::LANDING_PAD)
+            && self.insts(at.block).any(|inst| self.inst(inst).opcode == Opcode::EH_LABEL);
         let place = if !self.block_detail(at.block).successors_known {
             "whose successors are not known"
         } else if next.is_some_and(|next| next.opcode.is_phi() || next.flags.has(InstFlags::BUNDLED)) {
@@ -260,6 +267,8 @@ impl Function {
             "after a terminator"
         } else if starts_in_call != (before().filter(bounds_call).count() % 2 == 1) {
             "within a call sequence"
+        } else if is_pad != (labels % 2 == 1) {
+            "between the labels of a call that may unwind, or before that of a landing pad"
         } else if self.ssa && !self.is_allocated && self.holds_allocatable(at) {
             "in SSA form while an allocatable physical register is live"
         } else {

@@ -6,8 +6,8 @@ use mirplug_abi::{InstRecord, Opcode, Operand, OperandKind, Properties, StackSlo
 use mirplug_target::Convention;
 
 /// Attributes that make a function preserve more than its calling convention says.
-const PRESERVING_ATTRIBUTES: [&str; 5] =
-    ["interrupt", "no_caller_saved_registers", "aarch64_pstate_sm_body", "aarch64_pstate_sm_enabled", "naked"];
+const PRESERVING_ATTRIBUTES: [&str; 4] =
+    ["interrupt", "no_caller_saved_registers", "aarch64_pstate_sm_body", "aarch64_pstate_sm_enabled"];
 
 /// The types that make LLVM choose a vector calling convention, or keep a register for errors.
 const SPECIAL_PARAMETERS: [&str; 3] = ["<vscale", "swifterror", "target(\""];
@@ -103,7 +103,13 @@ impl Function {
 
     /// Its reserved and callee-saved registers, if they are known.
     pub fn convention(&self) -> Option<&Convention> {
-        self.convention.get_or_init(|| self.usual_convention()).as_ref()
+        self.convention.get_or_init(|| self.usual_convention().filter(|_| !self.hides_reads())).as_ref()
+    }
+
+    /// Whether its code may read registers that no operand names, so that none can be called free.
+    pub(crate) fn hides_reads(&self) -> bool {
+        ["naked", "split-stack"].iter().any(|name| self.attribute(name).is_some())
+            || ["hasEHFunclets", "callsEHReturn"].iter().any(|key| self.header.flag(key) == Some(true))
     }
 
     /// A file does not say which registers are reserved, so this holds only where the function is a plain C one.

@@ -124,11 +124,10 @@ impl Function {
             if properties.has(Properties::RETURN) {
                 restored.iter().for_each(|&reg| read(&mut open, reg));
             }
-            // A bundle's header only sums up what its members write, and they may read it first.
-            for written in
-                operands.iter().filter(|operand| operand.is_def() && self.inst(inst).opcode != Opcode::BUNDLE)
-            {
-                open.retain(|unit| !self.target.units_of(Reg(written.id)).contains(unit));
+            if !self.overstates_writes(inst) {
+                for written in operands.iter().filter(|operand| operand.is_def()) {
+                    open.retain(|unit| !self.target.units_of(Reg(written.id)).contains(unit));
+                }
             }
         }
         self.block_detail(at.block)
@@ -137,6 +136,13 @@ impl Function {
             .flat_map(|&next| entering(next))
             .for_each(|reg| read(&mut open, reg));
         needed
+    }
+
+    /// A bundle's header only sums up what its members write, and they may read it first. x86's `VZEROUPPER` lists
+    /// every `$ymm` register, and keeps their low halves.
+    fn overstates_writes(&self, inst: Inst) -> bool {
+        let opcode = self.inst(inst).opcode;
+        opcode == Opcode::BUNDLE || self.spelling(Namespace::OPCODE, opcode.0) == b"VZEROUPPER"
     }
 
     fn tracks_liveness(&self) -> bool {

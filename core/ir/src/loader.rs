@@ -196,6 +196,9 @@ impl Loader {
         }
         function.is_waived =
             ["failsVerification", "failedISel"].iter().any(|key| function.header.flag(key) == Some(true));
+        if function.convention.get().is_some() && function.hides_reads() {
+            function.convention = None.into();
+        }
         function.is_allocated = function.header.flag("noVRegs") == Some(true);
         function.ssa = function.header.flag("isSSA").unwrap_or_else(|| looks_like_ssa(&function));
         function

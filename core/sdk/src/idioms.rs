@@ -1,6 +1,6 @@
 //! Jumps, calls and unwind directives, as each target writes them.
 
-use crate::{At, Draft, Error, Function, Result};
+use crate::{At, Draft, Error, Function, InstRef, Result};
 use mirplug_abi::*;
 
 /// How an ELF target calls a C function with integer arguments in registers.
@@ -81,8 +81,9 @@ impl Function {
         let Position { block, before } = self.position(at);
         let (target, next) = (self.target(), before.get().map(|next| self.inst(next)));
         let later = || std::iter::successors(next, |inst| inst.next());
-        let brackets = later().filter(|inst| target.opcode_name(inst.opcode()).starts_with("ADJCALLSTACK"));
-        let ends_call = brackets.take(1).any(|inst| target.opcode_name(inst.opcode()).contains("UP"));
+        let earlier = self.insts(block).take_while(|inst| inst.id() != before);
+        let brackets = earlier.filter(|inst| target.opcode_name(inst.opcode()).starts_with("ADJCALLSTACK")).count();
+        let is_in_call = self.block(block).flags.has(BlockFlags::WITHIN_CALL) != (brackets % 2 == 1);
         let read =
             later().flat_map(|inst| inst.operands()).filter_map(|operand| operand.reg().filter(|_| operand.is_use()));
         let passed_on = self.successors(block).iter().flat_map(|&successor| self.live_ins(successor));
@@ -94,7 +95,8 @@ impl Function {
             let state = self.register_state(at, reg);
             state.has(RegState::LIVE) && !(knows_reserved && state.has(RegState::RESERVED))
         };
-        !ends_call
+        !is_in_call
+            && self.attribute("naked").is_none()
             && !next.is_some_and(|next| next.opcode().is_phi() || next.flags().has(InstFlags::BUNDLED))
             && !read.chain(passed_on).filter(|reg| reg.is_physical()).any(is_lost)
     }
@@ -136,6 +138,17 @@ impl Function {
             last = self.insert(At::After(last), draft)?;
         }
         Ok(result)
+    }
+
+    /// The first point in a block at which code may go late in code generation: past labels, x86's landing marker for
+    /// indirect branches, and the room for patches and `__fentry__`, all of which must keep their addresses.
+    pub fn first_point(&self, block: Block) -> At {
+        let is_marker = |inst: &InstRef| {
+            matches!(inst.opcode(), Opcode::EH_LABEL | Opcode::PATCHABLE_FUNCTION_ENTER | Opcode::FENTRY_CALL)
+                || self.target().opcode_name(inst.opcode()).starts_with("ENDBR")
+        };
+        let leading = self.insts(block).take_while(|inst| is_marker(inst) || inst.has(Properties::META));
+        leading.filter(is_marker).last().map_or(At::Start(block), |marker| At::After(marker.id()))
     }
 
     /// Whether it still has generic instructions.

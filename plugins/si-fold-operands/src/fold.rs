@@ -6,7 +6,7 @@ use crate::gpu::Bank;
 use crate::legality::Candidate;
 use crate::shape::{Kind, MAX_SLOTS, Shape};
 use crate::tally::Fold;
-use crate::values::Piece;
+use crate::values::{Origin, Piece};
 use arrayvec::ArrayVec;
 use mirplug_sdk::prelude::*;
 
@@ -101,6 +101,9 @@ impl<'g> Folder<'g> {
         if constant.is_some_and(|value| {
             self.accept(trial, *operand, Offer::Constant { value, bits: *bits, allow_literal: true })
         }) {
+            return;
+        }
+        if operand.vreg().is_some_and(|vreg| matches!(self.origin(vreg), Origin::Constant(_))) {
             return;
         }
         let Some(aliases) = &self.aliases(*operand, self.f.inst(trial.inst), is_cross_lane) else { return };
@@ -200,12 +203,13 @@ impl<'g> Folder<'g> {
 
     fn overwrite(&self, trial: &mut Trial, old: Operand, offer: Offer, overwritten: &mut Overwritten) -> Option<Fold> {
         let (shape, mut places) = (trial.shape, ArrayVec::<usize, MAX_SLOTS>::new());
-        for (index, slot) in shape.slots.iter().enumerate().skip(shape.first_input) {
-            let present = trial.operands[index];
-            if !(present.id == old.id && present.is_reg() && present.value == old.value) {
-                continue;
+        for (index, present) in (shape.first_input..).zip(&trial.operands[shape.first_input..shape.slots.len()]) {
+            if present.id == old.id && present.is_reg() && present.value == old.value {
+                places.push(index);
             }
-            places.push(index);
+        }
+        for &index in &places {
+            let (present, slot) = (trial.operands[index], &shape.slots[index]);
             overwritten.push((index, present));
             match offer {
                 Offer::Constant { value, bits, .. } => {

@@ -80,7 +80,8 @@ impl Folder<'_> {
             let reads_exec = operand.is_use() && operand.reg() == Some(self.gpu.registers.exec);
             at == index || operand.as_imm() == Some(0) || (operand.is_implicit() && reads_exec)
         };
-        inst.operands().iter().enumerate().skip(1).all(is_inert).then(|| inst.operands()[index])
+        let operands = inst.operands();
+        (1..).zip(operands.get(1..)?).all(is_inert).then(|| operands[index])
     }
 
     /// Notes where the result of a move, copy or sequence comes from, and that it may go once nothing reads it.
@@ -175,22 +176,16 @@ impl Folder<'_> {
                 Some((shifted(from, 0, start.into()), by))
             }
             Origin::Sequence(by) => {
-                let covers =
-                    |(place, _): &(Range<u32>, Piece)| place.start <= piece.bits.start && piece.bits.end <= place.end;
-                let (place, part) = self.parts(by).flatten().find(covers)?;
+                let (place, input) = self.f.inst(by).operands()[1..].chunks_exact(2).find_map(|pair| {
+                    let place = self.gpu.target.sub_reg_bits(pair[1].sub_reg())?;
+                    (place.start <= piece.bits.start && piece.bits.end <= place.end).then_some((place, pair[0]))
+                })?;
+                let part = self.piece(input).filter(|part| part.bits.len() == place.len())?;
                 is_plain_copy(self.bank(piece.vreg), self.bank(part.vreg))
                     .then(|| (shifted(part.vreg, place.start, part.bits.start), by))
             }
             _ => None,
         }
-    }
-
-    /// The bits that each input of a `REG_SEQUENCE` fills, and the input.
-    fn parts(&self, sequence: Inst) -> impl Iterator<Item = Option<(Range<u32>, Piece)>> {
-        self.f.inst(sequence).inputs().chunks_exact(2).map(|pair| {
-            let (place, part) = (self.gpu.target.sub_reg_bits(pair[1].sub_reg())?, self.piece(pair[0])?);
-            (place.len() == part.bits.len()).then_some((place, part))
-        })
     }
 
     /// The value of an operand, if it is an immediate or a register that holds one.

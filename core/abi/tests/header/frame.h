@@ -268,11 +268,16 @@ static inline int mp_declared_index(const MpFunctionView *f, MpOpcode opcode, Mp
 
 /* Completes `spec`, in `room`, with the implicit registers of its opcode and those that LLVM had added to `old`. */
 static inline bool mp_complete(const MpFunctionView *f, MpInstSpec *spec, MpInst old, MpOperand room[MP_MAX_OPERANDS]) {
-  size_t given = spec->operands.len, count = given, had = old == MP_INST_NONE ? 0 : mp_inst(f, old)->operand_count;
-  while (mp_declared(f, spec->opcode, count - given).id != MP_REG_NONE) count++;
-  if (count + had > MP_MAX_OPERANDS) return false;
-  for (size_t index = 0; index < count; index++)
-    room[index] = index < given ? spec->operands.data[index] : mp_declared(f, spec->opcode, index - given);
+  size_t given = 0, declared = 0, had = old == MP_INST_NONE ? 0 : mp_inst(f, old)->operand_count;
+  bool needs_mask = mp_opcode_has(f->target, spec->opcode, MP_PROPERTIES_CALL);
+  while (mp_declared(f, spec->opcode, declared).id != MP_REG_NONE) declared++;
+  if (spec->operands.len + declared + had > MP_MAX_OPERANDS) return false;
+  for (; given < spec->operands.len; given++)
+    if ((room[given] = spec->operands.data[given]).kind == MP_OPERAND_KIND_REGISTER_MASK) needs_mask = false;
+  for (uint32_t index = 0; needs_mask && index < had; index++)
+    if (mp_operand(f, old, index).kind == MP_OPERAND_KIND_REGISTER_MASK) room[given++] = mp_operand(f, old, index);
+  size_t count = given + declared;
+  for (size_t index = 0; index < declared; index++) room[given + index] = mp_declared(f, spec->opcode, index);
   for (uint32_t index = 0; index < had; index++) {
     MpOperand kept = mp_operand(f, old, index);
     if (kept.kind != MP_OPERAND_KIND_REGISTER || !(kept.flags & MP_REG_FLAGS_IMPLICIT)) continue;
@@ -296,8 +301,8 @@ static inline MpStatus mp_insert(MpFunctionView *f, MpPosition at, MpOpcode opco
   return mp_checked(f, mp.edit->insert(f, at, &spec) == MP_INST_NONE ? MP_STATUS_FAILED : MP_STATUS_OK);
 }
 
-/* Rewrites an instruction from its explicit operands. It keeps its source location, its frame flags, and the implicit
-   registers that LLVM had added beyond those of its opcode. */
+/* Rewrites an instruction from its explicit operands. It keeps its source location, its frame flags, a call's
+   register mask, and the implicit registers that LLVM had added beyond those of its opcode. */
 static inline MpStatus mp_replace(MpFunctionView *f, MpInst inst, MpOpcode opcode, const MpOperand *operands,
                                   size_t count) {
   MpOperand room[MP_MAX_OPERANDS];

@@ -125,7 +125,12 @@ fn measure(args: &Bench, subject: &Subject, rival: Option<Subject>, report: &Rep
             .iter()
             .enumerate()
             .filter(|_| args.scale)
-            .map(|(step, name)| summarize::scaling(name, step, &items))
+            .map(|(step, name)| {
+                summarize::scaling(
+                    name,
+                    items.iter().filter(|(item, _)| item.step == step).map(|(item, seconds)| (item.before, *seconds)),
+                )
+            })
             .collect(),
         phases,
         comparisons,

@@ -68,10 +68,11 @@ pub fn slowest_functions(items: &[(&Item, f64)], count: usize) -> Vec<FunctionTi
     functions
 }
 
-pub fn scaling(pass: &str, step: usize, items: &[(&Item, f64)]) -> Scaling {
+/// `functions` has the size and the time of each.
+pub fn scaling(pass: &str, functions: impl Iterator<Item = (usize, f64)>) -> Scaling {
     let mut classes = BTreeMap::<u32, Vec<(usize, f64)>>::new();
-    for (item, seconds) in items.iter().filter(|(item, _)| item.step == step && item.before > 0) {
-        classes.entry(item.before.ilog2()).or_default().push((item.before, *seconds));
+    for (size, seconds) in functions.filter(|&(size, _)| size > 0) {
+        classes.entry(size.ilog2()).or_default().push((size, seconds));
     }
     let class = |members: Vec<(usize, f64)>| {
         let mean = |of: fn(&(usize, f64)) -> f64| members.iter().map(of).sum::<f64>() / members.len() as f64;
@@ -108,4 +109,15 @@ pub fn paired(rival: Rival, against: &str, phase: &str, ours: &[f64], theirs: &[
         theirs: estimate(theirs),
         ratio,
     }
+}
+
+#[test]
+fn a_quadratic_term_is_flagged_once_it_matters() {
+    let verdict = |largest: usize, time: fn(f64) -> f64| {
+        let scaling = scaling("pass", (1..largest).map(|size| (size, time(size as f64))));
+        scaling.exponent.map(|_| scaling.is_beyond_linear)
+    };
+    assert_eq!(verdict(4000, |size| 500.0 + size * size.ln()), Some(false));
+    assert_eq!(verdict(4000, |size| 500.0 + size + size * size / 1000.0), Some(true));
+    assert_eq!(verdict(100, |size| size * size), None);
 }

@@ -14,7 +14,7 @@ use plan::{Plan, Tool, with_flags};
 use std::ffi::OsString;
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::os::unix::process::CommandExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -52,8 +52,11 @@ pub fn run(args: &Cc) -> Result<(), Failure> {
     });
     let mut command = Command::new(program);
     command.args(with_flags(arguments, bridge_flags(plan.tool, &bridge, &args.at, arguments)));
-    let stamp =
-        |path: &Path| fs::metadata(path).ok().filter(fs::Metadata::is_file).and_then(|file| file.modified().ok());
+    // What a link leads to is what gets written. Nothing in /dev is ever ours to remove, whatever it leads to.
+    let stamp = |path: &Path| {
+        let file = path.canonicalize().ok().filter(|_| !path.starts_with("/dev") && !path.starts_with("/proc"))?;
+        Some((fs::metadata(&file).ok().filter(fs::Metadata::is_file)?.modified().ok()?, file))
+    };
     let stamps: Vec<_> = plan.outputs.iter().map(|path| stamp(path)).collect();
     let mut report = Report::default();
     let (status, served) = compile(&mut command, &args.at, |stream| {
@@ -62,6 +65,15 @@ pub fn run(args: &Cc) -> Result<(), Failure> {
     .map_err(cannot_run)?;
     report.warnings.iter().for_each(|warning| say(&format!("warning: {}", warning.message)));
     say(&report.trace);
+
+    let changed = plan
+        .outputs
+        .iter()
+        .zip(stamps)
+        .filter_map(|(path, before)| stamp(path).filter(|after| Some(after) != before.as_ref()));
+    let written: Vec<PathBuf> = changed.map(|(_, file)| file).collect();
+    // A pass can still crash as it is freed.
+    written.iter().for_each(|file| faults::remove_after_crash(file));
 
     let failure = match served {
         Err(error) if error.kind() != ErrorKind::Compiler || status.success() => error.into(),
@@ -75,12 +87,7 @@ pub fn run(args: &Cc) -> Result<(), Failure> {
             bridge.display()
         )),
     };
-    let written = plan
-        .outputs
-        .iter()
-        .zip(stamps)
-        .filter(|(path, before)| stamp(path).is_some_and(|after| Some(after) != *before));
-    written.for_each(|(path, _)| _ = fs::remove_file(path));
+    written.iter().for_each(|file| _ = fs::remove_file(file));
     Err(failure)
 }
 

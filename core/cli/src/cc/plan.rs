@@ -31,19 +31,19 @@ impl Plan {
     /// `None` for a command that generates no code.
     pub fn of(program: &OsStr, arguments: &[OsString]) -> Result<Option<Self>, Failure> {
         let name = Path::new(program).file_name().unwrap_or_default().to_string_lossy();
-        let is_question = |argument: &OsString| {
-            let flag =
-                argument.to_str().and_then(|text| text.strip_prefix('-')).unwrap_or_default().trim_start_matches('-');
-            matches!(flag, "###" | "version" | "help" | "help-hidden" | "dumpversion" | "dumpmachine")
-        };
-        if arguments.iter().any(is_question) {
-            Ok(None)
-        } else if name.split(['-', '.']).any(|part| part == "llc") {
-            of_llc(program, arguments).map(Some)
-        } else {
+        if !name.split(['-', '.']).any(|part| part == "llc") {
             of_clang(program, arguments)
+        } else if has_flag(arguments, &["version", "help", "help-hidden"]) {
+            Ok(None)
+        } else {
+            of_llc(program, arguments).map(Some)
         }
     }
+}
+
+fn has_flag(arguments: &[OsString], names: &[&str]) -> bool {
+    let flags = arguments.iter().filter_map(|argument| argument.to_str()?.strip_prefix('-'));
+    flags.map(|flag| flag.trim_start_matches('-')).any(|flag| names.contains(&flag))
 }
 
 /// `arguments` with more flags, which go last so that a wrapper such as `env` passes them on.
@@ -64,15 +64,17 @@ fn version_after(words: &str, said: &str, program: &OsStr) -> Result<String, Fai
         .and_then(|(_, rest)| rest.split(|letter: char| !letter.is_ascii_digit() && letter != '.').next());
     version
         .map(str::to_owned)
-        .ok_or_else(|| Failure::message(format_args!("{} is not clang, clang++ or llc", program.display())))
+        .ok_or_else(|| Failure::message(format_args!("{} is not clang's driver, clang++ or llc", program.display())))
 }
 
 fn of_clang(program: &OsStr, arguments: &[OsString]) -> Result<Option<Plan>, Failure> {
     let answer = ask(program, &with_flags(arguments, ["-###"]))?;
     let said = String::from_utf8_lossy(&answer.stderr);
     let jobs: Vec<Vec<String>> = said.lines().filter(|line| line.starts_with(" \"")).map(words).collect();
-    // The driver refuses the command, and will say why itself.
-    if !answer.status.success() && jobs.is_empty() && said.contains("error: ") && !said.contains("gcc version") {
+    // The driver answers these before it says what it is.
+    let is_question = answer.status.success()
+        && has_flag(arguments, &["version", "help", "help-hidden", "dumpversion", "dumpmachine"]);
+    if has_flag(arguments, &["###"]) || (jobs.is_empty() && is_question) {
         return Ok(None);
     }
     let version = version_after("clang version ", &said, program)?;
@@ -84,7 +86,11 @@ fn of_clang(program: &OsStr, arguments: &[OsString]) -> Result<Option<Plan>, Fai
     // With `-save-temps`, one job writes bitcode and a later one compiles it.
     let is_compiled_later =
         |job| jobs.iter().any(|later| does(later, &["-cc1"]) && later.last() == output_of(job).as_ref());
-    if jobs.iter().any(|job| does(job, &DEFERRING) && !is_compiled_later(job)) {
+    // A fat object has code too, but a link with `-flto` uses its bitcode.
+    let is_fat = |job: &&Vec<String>| {
+        job.iter().any(|word| word == "-ffat-lto-objects") && job.iter().any(|word| word.starts_with("-flto"))
+    };
+    if jobs.iter().any(|job| does(job, &DEFERRING) && !is_compiled_later(job)) || generating.iter().any(is_fat) {
         return Err(Failure::message(
             "this command writes LLVM IR and leaves code generation for later, so no pass would run; drop `-flto` or `-emit-llvm`",
         ));

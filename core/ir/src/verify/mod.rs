@@ -7,7 +7,7 @@ mod sizes;
 mod ssa;
 
 use crate::{Checkpoint, Edit, Function, Operations};
-use mirplug_abi::{Block, Inst, Namespace, Opcode, OpcodeInfo, Properties};
+use mirplug_abi::{Block, Inst, InstRecord, Namespace, Opcode, OpcodeInfo, Operand, OperandKind, Properties};
 
 /// Something that is wrong with a function.
 #[derive(Clone, Debug)]
@@ -59,6 +59,10 @@ pub fn verify_edits(function: &Function, operations: &Operations, checkpoint: Ch
     let mut reshaped = Vec::new();
     for edit in function.edits_since(checkpoint) {
         match *edit {
+            Edit::Replace { inst, old } if loses_mask(function, inst, &old) && !function.is_waived => {
+                let message = "the call has lost its register mask, and so seems to preserve every register".into();
+                return Err(Fault { block: function.inst(inst).block, inst: Some(inst), message });
+            }
             Edit::Insert(inst) | Edit::Replace { inst, .. } | Edit::SetOperand { inst, .. } => {
                 edited[inst.index()] = true
             }
@@ -75,6 +79,14 @@ pub fn verify_edits(function: &Function, operations: &Operations, checkpoint: Ch
     reshaped.into_iter().filter(|&block| function.contains_block(block) && !function.is_waived).try_for_each(|block| {
         blocks::check_fall_through(function, block).map_err(|message| Fault { block, inst: None, message })
     })
+}
+
+fn loses_mask(function: &Function, inst: Inst, old: &InstRecord) -> bool {
+    let has_mask = |operands: &[Operand]| operands.iter().any(|operand| operand.kind == OperandKind::REGISTER_MASK);
+    function.opcode_info(inst).properties.has(Properties::CALL)
+        && function.contains(inst)
+        && has_mask(&function.operands[old.first_operand as usize..][..old.operand_count as usize])
+        && !has_mask(function.operands(inst))
 }
 
 fn verify_where(function: &Function, operations: &Operations, is_suspect: impl Fn(Inst) -> bool) -> Result<(), Fault> {

@@ -25,7 +25,7 @@ impl<'f> Values<'f> {
         Self { f, flow: (f.is_ssa() && edges_known).then(|| f.flow()), states: vec![State::default(); f.vregs().len()] }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check(&mut self, inst: Inst) -> Check {
         let record = self.f.inst(inst);
         let operands = self.f.operands(inst);
@@ -34,11 +34,11 @@ impl<'f> Values<'f> {
         } else if record.opcode.is_phi() {
             return self.check_phi(operands, record.block);
         }
-        let (mut has_kill, mut last_def) = (false, 0);
+        let (mut has_kill, mut defs) = (false, 0..0);
         for (index, operand) in operands.iter().enumerate() {
             let Some(vreg) = operand.vreg() else { continue };
             if operand.is_def() {
-                last_def = index + 1;
+                defs = if defs.is_empty() { index } else { defs.start }..index + 1;
             } else if is_read(*operand) {
                 let state = self.states[vreg.index()];
                 if state.defined_in != record.block || state.killed_in == record.block {
@@ -55,10 +55,12 @@ impl<'f> Values<'f> {
                 .filter_map(|operand| operand.vreg())
                 .for_each(|vreg| self.states[vreg.index()].killed_in = record.block);
         }
-        operands[..last_def]
-            .iter()
-            .filter(|operand| operand.is_def())
-            .try_for_each(|&def| self.check_def(def, record.block))
+        for &def in &operands[defs] {
+            if def.is_def() {
+                self.check_def(def, record.block)?;
+            }
+        }
+        Ok(())
     }
 
     fn check_phi(&mut self, operands: &[Operand], block: Block) -> Check {

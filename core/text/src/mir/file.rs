@@ -10,6 +10,9 @@ use mirplug_target::{Subtarget, TargetSpec, did_you_mean};
 
 use std::ops::Range;
 
+/// Two searches of a part this large cost little more than one, since the second finds it in the cache.
+const CACHED_BYTES: usize = 64 << 10;
+
 /// A file whose functions have been found but not yet read.
 pub struct File<'a> {
     text: &'a str,
@@ -76,9 +79,11 @@ impl<'a> File<'a> {
 fn documents(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
     let mut markers: Vec<usize> = Vec::new();
-    for marker in ["\n---", "\n..."] {
-        markers.extend(text.starts_with(&marker[1..]).then_some(0));
-        markers.extend(memmem::find_iter(bytes, marker).map(|newline| newline + 1));
+    markers.extend((text.starts_with("---") || text.starts_with("...")).then_some(0));
+    let finders = ["\n---", "\n..."].map(memmem::Finder::new);
+    for start in (0..bytes.len()).step_by(CACHED_BYTES) {
+        let part = &bytes[start..bytes.len().min(start + CACHED_BYTES + 3)];
+        markers.extend(finders.iter().flat_map(|finder| finder.find_iter(part)).map(|newline| start + newline + 1));
     }
     markers.retain(|&at| bytes.get(at + 3).is_none_or(u8::is_ascii_whitespace));
     markers.sort_unstable();

@@ -9,7 +9,7 @@ struct BlockCounters {
     load: Opcode,
     add: Opcode,
     store: Opcode,
-    landing: Opcode,
+
     rip: Reg,
     scratch: RegClass,
 }
@@ -26,13 +26,16 @@ impl Pass for BlockCounters {
             load: target.opcode("MOV64rm")?,
             add: target.opcode("LEA64r")?,
             store: target.opcode("MOV64mr")?,
-            landing: target.opcode("ENDBR64")?,
+
             rip: target.register("rip")?,
             scratch: target.class("gr64_nosp")?,
         })
     }
 
     fn run(&self, f: &mut Function) -> Result {
+        if f.attribute("naked").is_some() {
+            return Ok(());
+        }
         let blocks: Vec<Block> = f.blocks().collect();
         let (name, record) = (format!("{}.name", f.name()), format!("{}.counts", f.name()));
         f.module().add_global(&Global::new(&name, Linkage::PRIVATE).constant().bytes(f.name()).zeros(1))?;
@@ -43,9 +46,7 @@ impl Pass for BlockCounters {
         let record = f.global(&record, "");
         for (block, offset) in blocks.into_iter().zip((16..).step_by(8)) {
             let counter = address(self.rip, Operand { value: offset, ..record });
-            // An indirect branch must still land on its marker.
-            let landing = f.insts(block).take(2).find(|inst| inst.opcode() == self.landing);
-            let at = landing.map_or(At::Start(block), |marker| At::After(marker.id()));
+            let at = f.first_point(block);
             if f.flags_are_dead(at) {
                 f.insert(at, Draft::new(self.increment).operands(counter))?;
             } else if let Some(reg) = f.scratch_register(at, self.scratch, &[]) {

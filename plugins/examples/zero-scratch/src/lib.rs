@@ -23,9 +23,6 @@ impl Pass for ZeroScratch {
     }
 
     fn run(&self, f: &mut Function) -> Result {
-        if f.attribute("naked").is_some() {
-            return Ok(());
-        }
         // A tail call is a return too, but it is the callee that will go back to the caller.
         let returns = f.all_insts().filter(|inst| inst.has(Properties::RETURN) && !inst.has(Properties::CALL));
         for block in returns.map(InstRef::block).collect::<Vec<_>>() {
