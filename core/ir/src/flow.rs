@@ -1,7 +1,8 @@
 //! Block order, dominators and cycles.
 
-use crate::Function;
+use crate::{Function, dominators};
 use mirplug_abi::{Array, Block, BlockFacts, Cycle, CycleRecord, FlowView};
+use smallvec::SmallVec;
 
 /// What follows from a function's control-flow graph.
 #[derive(Clone, Debug, Default)]
@@ -18,18 +19,28 @@ pub struct Flow {
 struct Walk {
     pre_order: Vec<Block>,
     post_order: Vec<Block>,
+    /// For each place in `pre_order`, the place of the block that it was reached from.
+    parents: Vec<usize>,
     /// For each block, its pre-order number from 1 and the largest one beneath it; zeros if it was not reached.
     spans: Vec<(u32, u32)>,
 }
 
 impl Walk {
     fn new<'a>(root: Block, count: usize, children: impl Fn(Block) -> &'a [Block]) -> Self {
-        let mut walk = Self { pre_order: vec![root], post_order: Vec::new(), spans: vec![(0, 0); count] };
+        let mut walk = Self {
+            pre_order: Vec::with_capacity(count),
+            post_order: Vec::with_capacity(count),
+            parents: Vec::with_capacity(count),
+            spans: vec![(0, 0); count],
+        };
+        walk.pre_order.push(root);
+        walk.parents.push(0);
         walk.spans[root.index()].0 = 1;
         let mut stack = vec![(root, children(root).iter())];
         while let Some((block, remaining)) = stack.last_mut() {
             if let Some(&child) = remaining.find(|child| walk.spans[child.index()].0 == 0) {
                 walk.pre_order.push(child);
+                walk.parents.push(walk.spans[block.index()].0 as usize - 1);
                 walk.spans[child.index()].0 = walk.pre_order.len() as u32;
                 stack.push((child, children(child).iter()));
             } else {
@@ -51,10 +62,14 @@ impl Flow {
     pub(crate) fn new(function: &Function) -> Self {
         let count = function.block_count();
         let Some(entry) = function.entry.get() else { return Self::default() };
+        if count == 1 && function.block_detail(entry).successors.is_empty() {
+            let facts = BlockFacts { enter: 1, leave: 1, ..BlockFacts::default() };
+            return Self { order: vec![entry], blocks: vec![facts], cycles: Vec::new() };
+        }
         let walk = Walk::new(entry, count, |block| &function.block_detail(block).successors);
         let order = walk.post_order.iter().rev().copied().collect();
         let mut flow = Self { order, blocks: vec![BlockFacts::default(); count], cycles: Vec::new() };
-        flow.find_dominators(function);
+        flow.find_dominators(function, &walk);
         flow.find_cycles(function, &walk);
         flow
     }
@@ -70,33 +85,17 @@ impl Flow {
         FlowView { order: Array::new(&self.order), blocks: Array::new(&self.blocks), cycles: Array::new(&self.cycles) }
     }
 
-    /// Cooper, Harvey and Kennedy's iteration, on positions in reverse post-order.
-    fn find_dominators(&mut self, function: &Function) {
-        const UNSEEN: usize = usize::MAX;
-        let mut position = vec![UNSEEN; self.blocks.len()];
-        self.order.iter().enumerate().for_each(|(at, block)| position[block.index()] = at);
-        let mut dominator = vec![UNSEEN; self.order.len()];
-        dominator[0] = 0;
-        let mut changed = true;
-        while std::mem::take(&mut changed) {
-            for (at, &block) in self.order.iter().enumerate().skip(1) {
-                let predecessors = function.block_detail(block).predecessors.iter().map(|from| position[from.index()]);
-                let common =
-                    predecessors.filter(|&from| from != UNSEEN && dominator[from] != UNSEEN).reduce(|mut a, mut b| {
-                        while a != b {
-                            if a > b { a = dominator[a] } else { b = dominator[b] }
-                        }
-                        a
-                    });
-                let common = common.expect("a predecessor comes earlier in reverse post-order");
-                changed |= std::mem::replace(&mut dominator[at], common) != common;
-            }
+    fn find_dominators(&mut self, function: &Function, walk: &Walk) {
+        let sources = |at: usize| {
+            let predecessors = function.block_detail(walk.pre_order[at]).predecessors.iter();
+            predecessors.filter_map(|from| (walk.spans[from.index()].0 as usize).checked_sub(1))
+        };
+        let mut children = vec![SmallVec::<[Block; 4]>::new(); self.blocks.len()];
+        for (&block, dominator) in walk.pre_order.iter().zip(dominators::immediate(&walk.parents, sources)).skip(1) {
+            self.blocks[block.index()].dominator = walk.pre_order[dominator];
         }
-
-        let mut children = vec![Vec::new(); self.blocks.len()];
-        for (&block, &parent) in self.order.iter().zip(&dominator).skip(1) {
-            self.blocks[block.index()].dominator = self.order[parent];
-            children[self.order[parent].index()].push(block);
+        for &block in &self.order[1..] {
+            children[self.blocks[block.index()].dominator.index()].push(block);
         }
         let tree = Walk::new(self.order[0], self.blocks.len(), |block| &children[block.index()]);
         for (facts, span) in self.blocks.iter_mut().zip(tree.spans) {

@@ -6,6 +6,7 @@
 #![forbid(unsafe_code)]
 
 mod blocks;
+mod dominators;
 mod edit;
 mod flow;
 mod frame;
