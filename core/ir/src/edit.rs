@@ -28,7 +28,7 @@ impl<'a> NewInst<'a> {
 
 /// Why an edit was refused.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub struct EditError(String);
+pub struct EditError(Box<str>);
 
 impl fmt::Display for EditError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -42,20 +42,21 @@ pub(crate) type Result<T = ()> = std::result::Result<T, EditError>;
 
 #[cold]
 pub(crate) fn refuse<T>(reason: impl fmt::Display) -> Result<T> {
-    Err(EditError(reason.to_string()))
+    Err(EditError(reason.to_string().into()))
 }
 
 #[inline]
 pub(crate) fn ensure(holds: bool, what: &str, number: impl Into<u64>) -> Result {
     #[cold]
-    fn missing(what: &str, number: u64) -> Result {
-        refuse(format_args!("there is no {what} {number}"))
+    fn missing(what: &str, number: u64) -> EditError {
+        EditError(format!("there is no {what} {number}").into())
     }
-    if holds { Ok(()) } else { missing(what, number.into()) }
+    if holds { Ok(()) } else { Err(missing(what, number.into())) }
 }
 
 impl Function {
     /// Makes a virtual register.
+    #[inline]
     pub fn new_vreg(&mut self, class: RegClass, bank: Bank, ty: Type) -> Result<VReg> {
         self.check_constraint(class, bank, ty)?;
         if self.is_allocated {
@@ -80,15 +81,11 @@ impl Function {
     }
 
     /// Makes an instruction. Within a bundle, it joins the bundle.
+    #[inline]
     pub fn insert(&mut self, at: Position, new: &NewInst) -> Result<Inst> {
         self.check_position(at)?;
         self.check_new(new)?;
-        let inst = Inst(self.insts.len() as u32);
-        let flags = self.bundling_at(at, new.flags);
-        let record = self.store(inst, &NewInst { flags, ..*new });
-        self.insts.push(record);
-        self.attach(inst, at);
-        self.link_operands(inst);
+        let inst = self.add(at, &NewInst { flags: self.bundling_at(at, new.flags), ..*new });
         self.journal.push(Edit::Insert(inst));
         Ok(inst)
     }
@@ -99,8 +96,9 @@ impl Function {
         self.check_new(new)?;
         let old = *self.inst(inst);
         let flags = new.flags.without(InstFlags::BUNDLED) | (old.flags & InstFlags::BUNDLED);
+        self.unlink_operands(inst);
         let record = self.store(inst, &NewInst { flags, ..*new });
-        self.swap_record(inst, record);
+        self.insts[inst.index()] = InstRecord { block: old.block, prev: old.prev, next: old.next, ..record };
         self.journal.push(Edit::Replace { inst, old });
         Ok(())
     }
@@ -109,7 +107,7 @@ impl Function {
     pub fn set_operand(&mut self, inst: Inst, index: u32, operand: Operand) -> Result {
         self.check_inst(inst)?;
         ensure(index < self.inst(inst).operand_count, "operand with index", index)?;
-        self.check_operand(operand)?;
+        self.check_operand(&operand)?;
         let old = self.swap_operand(inst, index, operand);
         if old != operand {
             self.journal.push(Edit::SetOperand { inst, index, old });
@@ -132,6 +130,7 @@ impl Function {
     }
 
     /// Removes an instruction.
+    #[inline]
     pub fn erase(&mut self, inst: Inst) -> Result {
         self.check_inst(inst)?;
         self.leave_bundle(inst);
@@ -168,11 +167,13 @@ impl Function {
         old
     }
 
+    #[inline]
     fn bundling_at(&self, at: Position, flags: InstFlags) -> InstFlags {
         flags | at.before.get().map_or(InstFlags::NONE, |next| self.inst(next).flags & InstFlags::BUNDLED)
     }
 
     /// When a bundle loses its head, the next instruction must not join the one before.
+    #[inline]
     fn leave_bundle(&mut self, inst: Inst) {
         let record = self.inst(inst);
         if let Some(next) = record.next.get().filter(|_| !record.flags.has(InstFlags::BUNDLED)) {
@@ -180,6 +181,7 @@ impl Function {
         }
     }
 
+    #[inline]
     fn set_flags(&mut self, inst: Inst, flags: InstFlags) {
         let old = std::mem::replace(&mut self.insts[inst.index()].flags, flags);
         if old != flags {
@@ -187,11 +189,13 @@ impl Function {
         }
     }
 
+    #[inline(always)]
     fn check_inst(&self, inst: Inst) -> Result {
         ensure(inst.index() < self.insts.len(), "instruction with handle", inst.0)?;
-        if self.contains(inst) { Ok(()) } else { Err(EditError(format!("instruction {} was erased", inst.0))) }
+        if self.contains(inst) { Ok(()) } else { refuse(format_args!("instruction {} was erased", inst.0)) }
     }
 
+    #[inline(always)]
     pub(crate) fn check_position(&self, at: Position) -> Result {
         let Some(before) = at.before.get() else { return self.check_block(at.block) };
         self.check_inst(before)?;
@@ -206,20 +210,29 @@ impl Function {
         ensure(number < self.target.count(space) + undescribed && !in_gap, space.name(), number)
     }
 
+    #[inline(always)]
     fn check_name(&self, name: Name) -> Result {
         ensure(self.names.contains(name), "name with handle", name.0)
     }
 
+    #[inline(always)]
     fn check_constraint(&self, class: RegClass, bank: Bank, ty: Type) -> Result {
-        self.check_number(Namespace::CLASS, class.0.into())?;
-        self.check_number(Namespace::BANK, bank.0.into())?;
+        if (class, bank) != (RegClass::NONE, Bank::NONE) {
+            self.check_number(Namespace::CLASS, class.0.into())?;
+            self.check_number(Namespace::BANK, bank.0.into())?;
+        }
         check_type(ty)
     }
 
+    #[inline(always)]
     fn check_new(&self, new: &NewInst) -> Result {
-        self.check_number(Namespace::OPCODE, new.opcode.0)?;
+        if new.opcode.0 as usize >= Opcode::SHARED_NAMES.len() {
+            self.check_number(Namespace::OPCODE, new.opcode.0)?;
+        }
         self.check_name(new.debug_location)?;
-        new.operands.iter().try_for_each(|&operand| self.check_operand(operand))?;
+        for operand in new.operands {
+            self.check_operand(operand)?;
+        }
         new.accesses.iter().try_for_each(|access| {
             check_type(access.ty)?;
             [access.base, access.scope, access.target_flags, access.metadata]
@@ -228,8 +241,14 @@ impl Function {
         })
     }
 
-    #[inline]
-    fn check_operand(&self, operand: Operand) -> Result {
+    #[inline(always)]
+    fn check_operand(&self, operand: &Operand) -> Result {
+        let is_whole_vreg = operand.value == 0 && operand.vreg().is_some_and(|vreg| vreg.index() < self.vregs.len());
+        if is_whole_vreg { Ok(()) } else { self.check_other_operand(operand) }
+    }
+
+    #[inline(never)]
+    fn check_other_operand(&self, &operand: &Operand) -> Result {
         let Operand { kind, id, value, flags, .. } = operand;
         let check_subreg = || self.check_number(Namespace::SUBREG, u32::try_from(value).unwrap_or(u32::MAX));
         if let Some(reg) = operand.reg() {
@@ -250,16 +269,18 @@ impl Function {
             OperandKind::FLOAT => ensure(Type::float(TypeKind(small)).is_some(), "float format", small),
             OperandKind::INT_PREDICATE => ensure(small <= IntPredicate::SLE.0, "integer predicate", small),
             OperandKind::FLOAT_PREDICATE => ensure(small <= FloatPredicate::TRUE.0, "float predicate", small),
-            _ => ensure(OperandKind::named(kind.name()).is_some(), "operand kind", kind.0),
+            _ => ensure(kind.name() != "unknown", "operand kind", kind.0),
         }
     }
 }
 
+#[inline(always)]
 fn check_type(ty: Type) -> Result {
-    ensure(TypeKind::named(ty.kind.name()).is_some(), "type kind", ty.kind.0)?;
-    let size_is_right = match Type::float(ty.kind) {
-        Some(float) => float.size == ty.size,
-        None => ty.holds_pointers() || ty.size <= Type::MAX_BITS,
+    let size_is_right = match (ty.kind, Type::float(ty.kind)) {
+        (_, Some(float)) => float.size == ty.size,
+        (TypeKind::NONE | TypeKind::SCALAR, _) => ty.size <= Type::MAX_BITS,
+        (TypeKind::POINTER, _) => true,
+        (unknown, _) => return ensure(false, "type kind", unknown.0),
     };
     ensure(size_is_right, "such type of size", ty.size)
 }

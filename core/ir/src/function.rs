@@ -17,6 +17,8 @@ pub struct Function {
     pub(crate) header: Node,
     pub(crate) names: Names,
     pub(crate) insts: Vec<InstRecord>,
+    /// How many of `insts` are in no block.
+    pub(crate) detached_count: usize,
     pub(crate) operands: Vec<Operand>,
     pub(crate) links: Vec<Link>,
     pub(crate) accesses: Vec<MemoryAccess>,
@@ -45,8 +47,9 @@ pub struct Function {
     pub(crate) is_allocated: bool,
     /// The module's data layout, if it states one.
     pub(crate) data_layout: Name,
-    /// Present if it was read from LLVM IR: for each instruction, the text that generic MIR has no place for.
-    pub(crate) ir_notes: Option<Vec<IrNote>>,
+    pub(crate) is_from_ir: bool,
+    /// For each instruction of LLVM IR, the text that generic MIR has no place for.
+    pub(crate) ir_notes: Vec<IrNote>,
     /// False if the input already read registers that were undefined or killed.
     pub(crate) has_sound_values: bool,
     /// Whether the verifier takes it as it is.
@@ -170,6 +173,7 @@ impl Function {
     }
 
     /// The name for `text`. Names are never taken back, so this is no edit.
+    #[inline]
     pub fn intern(&mut self, text: &str) -> Name {
         self.names.intern(text)
     }
@@ -225,22 +229,23 @@ impl Function {
 
     /// How many instructions it has.
     pub fn inst_count(&self) -> usize {
-        self.insts.iter().filter(|record| record.block != Block::NONE).count()
+        self.insts.len() - self.detached_count
     }
 
     /// Whether `inst` is an instruction of this function that has not been erased.
+    #[inline]
     pub fn contains(&self, inst: Inst) -> bool {
         self.insts.get(inst.index()).is_some_and(|record| record.block != Block::NONE)
     }
 
     /// An instruction.
-    #[inline]
+    #[inline(always)]
     pub fn inst(&self, inst: Inst) -> &InstRecord {
         &self.insts[inst.index()]
     }
 
     /// An instruction's operands.
-    #[inline]
+    #[inline(always)]
     pub fn operands(&self, inst: Inst) -> &[Operand] {
         let record = self.inst(inst);
         &self.operands[record.first_operand as usize..][..record.operand_count as usize]
@@ -277,13 +282,13 @@ impl Function {
 
     /// Whether it was read from LLVM IR.
     pub fn is_from_ir(&self) -> bool {
-        self.ir_notes.is_some()
+        self.is_from_ir
     }
 
     /// The attributes and metadata that an instruction had in LLVM IR, unless it has been replaced.
     #[inline]
     pub fn ir_note(&self, inst: Inst) -> &str {
-        let note = self.ir_notes.as_ref().and_then(|notes| notes.get(inst.index()));
+        let note = self.ir_notes.get(inst.index());
         note.filter(|note| note.text != Name::NONE && note.first_operand == self.inst(inst).first_operand)
             .map_or("", |note| self.text(note.text))
     }
@@ -316,7 +321,7 @@ impl Function {
     }
 
     /// A virtual register.
-    #[inline]
+    #[inline(always)]
     pub fn vreg(&self, vreg: VReg) -> &VRegRecord {
         &self.vregs[vreg.index()]
     }
@@ -328,7 +333,7 @@ impl Function {
     }
 
     /// An operand's type, if it is a generic register.
-    #[inline]
+    #[inline(always)]
     pub fn type_of(&self, operand: Operand) -> Type {
         operand.vreg().map_or(Type::NONE, |vreg| self.vreg(vreg).ty)
     }
@@ -340,7 +345,7 @@ impl Function {
     }
 
     /// The instruction that defines `vreg`, if exactly one operand does.
-    #[inline]
+    #[inline(always)]
     pub fn def(&self, vreg: VReg) -> Option<Inst> {
         let link = &self.links[self.vreg(vreg).first_def.get()?.index()];
         (link.next == Slot::NONE).then_some(link.inst)
@@ -418,14 +423,23 @@ impl Function {
 
     /// The successors that a reader of MIR assumes where a block lists none.
     pub fn implied_successors(&self, block: Block) -> SmallVec<[Block; 4]> {
+        self.successors_named_by(block, self.insts(block))
+    }
+
+    /// The same, where only `insts` can name a block.
+    pub fn successors_named_by(&self, block: Block, insts: impl Iterator<Item = Inst>) -> SmallVec<[Block; 4]> {
         let mut successors = SmallVec::new();
-        for inst in self.insts(block).filter(|&inst| !self.inst(inst).opcode.is_phi()) {
+        for inst in insts.filter(|&inst| !self.inst(inst).opcode.is_phi()) {
             self.operands(inst).iter().filter_map(|operand| operand.as_block()).for_each(|to| successors.push(to));
         }
         successors.extend(self.block(block).next.get().filter(|_| self.can_fall_through(block)));
-        if successors.len() > 1 {
-            let mut seen = hashbrown::HashSet::new();
-            successors.retain(|&mut successor| seen.insert(successor));
+        match successors[..] {
+            [] | [_] => {}
+            [first, second] if first != second => {}
+            _ => {
+                let mut seen = hashbrown::HashSet::with_capacity(successors.len());
+                successors.retain(|&mut successor| seen.insert(successor));
+            }
         }
         successors
     }

@@ -19,6 +19,7 @@ mod liveness;
 mod loader;
 mod names;
 mod operations;
+mod spare;
 mod verify;
 
 pub use edit::{EditError, NewInst};

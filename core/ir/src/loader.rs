@@ -1,6 +1,7 @@
 //! Fills a new function. Readers are trusted with handles, so nothing here is checked or journaled.
 
 use crate::function::IrNote;
+use crate::spare::Spare;
 use crate::{Annotations, BlockDetail, Function, NewInst, Node, Objects};
 use hashbrown::HashMap;
 use mirplug_abi::*;
@@ -19,23 +20,25 @@ impl Loader {
 
     /// An empty function, with room for about `insts` instructions.
     pub fn new(name: &str, target: &'static Subtarget, insts: usize) -> Self {
+        let spare = Spare::with_room(insts);
         let function = Function {
             name: name.to_owned(),
             target,
             header: Node::empty_map(),
-            names: Default::default(),
-            insts: Vec::with_capacity(insts),
-            operands: Vec::with_capacity(insts * 5),
-            links: Vec::with_capacity(insts * 5),
-            accesses: Vec::new(),
-            vregs: Vec::with_capacity(insts),
-            blocks: Vec::new(),
-            block_details: Vec::new(),
+            names: spare.names,
+            insts: spare.insts,
+            detached_count: 0,
+            operands: spare.operands,
+            links: spare.links,
+            accesses: spare.accesses,
+            vregs: spare.vregs,
+            blocks: spare.blocks,
+            block_details: spare.block_details,
             entry: Block::NONE,
             objects: Objects::default(),
             annotations: HashMap::new(),
             vreg_details: HashMap::new(),
-            origins: Vec::with_capacity(insts),
+            origins: spare.origins,
             numbered_names: Vec::new(),
             name_numbers: HashMap::new(),
             next_vreg_number: 0,
@@ -47,10 +50,11 @@ impl Loader {
             is_allocated: false,
             ssa: true,
             data_layout: Name::NONE,
-            ir_notes: None,
+            is_from_ir: false,
+            ir_notes: spare.ir_notes,
             has_sound_values: true,
             is_waived: false,
-            journal: Vec::new(),
+            journal: spare.journal,
             overwritten_edges: Vec::new(),
             overwritten_live_ins: Vec::new(),
             flow: Default::default(),
@@ -75,7 +79,7 @@ impl Loader {
     }
 
     /// Makes a virtual register that has `name`, or else `number`.
-    #[inline]
+    #[inline(always)]
     pub fn add_vreg(&mut self, number: u32, name: Name) -> VReg {
         let function = &mut self.function;
         if name == Name::NONE {
@@ -121,22 +125,16 @@ impl Loader {
     }
 
     /// Adds an instruction, read at byte `origin`, to the end of `block`.
-    #[inline]
+    #[inline(always)]
     pub fn append(&mut self, block: Block, new: &NewInst, origin: u32) -> Inst {
         self.insert(Position { block, before: Inst::NONE }, new, origin)
     }
 
     /// Adds an instruction anywhere.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, at: Position, new: &NewInst, origin: u32) -> Inst {
-        let function = &mut self.function;
-        let inst = Inst(function.insts.len() as u32);
-        let record = function.store(inst, new);
-        function.insts.push(record);
-        function.origins.push(origin);
-        function.attach(inst, at);
-        function.link_operands(inst);
-        inst
+        self.function.origins.push(origin);
+        self.function.add(at, new)
     }
 
     /// Sets the module's data layout.
@@ -157,7 +155,8 @@ impl Loader {
     /// Keeps text for [`Function::ir_note`], and marks the function as read from LLVM IR.
     pub fn set_ir_note(&mut self, inst: Inst, text: &str) {
         let note = IrNote { text: self.intern(text), first_operand: self.inst(inst).first_operand };
-        let notes = self.function.ir_notes.get_or_insert_default();
+        self.function.is_from_ir = true;
+        let notes = &mut self.function.ir_notes;
         notes.resize(notes.len().max(inst.index() + 1), IrNote::default());
         notes[inst.index()] = note;
     }
@@ -189,10 +188,13 @@ impl Loader {
                 (detail.successors, detail.successors_known) = (successors, function.target.is_described());
             }
         }
-        for block in function.blocks().collect::<Vec<_>>() {
-            for successor in function.block_detail(block).successors.clone() {
+        let mut next = function.entry;
+        while let Some(block) = next.get() {
+            for index in 0..function.block_detail(block).successors.len() {
+                let successor = function.block_detail(block).successors[index];
                 function.block_details[successor.index()].predecessors.push(block);
             }
+            next = function.block(block).next;
         }
         function.is_waived =
             ["failsVerification", "failedISel"].iter().any(|key| function.header.flag(key) == Some(true));

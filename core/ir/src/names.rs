@@ -20,6 +20,7 @@ impl Default for Names {
 }
 
 impl Names {
+    #[inline]
     pub fn contains(&self, name: Name) -> bool {
         name.index() + 1 < self.bounds.len()
     }
@@ -27,6 +28,13 @@ impl Names {
     #[inline]
     pub fn text(&self, name: Name) -> &str {
         if self.contains(name) { &self.text[self.bounds[name.index()]..self.bounds[name.index() + 1]] } else { "" }
+    }
+
+    pub fn clear(&mut self) {
+        self.text.clear();
+        self.bounds.truncate(2);
+        // Clearing takes as long as the table is large, which small functions must not pay for.
+        if self.by_text.capacity() > 256 { self.by_text = HashTable::new() } else { self.by_text.clear() }
     }
 
     pub fn intern(&mut self, text: &str) -> Name {

@@ -1,8 +1,8 @@
 //! Queries and edits of the function that a pass runs on.
 
-use super::session::{View, edit, read, status, table_functions};
+use super::session::{View, edit, edit_with, read, status, table_functions};
 use mirplug_abi::*;
-use mirplug_ir::{NewInst, Node};
+use mirplug_ir::Node;
 
 pub(super) static QUERIES: QueryTable =
     QueryTable { text, property, successors, predecessors, flow, operation, pointer_size, print };
@@ -67,11 +67,12 @@ table_functions! {
     }
 
     fn insert(view: *mut View, at: Position, spec: *const InstSpec) -> Inst {
-        spec.as_ref().and_then(|spec| with_copy(spec, |new| edit(view, |function| function.insert(at, new)))).unwrap_or_default()
+        let inst = spec.as_ref().and_then(|&spec| edit_with(view, spec, |function, new| function.insert(at, new)));
+        inst.unwrap_or_default()
     }
 
     fn replace(view: *mut View, inst: Inst, spec: *const InstSpec) -> Status {
-        status(spec.as_ref().and_then(|spec| with_copy(spec, |new| edit(view, |function| function.replace(inst, new)))))
+        status(spec.as_ref().and_then(|&spec| edit_with(view, spec, |function, new| function.replace(inst, new))))
     }
 
     fn set_operand(view: *mut View, inst: Inst, index: u32, operand: Operand) -> Status {
@@ -85,12 +86,4 @@ table_functions! {
     fn erase(view: *mut View, inst: Inst) -> Status {
         status(edit(view, |function| function.erase(inst)))
     }
-}
-
-/// A spec may point into the function's own arrays, which the edit can move.
-fn with_copy<T>(spec: &InstSpec, work: impl FnOnce(&NewInst) -> T) -> T {
-    let operands: smallvec::SmallVec<[Operand; 16]> = spec.operands.iter().copied().collect();
-    let accesses: smallvec::SmallVec<[MemoryAccess; 2]> = spec.accesses.iter().copied().collect();
-    let InstSpec { opcode, flags, debug_location, .. } = *spec;
-    work(&NewInst { opcode, flags, operands: &operands, accesses: &accesses, debug_location })
 }

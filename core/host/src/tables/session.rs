@@ -2,7 +2,7 @@
 
 use crate::random::Random;
 use mirplug_abi::*;
-use mirplug_ir::{EditError, Function, Operations};
+use mirplug_ir::{EditError, Function, NewInst, Operations};
 use std::cell::RefCell;
 
 pub(super) type View = FunctionView<'static>;
@@ -28,6 +28,9 @@ pub(crate) struct Session {
     pub(super) random: Random,
     pub(super) refusal: String,
     lent_text: RefCell<String>,
+    /// Room to copy the parts of the instruction that is being made.
+    operands: Vec<Operand>,
+    accesses: Vec<MemoryAccess>,
 }
 
 impl Session {
@@ -41,9 +44,26 @@ impl Session {
         let rows = std::ptr::slice_from_raw_parts(rows.as_ptr().cast(), rows.len());
         // SAFETY: the pointer was a reference just now, and `edit` renews the view after each change.
         let view = unsafe { (*function).view(stage) };
-        let (refusal, lent_text) = Default::default();
-        let mut session = Self { view, function, module, operations, rows, random, refusal, lent_text };
+        let (refusal, lent_text, operands, accesses) = Default::default();
+        let mut session =
+            Self { view, function, module, operations, rows, random, refusal, lent_text, operands, accesses };
         work((&raw mut session).cast())
+    }
+
+    /// Renews the view after an edit, and keeps the reason for a refusal.
+    ///
+    /// # Safety
+    /// The function must still be on loan.
+    #[inline(always)]
+    unsafe fn conclude<T>(&mut self, result: Result<T, EditError>) -> Option<T> {
+        // SAFETY: the caller's promise.
+        self.view = unsafe { (*self.function).view(self.view.stage) };
+        result.map_err(|error| self.note_refusal(&error)).ok()
+    }
+
+    #[cold]
+    fn note_refusal(&mut self, error: &EditError) {
+        self.refusal = error.to_string();
     }
 
     /// Keeps `text` until the next is lent.
@@ -67,15 +87,51 @@ pub(super) unsafe fn read(view: *mut View) -> (&'static Session, &'static Functi
 
 /// # Safety
 /// As for [`read`]. The ABI also demands that the pass holds nothing that it has read.
-#[inline]
+#[inline(always)]
 pub(super) unsafe fn edit<T>(view: *mut View, change: impl FnOnce(&mut Function) -> Result<T, EditError>) -> Option<T> {
     // SAFETY: the caller's promise.
     unsafe {
         let session = &mut *view.cast::<Session>();
         let result = change(&mut *session.function);
-        session.view = (*session.function).view(session.view.stage);
-        result.map_err(|error| session.refusal = error.to_string()).ok()
+        session.conclude(result)
     }
+}
+
+/// An edit that makes an instruction from `spec`.
+///
+/// # Safety
+/// As for [`edit`].
+#[inline(always)]
+pub(super) unsafe fn edit_with<T>(
+    view: *mut View,
+    spec: InstSpec,
+    change: impl FnOnce(&mut Function, &NewInst) -> Result<T, EditError>,
+) -> Option<T> {
+    // SAFETY: the caller's promise.
+    let session = unsafe { &mut *view.cast::<Session>() };
+    let operands = detached(spec.operands, session.view.operands, &mut session.operands);
+    let accesses = detached(spec.accesses, session.view.accesses, &mut session.accesses);
+    let InstSpec { opcode, flags, debug_location, .. } = spec;
+    let new = NewInst { opcode, flags, operands, accesses, debug_location };
+    // SAFETY: the caller's promise.
+    unsafe {
+        let result = change(&mut *session.function, &new);
+        session.conclude(result)
+    }
+}
+
+/// `records` as a slice that stays put while `pool` grows. They are copied if they lie in it, or have gaps.
+#[inline(always)]
+fn detached<'a, T: Copy>(records: Array<'a, T>, pool: Array<T>, copy: &'a mut Vec<T>) -> &'a [T] {
+    let address = |record: Option<&T>| record.map_or(0, |record| std::ptr::from_ref(record).addr());
+    let (start, pool_start) = (address(records.get(0)), address(pool.get(0)));
+    let is_in_pool = start.wrapping_sub(pool_start) < pool.len() * size_of::<T>();
+    if records.is_empty() || (!is_in_pool && address(records.get(1)) == start + size_of::<T>()) {
+        return records.as_slice();
+    }
+    copy.clear();
+    copy.extend(records.iter().copied());
+    copy
 }
 
 pub(super) fn status(outcome: Option<()>) -> Status {
