@@ -188,6 +188,9 @@ impl Run<'_> {
             }
             Ok(())
         })?;
+        if let Some(function) = function {
+            function.recycle();
+        }
         Ok(written)
     }
 }
