@@ -4,7 +4,7 @@ mod rows;
 
 use crate::Function;
 use hashbrown::HashMap;
-use mirplug_abi::{Array, Form, Inst, Lanes, Opcode, Operand, OperandKind, Operation, Place};
+use mirplug_abi::{Array, Form, Inst, Lanes, Opcode, OperandKind, Operation, Place};
 
 /// The shape of one operation.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -90,6 +90,8 @@ impl Default for Operations {
 }
 
 impl Operations {
+    pub(crate) const BUILT_IN_ROWS: usize = rows::ROWS.len();
+
     /// Adds a row for an intrinsic, named without its type suffixes.
     ///
     /// # Errors
@@ -109,6 +111,7 @@ impl Operations {
     }
 
     /// A generic opcode's row.
+    #[inline]
     pub fn of_opcode(&self, opcode: Opcode) -> Option<&Row> {
         self.by_opcode.get(opcode.0 as usize)?.map(|number| &self.rows[usize::from(number)])
     }
@@ -124,16 +127,20 @@ impl Operations {
     }
 
     /// The number of an instruction's row.
-    #[inline]
+    #[inline(always)]
     pub fn number_of(&self, function: &Function, inst: Inst) -> Option<usize> {
         let opcode = function.inst(inst).opcode;
         let row = if is_intrinsic_call(opcode) {
-            let is_name = |operand: &&Operand| operand.kind == OperandKind::INTRINSIC;
-            *self.by_intrinsic.get(function.text(function.operands(inst).iter().find(is_name)?.name()?))?
+            self.number_of_call(function, inst)
         } else {
-            (*self.by_opcode.get(opcode.0 as usize)?)?
+            *self.by_opcode.get(opcode.0 as usize)?
         };
-        Some(row.into())
+        row.map(usize::from)
+    }
+
+    fn number_of_call(&self, function: &Function, inst: Inst) -> Option<u16> {
+        let name = function.operands(inst).iter().find(|operand| operand.kind == OperandKind::INTRINSIC)?.name()?;
+        self.by_intrinsic.get(function.text(name)).copied()
     }
 
     /// An instruction's row.
@@ -143,6 +150,7 @@ impl Operations {
     }
 }
 
+#[inline]
 fn is_intrinsic_call(opcode: Opcode) -> bool {
     matches!(
         opcode,

@@ -50,6 +50,10 @@ fn check_row(f: &Function, inst: Inst, row: &Row) -> Check {
         Some(intrinsic) => f.text(intrinsic.name().unwrap_or_default()),
         None => opcode_name(f, inst),
     };
+    // Such a row, as calls and unmerges have, asks nothing.
+    if row.variadic && row.places.is_empty() {
+        return Ok(());
+    }
     let count = operands().count();
     let count_is_right = count == row.places.len() || (row.variadic && count > row.places.len());
     require!(count_is_right, "{} takes {} operands, counting results, but has {count}", name(), row.places.len());

@@ -2,11 +2,13 @@
 
 mod blocks;
 mod generic;
+mod memo;
 mod operands;
 mod sizes;
 mod ssa;
 
 use crate::{Checkpoint, Edit, Function, Operations};
+use memo::{Form, SoundForms};
 use mirplug_abi::{Block, Inst, InstRecord, Namespace, Opcode, OpcodeInfo, Operand, OperandKind, Properties};
 
 /// Something that is wrong with a function.
@@ -93,6 +95,7 @@ fn verify_where(function: &Function, operations: &Operations, is_suspect: impl F
     if function.is_waived {
         return Ok(());
     }
+    let mut sound = SoundForms::borrow();
     let mut values = ssa::Values::new(function);
     let mut shape = blocks::Shape::new(function);
     for block in function.blocks() {
@@ -100,7 +103,9 @@ fn verify_where(function: &Function, operations: &Operations, is_suspect: impl F
         for inst in function.insts(block) {
             let info = function.opcode_info(inst);
             let fault = |message| Fault { block, inst: Some(inst), message };
-            if is_suspect(inst) {
+            if is_suspect(inst) && info.properties.has(Properties::GENERIC) {
+                check_generic(function, operations, inst, info, &mut sound).map_err(fault)?;
+            } else if is_suspect(inst) {
                 check_alone(function, operations, inst, info).map_err(fault)?;
             }
             shape.check(inst, info).map_err(fault)?;
@@ -110,6 +115,23 @@ fn verify_where(function: &Function, operations: &Operations, is_suspect: impl F
         }
     }
     Ok(())
+}
+
+#[inline(never)]
+fn check_generic(
+    function: &Function,
+    operations: &Operations,
+    inst: Inst,
+    info: &'static OpcodeInfo,
+    sound: &mut SoundForms,
+) -> Check {
+    let check = || check_alone(function, operations, inst, info);
+    let Some(form) = Form::of(function, operations, inst, info) else { return check() };
+    if sound.contains(&form) {
+        debug_assert_eq!(check(), Ok(()));
+        return Ok(());
+    }
+    check().map(|()| sound.insert(form))
 }
 
 fn check_alone(function: &Function, operations: &Operations, inst: Inst, info: &OpcodeInfo) -> Check {

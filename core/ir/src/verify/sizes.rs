@@ -29,13 +29,17 @@ pub(super) fn check(f: &Function, inst: Inst) -> Check {
     }
 }
 
-#[inline(never)]
+/// "G_ZEXT must widen its operand, but %0 has type s8 and %1 has type s8".
+#[cold]
+fn mismatch(f: &Function, inst: Inst, rule: &str, a: usize, b: usize) -> String {
+    let operands = f.operands(inst);
+    format!("{} {rule}, but {} and {}", opcode_name(f, inst), has(f, operands[a]), has(f, operands[b]))
+}
+
+#[inline]
 fn check_generic(f: &Function, inst: Inst, opcode: Opcode, operands: &[Operand]) -> Check {
     let ty = |index: usize| f.type_of(operands[index]);
-    let relate = |holds: bool, rule: &str, a: usize, b: usize| {
-        require!(holds, "{} {rule}, but {} and {}", opcode_name(f, inst), has(f, operands[a]), has(f, operands[b]));
-        Ok(())
-    };
+    let relate = |holds: bool, rule: &str, a, b| if holds { Ok(()) } else { Err(mismatch(f, inst, rule, a, b)) };
     let same_bits = |a: Option<u64>, b: Option<u64>| a.zip(b).is_none_or(|(a, b)| a == b);
     match opcode {
         Opcode::G_ANYEXT | Opcode::G_SEXT | Opcode::G_ZEXT | Opcode::G_FPEXT => {
