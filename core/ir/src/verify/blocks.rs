@@ -47,7 +47,7 @@ impl<'f> Shape<'f> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn check(&mut self, inst: Inst, info: &OpcodeInfo) -> Check {
         let record = self.f.inst(inst);
         if record.opcode.is_phi() {

@@ -27,6 +27,28 @@ impl<'f> Values<'f> {
 
     #[inline(always)]
     pub fn check(&mut self, inst: Inst) -> Check {
+        let (record, operands) = (self.f.inst(inst), self.f.operands(inst));
+        // Most instructions have one result, and plainly read values from their own block or the entry.
+        let is_at_hand = |operand: &Operand| {
+            let Some(vreg) = operand.vreg() else { return true };
+            let State { defined_in, killed_in } = self.states[vreg.index()];
+            operand.flags == 0 && killed_in == Block::NONE && (defined_in == record.block || defined_in == self.f.entry)
+        };
+        match operands {
+            [result, inputs @ ..]
+                if result.reg_flags() == RegFlags::DEF
+                    && !record.opcode.is_debug()
+                    && !record.opcode.is_phi()
+                    && inputs.iter().all(is_at_hand) =>
+            {
+                self.check_def(*result, record.block)
+            }
+            _ => self.check_in_full(inst),
+        }
+    }
+
+    #[inline(never)]
+    fn check_in_full(&mut self, inst: Inst) -> Check {
         let record = self.f.inst(inst);
         let operands = self.f.operands(inst);
         if record.opcode.is_debug() {
