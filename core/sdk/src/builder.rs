@@ -19,6 +19,7 @@ impl<'f> Builder<'f> {
     }
 
     /// Builds just before `inst`, in the register bank of its first result.
+    #[inline]
     pub fn before(f: &'f mut Function, inst: Inst) -> Self {
         let bank =
             f.inst(inst).operands().iter().find_map(|operand| operand.vreg()).map_or(Bank::NONE, |vreg| f.bank(vreg));
@@ -134,10 +135,13 @@ impl<'f> Builder<'f> {
     /// A fixed vector, cut into equal pieces.
     pub fn unmerge(&mut self, vector: VReg, piece: Type) -> Result<SmallVec<[VReg; 16]>> {
         let count = self.f.ty(vector).lane_count() / piece.lane_count();
-        let pieces = (0..count).map(|_| self.vreg(piece)).collect::<Result<SmallVec<[VReg; 16]>>>()?;
-        self.add(
-            Draft::new(Opcode::G_UNMERGE_VALUES).operands(pieces.iter().map(|&piece| Operand::def(piece))).read(vector),
-        )?;
+        let (mut pieces, mut draft) = (SmallVec::new(), Draft::new(Opcode::G_UNMERGE_VALUES));
+        for _ in 0..count {
+            let result = self.vreg(piece)?;
+            pieces.push(result);
+            draft.operands.push(Operand::def(result));
+        }
+        self.add(draft.read(vector))?;
         Ok(pieces)
     }
 

@@ -29,6 +29,7 @@ impl Draft {
     }
 
     /// A copy of an instruction, to change.
+    #[inline]
     pub fn copy_of(inst: InstRef) -> Self {
         Self {
             opcode: inst.opcode(),
@@ -94,7 +95,7 @@ impl Draft {
         self
     }
 
-    pub(crate) fn completed(mut self, target: &Target, neighbour: Option<InstRef>) -> Self {
+    pub(crate) fn complete(&mut self, target: &Target, neighbour: Option<InstRef>) {
         self.debug_location = self.debug_location.or(neighbour.map(InstRef::debug_location));
 
         // Inline assembly counts its operands, implicit or not.
@@ -120,9 +121,9 @@ impl Draft {
                 }
             }
         }
-        self
     }
 
+    #[inline]
     pub(crate) fn spec(&self) -> InstSpec<'_> {
         InstSpec {
             operands: Array::new(&self.operands),

@@ -5,11 +5,17 @@
 use crate::host::tables;
 use crate::{Cursor, Draft, Error, Flow, InstRef, Result, Target};
 use mirplug_abi::*;
+use std::cell::RefCell;
 
 /// A machine function. Reading with a handle that it never gave out panics; editing with one is an error.
 pub struct Function {
     pub(crate) view: *mut FunctionView<'static>,
     target: Target,
+    edits: &'static EditTable,
+    /// No operand before this slot is marked `killed`.
+    unkilled: usize,
+    /// For each block, the last phi that a search for its start has passed. A pass may search once for each phi.
+    seen_phis: RefCell<Vec<Inst>>,
 }
 
 /// A place for an instruction.
@@ -36,6 +42,10 @@ pub struct Use {
     pub operand: Operand,
 }
 
+fn is_kill(operand: &Operand) -> bool {
+    operand.reg_flags().has(RegFlags::KILLED)
+}
+
 #[inline]
 #[track_caller]
 fn record<'a, T>(array: Array<'a, T>, index: usize, what: &str) -> &'a T {
@@ -54,7 +64,7 @@ impl Function {
     /// # Safety
     /// `view` must be what the host gave to the running pass, and the result must not outlive that run.
     pub(crate) unsafe fn new(view: *mut FunctionView<'static>, target: Target) -> Self {
-        Self { view, target }
+        Self { view, target, edits: tables().edit, unkilled: 0, seen_phis: RefCell::default() }
     }
 
     #[inline]
@@ -144,17 +154,19 @@ impl Function {
     }
 
     /// One more than the largest [`Inst`], to size a side table.
+    #[inline]
     pub fn inst_count(&self) -> usize {
         self.view().insts.len()
     }
 
     /// An instruction.
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     pub fn inst(&self, inst: Inst) -> InstRef<'_> {
         InstRef::new(self, inst, record(self.view().insts, inst.index(), "instruction"))
     }
 
+    #[inline]
     pub(crate) fn operation(&self, inst: Inst) -> Option<&Operation<'_>> {
         // SAFETY: the answer is null, or a row that lives until the pass returns.
         unsafe { (tables().query.operation)(self.view, inst).as_ref() }
@@ -170,7 +182,7 @@ impl Function {
         self.view().vregs.len()
     }
 
-    #[inline]
+    #[inline(always)]
     #[track_caller]
     fn vreg(&self, vreg: VReg) -> &VRegRecord {
         record(self.view().vregs, vreg.index(), "virtual register")
@@ -183,18 +195,19 @@ impl Function {
     }
 
     /// A virtual register's bank.
+    #[inline]
     pub fn bank(&self, vreg: VReg) -> Bank {
         self.vreg(vreg).bank
     }
 
     /// A virtual register's type; `NONE` unless it is generic.
-    #[inline]
+    #[inline(always)]
     pub fn ty(&self, vreg: VReg) -> Type {
         self.vreg(vreg).ty
     }
 
     /// The instruction that defines a virtual register, if exactly one operand does.
-    #[inline]
+    #[inline(always)]
     pub fn def(&self, vreg: VReg) -> Option<InstRef<'_>> {
         let link = self.view().links.get(self.vreg(vreg).first_def.index())?;
         (link.next == Slot::NONE).then(|| self.inst(link.inst))
@@ -212,6 +225,7 @@ impl Function {
     }
 
     /// The operands of debug instructions that name a virtual register.
+    #[inline]
     pub fn debug_uses(&self, vreg: VReg) -> impl Iterator<Item = Use> {
         self.chain(self.vreg(vreg).first_debug_use)
     }
@@ -248,7 +262,7 @@ impl Function {
     /// The name for a text.
     pub fn intern(&mut self, text: &str) -> Name {
         // SAFETY: the view is the running pass's, and `&mut self` shows that nothing borrows its arrays.
-        unsafe { (tables().edit.intern)(self.view, Str::new(text)) }
+        unsafe { (self.edits.intern)(self.view, Str::new(text)) }
     }
 
     /// Makes a virtual register in a class.
@@ -257,60 +271,78 @@ impl Function {
     }
 
     /// Makes a generic virtual register.
+    #[inline]
     pub fn new_generic(&mut self, ty: Type, bank: Bank) -> Result<VReg> {
         self.new_constrained(RegClass::NONE, bank, ty)
     }
 
+    #[inline]
     fn new_constrained(&mut self, class: RegClass, bank: Bank, ty: Type) -> Result<VReg> {
         // SAFETY: as in `intern`.
-        unsafe { (tables().edit.new_vreg)(self.view, class, bank, ty) }.get().ok_or_else(|| self.refusal())
+        unsafe { (self.edits.new_vreg)(self.view, class, bank, ty) }.get().ok_or_else(|| self.refusal())
     }
 
     /// Puts a virtual register in a class.
     pub fn set_class(&mut self, vreg: VReg, class: RegClass) -> Result {
         // SAFETY: as in `intern`.
-        let status = unsafe { (tables().edit.constrain)(self.view, vreg, class, Bank::NONE, self.ty(vreg)) };
+        let status = unsafe { (self.edits.constrain)(self.view, vreg, class, Bank::NONE, self.ty(vreg)) };
         self.outcome(status)
     }
 
     /// Makes an instruction. Unless the draft has a source location, it takes that of its neighbour.
-    pub fn insert(&mut self, at: At, draft: Draft) -> Result<Inst> {
-        let neighbour =
-            if let At::After(inst) | At::Before(inst) = at { Some(inst) } else { self.position(at).before.get() };
-        let draft = draft.completed(&self.target, neighbour.map(|inst| self.inst(inst)));
-        self.insert_complete(at, &draft)
+    #[inline]
+    pub fn insert(&mut self, at: At, mut draft: Draft) -> Result<Inst> {
+        let position = self.position(at);
+        let neighbour = if let At::After(inst) = at { Some(inst) } else { position.before.get() };
+        draft.complete(&self.target, neighbour.map(|inst| self.inst(inst)));
+        self.insert_spec(position, &draft.spec())
     }
 
-    /// Makes an instruction from a draft that lacks nothing.
+    /// Makes an instruction that lacks nothing.
     #[inline]
-    pub(crate) fn insert_complete(&mut self, at: At, draft: &Draft) -> Result<Inst> {
-        // SAFETY: as in `intern`; the draft lives for the call.
-        unsafe { (tables().edit.insert)(self.view, self.position(at), &draft.spec()) }
-            .get()
-            .ok_or_else(|| self.refusal())
+    pub(crate) fn insert_spec(&mut self, at: Position, spec: &InstSpec) -> Result<Inst> {
+        // SAFETY: as in `intern`; the spec lives for the call.
+        unsafe { (self.edits.insert)(self.view, at, spec) }.get().ok_or_else(|| self.refusal())
     }
 
     /// Rewrites an instruction in place. It keeps its handle, source location, symbols and call-site information.
-    pub fn replace(&mut self, inst: Inst, draft: Draft) -> Result {
-        let draft = draft.completed(&self.target, Some(self.inst(inst)));
-        // SAFETY: as in `insert`.
-        let status = unsafe { (tables().edit.replace)(self.view, inst, &draft.spec()) };
+    #[inline]
+    pub fn replace(&mut self, inst: Inst, mut draft: Draft) -> Result {
+        draft.complete(&self.target, Some(self.inst(inst)));
+        self.replace_with_spec(inst, &draft.spec())
+    }
+
+    /// The same for an instruction that has only a generic opcode and operands, and so needs no draft.
+    #[inline]
+    pub(crate) fn replace_generic(&mut self, inst: Inst, opcode: Opcode, operands: &[Operand]) -> Result {
+        let (operands, debug_location) = (Array::new(operands), self.inst(inst).debug_location());
+        let spec = InstSpec { operands, accesses: Array::default(), opcode, flags: InstFlags::NONE, debug_location };
+        self.replace_with_spec(inst, &spec)
+    }
+
+    #[inline]
+    fn replace_with_spec(&mut self, inst: Inst, spec: &InstSpec) -> Result {
+        // SAFETY: as in `insert_spec`.
+        let status = unsafe { (self.edits.replace)(self.view, inst, spec) };
         self.outcome(status)
     }
 
     /// Changes one operand.
     #[inline]
     pub fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) -> Result {
+        if operand.reg_flags().has(RegFlags::KILLED) {
+            self.unkilled = 0;
+        }
         // SAFETY: as in `intern`.
         let status =
-            unsafe { (tables().edit.set_operand)(self.view, inst, index.try_into().unwrap_or(u32::MAX), operand) };
+            unsafe { (self.edits.set_operand)(self.view, inst, index.try_into().unwrap_or(u32::MAX), operand) };
         self.outcome(status)
     }
 
     /// Moves an instruction.
     pub fn relocate(&mut self, inst: Inst, to: At) -> Result {
         // SAFETY: as in `intern`.
-        let status = unsafe { (tables().edit.relocate)(self.view, inst, self.position(to)) };
+        let status = unsafe { (self.edits.relocate)(self.view, inst, self.position(to)) };
         self.outcome(status)
     }
 
@@ -318,14 +350,15 @@ impl Function {
     #[inline]
     pub fn erase(&mut self, inst: Inst) -> Result {
         // SAFETY: as in `intern`.
-        let status = unsafe { (tables().edit.erase)(self.view, inst) };
+        let status = unsafe { (self.edits.erase)(self.view, inst) };
         self.outcome(status)
     }
 
     /// Makes everything that reads `old`, debug instructions included, read `new`.
     pub fn replace_uses(&mut self, old: VReg, new: VReg) -> Result {
-        let readers: smallvec::SmallVec<[Use; 8]> = self.uses(old).chain(self.debug_uses(old)).collect();
-        for Use { inst, index, operand } in readers {
+        let mut readers = smallvec::SmallVec::<[Use; 8]>::new();
+        self.uses(old).chain(self.debug_uses(old)).for_each(|reader| readers.push(reader));
+        for &Use { inst, index, operand } in &readers {
             self.set_operand(inst, index, Operand { id: Reg::from(new).0, ..operand })?;
         }
         self.clear_kills(new)
@@ -333,13 +366,26 @@ impl Function {
 
     /// Drops the `killed` flags of a virtual register, as is needed once it lives longer.
     pub fn clear_kills(&mut self, vreg: VReg) -> Result {
-        let kills: smallvec::SmallVec<[Use; 4]> =
-            self.uses(vreg).filter(|read| read.operand.reg_flags().has(RegFlags::KILLED)).collect();
+        // Walking a long list again for each use that joins it would be quadratic.
+        const MANY_USES: usize = 32;
+        let first_suspect = self.uses(vreg).enumerate().find(|(nth, read)| *nth == MANY_USES || is_kill(&read.operand));
+        if first_suspect.is_none_or(|(nth, _)| nth == MANY_USES && self.has_no_kills()) {
+            return Ok(());
+        }
+        let kills: smallvec::SmallVec<[Use; 4]> = self.uses(vreg).filter(|read| is_kill(&read.operand)).collect();
         kills
             .into_iter()
             .try_for_each(|kill| self.set_operand(kill.inst, kill.index, kill.operand.without_flags(RegFlags::KILLED)))
     }
 
+    /// Looks at each operand only once in a pass.
+    fn has_no_kills(&mut self) -> bool {
+        let unseen = &self.view().operands.as_slice()[self.unkilled..];
+        self.unkilled += unseen.iter().take_while(|operand| !is_kill(operand)).count();
+        self.unkilled == self.view().operands.len()
+    }
+
+    #[inline]
     pub(crate) fn position(&self, at: At) -> Position {
         match at {
             At::Before(inst) => Position { block: self.inst(inst).block(), before: inst },
@@ -347,16 +393,7 @@ impl Function {
                 let inst = self.inst(inst);
                 Position { block: inst.block(), before: inst.next().map_or(Inst::NONE, |next| next.id()) }
             }
-            At::Start(block) => {
-                let must_lead = |inst: &InstRef| {
-                    inst.opcode().is_phi()
-                        || matches!(inst.opcode(), Opcode::EH_LABEL | Opcode::G_LANDING_PAD | Opcode::G_ARGUMENTS)
-                };
-                Position {
-                    block,
-                    before: self.insts(block).find(|inst| !must_lead(inst)).map_or(Inst::NONE, InstRef::id),
-                }
-            }
+            At::Start(block) => Position { block, before: self.past_leaders(block) },
             At::End(block) => {
                 let last = self.block(block).last.get().map(|last| self.inst(last));
                 let backwards = std::iter::successors(last, |inst| inst.prev());
@@ -369,6 +406,30 @@ impl Function {
         }
     }
 
+    /// The first instruction of a block that need not come first.
+    fn past_leaders(&self, block: Block) -> Inst {
+        let must_lead = |inst: &InstRef| {
+            inst.opcode().is_phi()
+                || matches!(inst.opcode(), Opcode::EH_LABEL | Opcode::G_LANDING_PAD | Opcode::G_ARGUMENTS)
+        };
+        const MANY_PHIS: usize = 32;
+        if let Some(found) = self.insts(block).take(MANY_PHIS).find(|inst| !must_lead(inst)) {
+            return found.id();
+        }
+        let mut seen = self.seen_phis.borrow_mut();
+        let is_phi_here = |phi: &InstRef| phi.block() == block && phi.opcode().is_phi();
+        // Phis come first in a sound block, so the walk can go on from any of them.
+        let resumed = seen.get(block.index()).and_then(|phi| Some(self.inst(phi.get()?))).filter(is_phi_here);
+        let first = resumed.or_else(|| self.insts(block).next());
+        let found = std::iter::successors(first, |inst| inst.next()).find(|inst| !must_lead(inst));
+        if let Some(last) = found.and_then(InstRef::prev) {
+            let length = seen.len().max(block.index() + 1);
+            seen.resize(length, Inst::NONE);
+            seen[block.index()] = last.id();
+        }
+        found.map_or(Inst::NONE, InstRef::id)
+    }
+
     #[inline]
     pub(crate) fn outcome(&self, status: Status) -> Result {
         if status == Status::OK { Ok(()) } else { Err(self.refusal()) }
@@ -377,6 +438,6 @@ impl Function {
     #[cold]
     pub(crate) fn refusal(&self) -> Error {
         // SAFETY: the text is copied before the next edit.
-        Error::new(format_args!("an edit was refused: {}", unsafe { (tables().edit.refusal)(self.view) }.as_str()))
+        Error::new(format_args!("an edit was refused: {}", unsafe { (self.edits.refusal)(self.view) }.as_str()))
     }
 }

@@ -2,7 +2,6 @@
 
 use crate::{Function, InstRef, Result, Use};
 use mirplug_abi::*;
-use smallvec::SmallVec;
 
 impl<'f> InstRef<'f> {
     /// The intrinsic that it calls, such as `llvm.vp.add`.
@@ -44,10 +43,16 @@ impl Function {
     pub fn source(&self, vreg: VReg) -> Option<InstRef<'_>> {
         // Unreachable code can copy in a circle.
         const MAX_COPIES: usize = 64;
-        let copied = |copy: &InstRef| {
-            copy.vreg(1).filter(|&from| copy.opcode() == Opcode::COPY && self.ty(from) == self.ty(vreg))
-        };
-        std::iter::successors(self.def(vreg), |copy| self.def(copied(copy)?)).take(MAX_COPIES).last()
+        let mut source = self.def(vreg)?;
+        for _ in 1..MAX_COPIES {
+            if source.opcode() != Opcode::COPY {
+                break;
+            }
+            let copied = source.vreg(1).filter(|&from| self.ty(from) == self.ty(vreg));
+            let Some(def) = copied.and_then(|from| self.def(from)) else { break };
+            source = def;
+        }
+        Some(source)
     }
 
     /// The value of a register that holds an integer constant of at most 64 bits, with its sign extended.
@@ -82,18 +87,23 @@ impl Function {
 
     /// Erases an instruction whose results nothing reads. Debug values of them show as optimised out.
     pub fn erase_unused(&mut self, inst: Inst) -> Result {
-        let results =
-            self.inst(inst).operands().iter().filter(|operand| operand.is_def()).filter_map(|result| result.vreg());
-        let debug_uses: SmallVec<[Use; 2]> = results.flat_map(|result| self.debug_uses(result)).collect();
-        debug_uses
-            .into_iter()
-            .try_for_each(|Use { inst, index, .. }| self.set_operand(inst, index, Operand::read(Reg::NONE)))?;
+        while let Some(result) = self.result_with_debug_uses(inst) {
+            self.debug_uses(result)
+                .collect::<Vec<_>>()
+                .into_iter()
+                .try_for_each(|Use { inst, index, .. }| self.set_operand(inst, index, Operand::read(Reg::NONE)))?;
+        }
         self.erase(inst)
+    }
+
+    fn result_with_debug_uses(&self, inst: Inst) -> Option<VReg> {
+        let results = self.inst(inst).operands().iter().filter(|operand| operand.is_def());
+        results.filter_map(|result| result.vreg()).find(|&result| self.debug_uses(result).next().is_some())
     }
 
     /// Erases those of `candidates` that are dead, and whatever that leaves dead. Returns how many went.
     pub fn erase_dead(&mut self, mut candidates: Vec<Inst>) -> Result<u64> {
-        let mut erased = 0;
+        let (mut erased, mut inputs) = (0, Vec::new());
         while let Some(id) = candidates.pop() {
             let inst = self.inst(id);
             let is_unused =
@@ -101,15 +111,16 @@ impl Function {
             if inst.is_erased() || !inst.operands().iter().all(is_unused) || inst.has_effects() {
                 continue;
             }
-            let inputs: SmallVec<[VReg; 16]> = inst.inputs().iter().filter_map(|input| input.vreg()).collect();
+            for read in inst.operands().iter().filter(|operand| operand.is_use() && !operand.is_implicit()) {
+                if let Some(input) = read.vreg() {
+                    inputs.push(input);
+                }
+            }
             self.erase_unused(id)?;
             erased += 1;
-            candidates.extend(
-                inputs
-                    .into_iter()
-                    .filter(|&input| self.is_unused(input))
-                    .filter_map(|input| Some(self.def(input)?.id())),
-            );
+            for input in inputs.drain(..).filter(|&input| self.is_unused(input)) {
+                candidates.extend(self.def(input).map(InstRef::id));
+            }
         }
         Ok(erased)
     }

@@ -43,6 +43,7 @@ impl<'f> InstRef<'f> {
     }
 
     /// Its row in the table of generic operations.
+    #[inline]
     pub fn operation(self) -> Option<&'f Operation<'f>> {
         self.function.operation(self.id)
     }
@@ -84,7 +85,7 @@ impl<'f> InstRef<'f> {
     }
 
     /// Its operands: results first, implicit registers last.
-    #[inline]
+    #[inline(always)]
     pub fn operands(self) -> &'f [Operand] {
         self.function
             .view()
@@ -126,6 +127,7 @@ impl<'f> InstRef<'f> {
     }
 
     /// Its memory operands.
+    #[inline]
     pub fn accesses(self) -> &'f [MemoryAccess] {
         self.function
             .view()
@@ -135,6 +137,7 @@ impl<'f> InstRef<'f> {
     }
 
     /// Its source location.
+    #[inline]
     pub fn debug_location(self) -> Name {
         self.record.debug_location
     }

@@ -2,8 +2,8 @@
 
 use super::Legalizer;
 use super::pieces::Pieces;
-use crate::{Builder, Draft, Result};
-use mirplug_abi::{Inst, IntPredicate, Opcode, VReg};
+use crate::{Builder, Result};
+use mirplug_abi::{Inst, IntPredicate, Opcode, Operand, VReg};
 
 impl Legalizer<'_> {
     fn registers<const N: usize>(&self, id: Inst) -> [VReg; N] {
@@ -12,7 +12,7 @@ impl Legalizer<'_> {
 
     /// The instruction stays as a copy, so that no handle that has been noted goes stale.
     fn copy_into(&mut self, id: Inst, result: VReg, value: VReg) -> Result {
-        self.f.replace(id, Draft::new(Opcode::COPY).def(result).read(value))?;
+        self.f.replace_generic(id, Opcode::COPY, &[Operand::def(result), Operand::read(value)])?;
         self.copies.push(id);
         Ok(())
     }
@@ -35,7 +35,7 @@ impl Legalizer<'_> {
             lanes.push(source[pick % count]);
         }
         if self.f.ty(result).is_vector() {
-            self.redefine(id, 1, &[(result, lanes)])
+            self.redefine(id, 1, result, &lanes)
         } else {
             self.copy_into(id, result, lanes[0])
         }
@@ -59,7 +59,7 @@ impl Legalizer<'_> {
                 }
             }
         }
-        self.redefine(id, 1, &[(result, lanes)]).map(|()| true)
+        self.redefine(id, 1, result, &lanes).map(|()| true)
     }
 
     pub(super) fn split_extract(&mut self, id: Inst) -> Result<bool> {
@@ -68,7 +68,7 @@ impl Legalizer<'_> {
         if ty != self.f.ty(vector).element() {
             return Ok(false);
         }
-        let lanes = self.pieces(vector, 1)?;
+        let lanes = self.piece_range(vector, 1).map(|range| &self.known.pieces[range])?;
         let known = self.f.unsigned(index).map(|index| lanes.get(index as usize));
         let mut builder = Builder::before(self.f, id);
         let value = match known {

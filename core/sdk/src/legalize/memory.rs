@@ -40,7 +40,7 @@ impl Legalizer<'_> {
             }
         }
         if is_load {
-            self.redefine(id, width, &[(value, loaded)])?
+            self.redefine(id, width, value, &loaded)?
         } else {
             self.f.erase(id)?
         }

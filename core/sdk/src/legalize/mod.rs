@@ -23,10 +23,19 @@ mod split;
 pub use rules::{Action, Query, Rewrite, Rules};
 
 use crate::{Error, Function, Result};
-use mirplug_abi::{Inst, Opcode, Type};
+use mirplug_abi::{Inst, Opcode, Operand, Type};
 
 /// How many times over an instruction may be rewritten before its rules count as looping.
 const MAX_GENERATIONS: u8 = 24;
+
+/// What became of one instruction.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Outcome {
+    Legal,
+    /// All that it made is scalar or only names lanes, so the rules have nothing more to say.
+    Scalars,
+    Rewritten,
+}
 
 struct Legalizer<'a> {
     f: &'a mut Function,
@@ -37,6 +46,8 @@ struct Legalizer<'a> {
     copies: Vec<Inst>,
     /// What may be dead by the end.
     leftovers: Vec<Inst>,
+    /// Those of the instruction that is being made.
+    operands: Vec<Operand>,
 }
 
 impl Rules {
@@ -48,26 +59,33 @@ impl Rules {
         let flow = f.flow();
         let blocks =
             flow.reverse_post_order().iter().copied().chain(f.blocks().filter(|&block| !flow.is_reachable(block)));
-        let with_vectors = blocks.flat_map(|block| f.insts(block)).filter(|&inst| Query::of(inst).is_some());
-        let mut pending: Vec<(Inst, u8)> = with_vectors.map(|inst| (inst.id(), 0)).collect();
+        let mut pending: Vec<(Inst, u8)> = Vec::with_capacity(f.inst_count());
+        for block in blocks {
+            pending.extend(f.insts(block).filter(|&inst| Query::of(inst).is_some()).map(|inst| (inst.id(), 0)));
+        }
+        if pending.is_empty() {
+            return Ok(0);
+        }
         pending.reverse();
 
         let mut legalizer = Legalizer {
+            known: pieces::Known::with_room(f.vreg_count(), pending.len()),
             f,
-            known: pieces::Known::default(),
             open_phis: Vec::new(),
             copies: Vec::new(),
-            leftovers: Vec::new(),
+            leftovers: Vec::with_capacity(pending.len() * 4),
+            operands: Vec::with_capacity(2 * pieces::USUAL_COUNT),
         };
         let mut rewritten = 0;
         loop {
             // A phi's inputs are split last, since some of them come after it.
             let (first_new, generation) = if let Some((inst, generation)) = pending.pop() {
                 let first_new = legalizer.f.inst_count();
-                if !self.rewrite(&mut legalizer, inst, generation)? {
+                let outcome = self.rewrite(&mut legalizer, inst, generation)?;
+                rewritten += u64::from(outcome != Outcome::Legal);
+                if outcome != Outcome::Rewritten {
                     continue;
                 }
-                rewritten += 1;
                 pending.push((inst, generation + 1));
                 (first_new, generation)
             } else if let Some(phi) = legalizer.open_phis.pop() {
@@ -87,29 +105,36 @@ impl Rules {
         legalizer.finish().map(|()| rewritten)
     }
 
-    /// Returns whether it changed the instruction.
-    fn rewrite(&self, legalizer: &mut Legalizer, id: Inst, generation: u8) -> Result<bool> {
+    fn rewrite(&self, legalizer: &mut Legalizer, id: Inst, generation: u8) -> Result<Outcome> {
         let inst = legalizer.f.inst(id);
-        let Some(query) = Query::of(inst) else { return Ok(false) };
-        let Some((name, action)) = self.first_match(&query) else { return Ok(false) };
+        let Some(query) = Query::of(inst) else { return Ok(Outcome::Legal) };
+        let Some((name, action)) = self.first_match(&query) else { return Ok(Outcome::Legal) };
         let refusal =
             |why: &str, f: &Function| Err(Error::new(format_args!("the rule `{name}` {why} `{}`", f.inst(id))));
         if generation >= MAX_GENERATIONS {
             return refusal("is part of a loop of rules, which never finishes with", legalizer.f);
         }
         let (ty, opcode) = (query.ty(), query.opcode());
-        let done = match *action {
-            Action::Legal => return Ok(false),
-            Action::Custom(ref rewrite) => rewrite(legalizer.f, id).map(|()| true)?,
+        let width = match *action {
+            Action::Scalarize => Some(1),
+            Action::Split(lanes) => Some(lanes.max(1)),
+            Action::SplitToBits(bits) => Some(query.lanes_within(bits)),
+            _ => None,
+        };
+        let done = match (action, width) {
+            (Action::Custom(rewrite), _) => rewrite(legalizer.f, id).map(|()| true)?,
             _ if ty.is_scalable() => false,
-            Action::Widen(lanes) => {
+            (_, Some(width)) => legalizer.split(id, ty, width, generation)?,
+            (&Action::Widen(lanes), _) => {
                 query.is_lane_wise() && opcode != Opcode::G_PHI && legalizer.widen(id, ty.lanes, lanes)?
             }
-            Action::Scalarize => legalizer.split(id, ty, 1, generation)?,
-            Action::Split(lanes) => legalizer.split(id, ty, lanes.max(1), generation)?,
-            Action::SplitToBits(bits) => legalizer.split(id, ty, query.lanes_within(bits), generation)?,
+            _ => return Ok(Outcome::Legal),
         };
-        if done { Ok(true) } else { refusal("asks for something that cannot be done to", legalizer.f) }
+        match done {
+            true if width == Some(1) => Ok(Outcome::Scalars),
+            true => Ok(Outcome::Rewritten),
+            false => refusal("asks for something that cannot be done to", legalizer.f),
+        }
     }
 }
 
@@ -123,9 +148,7 @@ impl Legalizer<'_> {
             Opcode::G_SHUFFLE_VECTOR => self.split_shuffle(id).map(|()| true),
             Opcode::G_INSERT_VECTOR_ELT => self.split_insert(id),
             Opcode::G_EXTRACT_VECTOR_ELT => self.split_extract(id),
-            _ if Query::of(inst).is_some_and(|query| query.is_lane_wise()) => {
-                self.split_lane_wise(id, ty, width).map(|()| true)
-            }
+            _ if (Query { inst, ty }).is_lane_wise() => self.split_lane_wise(id, ty, width).map(|()| true),
             _ => Ok(false),
         }
     }

@@ -1,45 +1,63 @@
 //! Takes vectors apart and puts them together, without doing either twice.
 
 use super::Legalizer;
-use crate::{Builder, Draft, Error, Result};
+use crate::{At, Builder, Draft, Error, Result};
 use mirplug_abi::{Inst, Opcode, Operand, Type, VReg};
 use smallvec::SmallVec;
+use std::ops::Range;
 
-pub(super) type Pieces = SmallVec<[VReg; 16]>;
+/// Few vectors are cut into more pieces than this.
+pub(super) const USUAL_COUNT: usize = 16;
+
+pub(super) type Pieces = SmallVec<[VReg; USUAL_COUNT]>;
 
 /// The ways in which each vector has been cut so far.
-#[derive(Default)]
 pub(super) struct Known {
     /// For each register, one more than the index of its latest cut.
     latest: Vec<u32>,
     cuts: Vec<Cut>,
-    pieces: Vec<VReg>,
+    /// The pieces of all cuts. A range of them is cheaper to pass around than a copy.
+    pub pieces: Vec<VReg>,
 }
 
 struct Cut {
     width: u16,
-    pieces: std::ops::Range<usize>,
+    pieces: Range<usize>,
     earlier: u32,
 }
 
 impl Known {
-    fn get(&self, vector: VReg, width: u16) -> Option<&[VReg]> {
-        let cut_at = |link: u32| self.cuts.get((link as usize).checked_sub(1)?);
-        let mut cuts = std::iter::successors(cut_at(*self.latest.get(vector.index())?), |cut| cut_at(cut.earlier));
-        cuts.find(|cut| cut.width == width).map(|cut| &self.pieces[cut.pieces.clone()])
+    pub fn with_room(vregs: usize, cuts: usize) -> Self {
+        Self { latest: vec![0; vregs], cuts: Vec::with_capacity(cuts), pieces: Vec::with_capacity(cuts * USUAL_COUNT) }
     }
 
-    fn set(&mut self, vector: VReg, width: u16, pieces: &[VReg]) {
-        self.latest.resize(self.latest.len().max(vector.index() + 1), 0);
-        let earlier = std::mem::replace(&mut self.latest[vector.index()], self.cuts.len() as u32 + 1);
-        self.cuts.push(Cut { width, pieces: self.pieces.len()..self.pieces.len() + pieces.len(), earlier });
+    #[inline]
+    fn get(&self, vector: VReg, width: u16) -> Option<Range<usize>> {
+        let cut_at = |link: u32| self.cuts.get((link as usize).checked_sub(1)?);
+        let mut cut = cut_at(*self.latest.get(vector.index())?)?;
+        while cut.width != width {
+            cut = cut_at(cut.earlier)?;
+        }
+        Some(cut.pieces.clone())
+    }
+
+    pub fn keep(&mut self, pieces: &[VReg]) -> Range<usize> {
         self.pieces.extend_from_slice(pieces);
+        self.pieces.len() - pieces.len()..self.pieces.len()
+    }
+
+    fn set(&mut self, vector: VReg, width: u16, pieces: Range<usize>) {
+        if vector.index() >= self.latest.len() {
+            self.latest.resize(vector.index() + 1, 0);
+        }
+        let earlier = std::mem::replace(&mut self.latest[vector.index()], self.cuts.len() as u32 + 1);
+        self.cuts.push(Cut { width, pieces, earlier });
     }
 }
 
 /// The type of each piece of `ty`. A piece of one lane is a scalar.
 pub(super) fn piece_types(ty: Type, width: u16) -> impl Iterator<Item = Type> + Clone {
-    (0..ty.lanes).step_by(width.into()).map(move |start| match width.min(ty.lanes - start) {
+    (0..ty.lanes.div_ceil(width)).map(move |piece| match width.min(ty.lanes - piece * width) {
         1 => ty.element(),
         lanes => ty.with_lanes(lanes),
     })
@@ -48,20 +66,27 @@ pub(super) fn piece_types(ty: Type, width: u16) -> impl Iterator<Item = Type> + 
 impl Legalizer<'_> {
     /// `vector` in pieces of `width` lanes, which are defined wherever it is. A scalar is its own one piece.
     pub(super) fn pieces(&mut self, vector: VReg, width: u16) -> Result<Pieces> {
-        let vector =
-            self.f.source(vector).filter(|def| def.results().len() == 1).and_then(|def| def.vreg(0)).unwrap_or(vector);
+        self.piece_range(vector, width).map(|range| Pieces::from_slice(&self.known.pieces[range]))
+    }
+
+    /// The same, as a place in [`Known::pieces`].
+    pub(super) fn piece_range(&mut self, vector: VReg, width: u16) -> Result<Range<usize>> {
+        let is_copy = self.f.def(vector).is_some_and(|def| def.opcode() == Opcode::COPY);
+        let source = if is_copy { self.f.source(vector).filter(|def| def.results().len() == 1) } else { None };
+        let vector = source.and_then(|def| def.vreg(0)).unwrap_or(vector);
         let ty = self.f.ty(vector);
         if !ty.is_vector() || (width >= ty.lanes && ty.lanes > 1) {
-            return Ok(SmallVec::from_slice(&[vector]));
+            return Ok(self.known.keep(&[vector]));
         } else if let Some(known) = self.known.get(vector, width) {
-            return Ok(SmallVec::from_slice(known));
+            return Ok(known);
         }
         let first_new = self.f.inst_count();
         let pieces = self.cut(vector, ty, width)?;
         self.leftovers.extend((first_new..self.f.inst_count()).map(|index| Inst(index as u32)));
         self.leftovers.extend(self.f.def(vector).map(|def| def.id()));
-        self.known.set(vector, width, &pieces);
-        Ok(pieces)
+        let range = self.known.keep(&pieces);
+        self.known.set(vector, width, range.clone());
+        Ok(range)
     }
 
     fn cut(&mut self, vector: VReg, ty: Type, width: u16) -> Result<Pieces> {
@@ -118,39 +143,49 @@ impl Legalizer<'_> {
         self.after_def(after)?.op(Opcode::G_BUILD_VECTOR, ty, lanes)
     }
 
-    /// The instruction that makes `vector` from its pieces. `builder` must come after them all.
-    pub(super) fn join(builder: &mut Builder, vector: VReg, pieces: &[VReg]) -> Result<Draft> {
-        let types: SmallVec<[Type; 16]> = pieces.iter().map(|&piece| builder.f.ty(piece)).collect();
-        let draft = |opcode, parts: &[VReg]| {
-            Draft::new(opcode).def(vector).operands(parts.iter().map(|&part| Operand::read(part)))
-        };
-        if types[..] == [builder.f.ty(vector)] {
-            return Ok(draft(Opcode::COPY, pieces));
-        } else if types.iter().all(|&ty| ty == types[0]) {
-            return Ok(draft(
-                if types[0].is_vector() { Opcode::G_CONCAT_VECTORS } else { Opcode::G_BUILD_VECTOR },
-                pieces,
-            ));
+    /// Leaves the operands of the instruction that makes `vector` from its pieces, and returns its opcode.
+    fn join(&mut self, before: Inst, vector: VReg, pieces: Range<usize>) -> Result<Opcode> {
+        let pieces = &self.known.pieces[pieces];
+        let first = self.f.ty(pieces[0]);
+        self.operands.clear();
+        self.operands.push(Operand::def(vector));
+        // Only the last piece can be shorter than the others.
+        if self.f.ty(pieces[pieces.len() - 1]) == first {
+            self.operands.extend(pieces.iter().map(|&piece| Operand::read(piece)));
+            return Ok(match first.is_vector() {
+                true if pieces.len() == 1 && first == self.f.ty(vector) => Opcode::COPY,
+                true => Opcode::G_CONCAT_VECTORS,
+                false => Opcode::G_BUILD_VECTOR,
+            });
         }
-        let mut lanes = Pieces::new();
-        for (&piece, ty) in pieces.iter().zip(types) {
-            if ty.is_vector() { lanes.extend(builder.lanes(piece)?) } else { lanes.push(piece) }
+        let mut builder = Builder::before(self.f, before);
+        for &piece in pieces {
+            if builder.f.ty(piece).is_vector() {
+                self.operands.extend(builder.lanes(piece)?.into_iter().map(Operand::read));
+            } else {
+                self.operands.push(Operand::read(piece));
+            }
         }
-        Ok(draft(Opcode::G_BUILD_VECTOR, &lanes))
+        Ok(Opcode::G_BUILD_VECTOR)
     }
 
-    /// Makes each result of `inst` from its pieces, in place of `inst`.
-    pub(super) fn redefine(&mut self, inst: Inst, width: u16, results: &[(VReg, Pieces)]) -> Result {
+    /// Makes the one result of `inst` from its pieces, in place of `inst`.
+    pub(super) fn redefine(&mut self, inst: Inst, width: u16, result: VReg, pieces: &[VReg]) -> Result {
+        let pieces = self.known.keep(pieces);
+        self.redefine_all(inst, width, &[(result, pieces)])
+    }
+
+    /// The same for any number of results, whose pieces have been kept.
+    pub(super) fn redefine_all(&mut self, inst: Inst, width: u16, results: &[(VReg, Range<usize>)]) -> Result {
         let first_new = self.f.inst_count();
-        let mut builder = Builder::before(self.f, inst);
         for (index, (vector, pieces)) in results.iter().enumerate() {
-            let draft = Self::join(&mut builder, *vector, pieces)?;
+            let opcode = self.join(inst, *vector, pieces.clone())?;
             if index + 1 < results.len() {
-                _ = builder.add(draft)?
+                self.f.insert(At::Before(inst), Draft::new(opcode).operands(self.operands.iter().copied()))?;
             } else {
-                builder.f.replace(inst, draft)?
+                self.f.replace_generic(inst, opcode, &self.operands)?;
             }
-            self.known.set(*vector, width, pieces);
+            self.known.set(*vector, width, pieces.clone());
         }
         self.leftovers.extend((first_new..self.f.inst_count()).map(|index| Inst(index as u32)).chain([inst]));
         Ok(())

@@ -26,12 +26,12 @@ pub enum Action {
 /// A generic instruction that has a vector in it.
 #[derive(Clone, Copy)]
 pub struct Query<'f> {
-    inst: InstRef<'f>,
-    ty: Type,
+    pub(super) inst: InstRef<'f>,
+    pub(super) ty: Type,
 }
 
 impl<'f> Query<'f> {
-    #[inline]
+    #[inline(always)]
     pub(super) fn of(inst: InstRef<'f>) -> Option<Self> {
         // What only gathers, scatters or names lanes is how the rules' results are written, and is always legal.
         let is_glue = matches!(
@@ -43,12 +43,11 @@ impl<'f> Query<'f> {
                 | Opcode::G_POISON
                 | Opcode::COPY
         );
-        let query = Self { inst, ty: Type::NONE };
-        let ty = query
-            .types()
-            .find(|ty| ty.is_vector())
-            .filter(|_| !is_glue && !inst.is_erased() && !inst.opcode().is_debug())?;
-        Some(Self { ty, ..query })
+        if is_glue || inst.is_erased() || inst.opcode().is_debug() {
+            return None;
+        }
+        let ty = Self { inst, ty: Type::NONE }.types().find(|ty| ty.is_vector())?;
+        Some(Self { inst, ty })
     }
 
     /// The instruction.
@@ -108,6 +107,9 @@ impl<'f> Query<'f> {
 
     /// How many lanes of its widest vector fit in `bits`; at least one.
     pub fn lanes_within(&self, bits: u32) -> u16 {
+        if bits == 0 {
+            return 1;
+        }
         let widest = self.types().filter(|ty| ty.is_vector()).map(|ty| self.lane_bits(ty)).max().unwrap_or(1);
         (bits / widest.max(1)).clamp(1, u16::MAX.into()) as u16
     }

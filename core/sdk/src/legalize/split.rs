@@ -2,9 +2,10 @@
 
 use super::Legalizer;
 use super::pieces::{Pieces, piece_types};
-use crate::{At, Builder, Draft, Result};
-use mirplug_abi::{Inst, InstFlags, Opcode, Operand, Reg, RegFlags, Type, VReg};
+use crate::{At, Builder, Draft, Error, Result};
+use mirplug_abi::{Array, Inst, InstFlags, InstSpec, Opcode, Operand, Position, Reg, RegFlags, Type, VReg};
 use smallvec::SmallVec;
+use std::ops::Range;
 
 /// A phi that has been split, while its pieces have no inputs yet.
 pub(super) struct OpenPhi {
@@ -16,32 +17,47 @@ pub(super) struct OpenPhi {
 }
 
 impl Legalizer<'_> {
+    #[inline(never)]
     pub(super) fn split_lane_wise(&mut self, id: Inst, ty: Type, width: u16) -> Result {
-        let mut draft = Draft::copy_of(self.f.inst(id));
-        // Each vector operand's index and pieces. The others are shared by all lanes.
-        let mut columns = SmallVec::<[(usize, Pieces); 4]>::new();
-        let mut results = SmallVec::<[(VReg, Pieces); 2]>::new();
-        for (index, operand) in draft.operands.iter().enumerate() {
+        // Each vector operand's index, and where its pieces start. The others are shared by all lanes.
+        let mut columns = SmallVec::<[(usize, usize); 4]>::new();
+        let mut results = SmallVec::<[(VReg, Range<usize>); 2]>::new();
+        for index in 0..self.f.inst(id).operands().len() {
+            let operand = self.f.inst(id).operands()[index];
             let Some(vreg) = operand.vreg().filter(|&vreg| self.f.ty(vreg).is_vector()) else { continue };
+            let pieces = if operand.is_def() { self.new_pieces(vreg, width)? } else { self.piece_range(vreg, width)? };
+            if pieces.len() < ty.lanes.div_ceil(width).into() {
+                return Err(Error::new(format_args!("the vectors of `{}` differ in length", self.f.inst(id))));
+            }
+            columns.push((index, pieces.start));
             if operand.is_def() {
-                let (own, bank) = (self.f.ty(vreg), self.f.bank(vreg));
-                let pieces: Pieces =
-                    piece_types(own, width).map(|piece| self.f.new_generic(piece, bank)).collect::<Result<_>>()?;
-                results.push((vreg, pieces.clone()));
-                columns.push((index, pieces));
-            } else {
-                columns.push((index, self.pieces(vreg, width)?));
+                results.push((vreg, pieces));
             }
         }
-        draft.operands.iter_mut().for_each(|operand| *operand = operand.without_flags(RegFlags::KILLED));
+        let whole = self.f.inst(id);
+        self.operands.clear();
+        self.operands.extend(whole.operands().iter().map(|operand| operand.without_flags(RegFlags::KILLED)));
+        let (at, accesses) = (Position { block: whole.block(), before: id }, whole.accesses().to_vec());
+        let (opcode, flags, debug_location) =
+            (whole.opcode(), whole.flags().without(InstFlags::BUNDLED), whole.debug_location());
+        let columns = columns.as_slice();
         for piece in 0..ty.lanes.div_ceil(width).into() {
-            for (index, pieces) in &columns {
-                draft.operands[*index].id = Reg::from(pieces[piece]).0;
+            for &(index, start) in columns {
+                self.operands[index].id = Reg::from(self.known.pieces[start + piece]).0;
             }
-            let inst = self.f.insert_complete(At::Before(id), &draft)?;
-            self.leftovers.push(inst);
+            let (operands, accesses) = (Array::new(&self.operands), Array::new(&accesses));
+            self.f.insert_spec(at, &InstSpec { operands, accesses, opcode, flags, debug_location })?;
         }
-        if results.is_empty() { self.f.erase(id) } else { self.redefine(id, width, &results) }
+        if results.is_empty() { self.f.erase(id) } else { self.redefine_all(id, width, &results) }
+    }
+
+    /// A new register for each piece of `vector`.
+    fn new_pieces(&mut self, vector: VReg, width: u16) -> Result<Range<usize>> {
+        let (start, bank) = (self.known.pieces.len(), self.f.bank(vector));
+        for piece in piece_types(self.f.ty(vector), width) {
+            self.known.pieces.push(self.f.new_generic(piece, bank)?);
+        }
+        Ok(start..self.known.pieces.len())
     }
 
     pub(super) fn widen(&mut self, id: Inst, from: u16, to: u16) -> Result<bool> {
@@ -74,11 +90,10 @@ impl Legalizer<'_> {
             };
         }
         self.f.insert(At::Before(id), draft)?;
-        let narrowed = results
-            .into_iter()
-            .map(|(result, wide)| Ok((result, Pieces::from_slice(&self.pieces(wide, 1)?[..from.into()]))));
+        let first_lanes = |lanes: Range<usize>| lanes.start..lanes.start + usize::from(from);
+        let narrowed = results.into_iter().map(|(result, wide)| Ok((result, first_lanes(self.piece_range(wide, 1)?))));
         let narrowed = narrowed.collect::<Result<Vec<_>>>()?;
-        self.redefine(id, 1, &narrowed).map(|()| true)
+        self.redefine_all(id, 1, &narrowed).map(|()| true)
     }
 
     pub(super) fn open_phi(&mut self, id: Inst, ty: Type, width: u16, generation: u8) -> Result {
@@ -94,7 +109,7 @@ impl Legalizer<'_> {
         self.f.replace(id, Draft::new(Opcode::G_IMPLICIT_DEF).operands(result.map(Operand::def)))?;
         self.f.relocate(id, At::End(block))?;
         self.f.relocate(id, At::Start(block))?;
-        self.redefine(id, width, result.map(|result| (result, values)).as_slice())
+        result.map_or(Ok(()), |result| self.redefine(id, width, result, &values))
     }
 
     /// Gives a phi's pieces their inputs, and returns its generation.
