@@ -4,6 +4,7 @@ use crate::scanner::{Scanner, unquote};
 use hashbrown::HashMap;
 use mirplug_ir::Loader;
 use mirplug_target::TargetSpec;
+use smallvec::SmallVec;
 use std::borrow::Cow;
 
 /// The words that may follow a function's attributes.
@@ -41,7 +42,7 @@ impl<'a> ModuleTargets<'a> {
             let name = unquote(s.symbol().ok()?);
             self.functions.insert(name, (&s.text[start..], s.at - start));
         } else if s.eat_word("attributes") && s.eat(b'#') {
-            self.groups.insert(s.unsigned().ok()?, s.take_line());
+            self.groups.insert(s.unsigned().ok()?, s.take_line().trim_matches([' ', '=', '{', '}']));
         } else if s.eat_word("target") {
             let value = if s.eat_word("triple") {
                 &mut self.triple
@@ -65,7 +66,7 @@ impl<'a> ModuleTargets<'a> {
     /// As in llc: the flags' triple wins, the function's CPU wins, and the flags' features come last.
     pub fn spec_for(&self, function: &str, flags: &TargetSpec) -> TargetSpec {
         let triple = if flags.triple.is_empty() { self.triple } else { &flags.triple };
-        let own = |key| self.attribute(function, key).filter(|_| !triple.starts_with("nvptx"));
+        let own = |key| if triple.starts_with("nvptx") { None } else { self.attribute(function, key) };
         let features = [own("\"target-features\"").unwrap_or_default(), &flags.features].join(",");
         let spec = TargetSpec::new(triple, own("\"target-cpu\"").unwrap_or(&flags.cpu), features.trim_matches(','));
         TargetSpec { descriptions: flags.descriptions.clone(), ..spec }
@@ -75,17 +76,20 @@ impl<'a> ModuleTargets<'a> {
     pub fn describe(&self, f: &mut Loader) {
         f.set_data_layout(self.data_layout);
         if let Some((signature, rest)) = self.declaration(f.name()) {
-            let inline = rest.split_inclusive(' ').take_while(|word| {
-                !word.starts_with(['!', '{'])
-                    && !AFTER_ATTRIBUTES.contains(&word.split([' ', '(']).next().unwrap_or_default())
-            });
-            let inline: String = inline
-                .filter(|word| {
-                    !word.starts_with('#') && !word.contains("unnamed_addr") && !word.starts_with("addrspace(")
-                })
-                .collect();
-            let groups = self.groups_named_in(rest).map(|group| group.trim_matches([' ', '=', '{', '}']));
-            let parts: Vec<&str> =
+            let mut inline = String::new();
+            for word in rest.split_inclusive(' ') {
+                let keyword = &word[..word.bytes().position(|byte| byte == b' ' || byte == b'(').unwrap_or(word.len())];
+                if word.starts_with(['!', '{']) || AFTER_ATTRIBUTES.contains(&keyword) {
+                    break;
+                } else if !word.starts_with('#')
+                    && !keyword.ends_with("unnamed_addr")
+                    && !word.starts_with("addrspace(")
+                {
+                    inline.push_str(word);
+                }
+            }
+            let groups = self.groups_named_in(rest);
+            let parts: SmallVec<[&str; 4]> =
                 std::iter::once(inline.trim()).chain(groups).filter(|part| !part.is_empty()).collect();
             f.set_declaration(signature, parts.join(" "));
         }
@@ -104,8 +108,8 @@ impl<'a> ModuleTargets<'a> {
     }
 
     fn groups_named_in(&self, line: &str) -> impl Iterator<Item = &'a str> {
-        line.split('#').skip(1).filter_map(|after_mark| {
-            let digits = after_mark.split(|c: char| !c.is_ascii_digit()).next()?;
+        memchr::memchr_iter(b'#', line.as_bytes()).filter_map(move |mark| {
+            let digits = Scanner::new(line, mark + 1..line.len()).take_while(|byte| byte.is_ascii_digit());
             self.groups.get(&digits.parse::<u32>().ok()?).copied()
         })
     }

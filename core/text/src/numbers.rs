@@ -19,7 +19,8 @@ pub(crate) fn integer(s: &mut Scanner, f: &mut Loader, bits: u32) -> Result<Oper
     let narrow = match text {
         "true" if bits == 1 => Some(1),
         "false" if bits == 1 => Some(0),
-        _ => text.parse::<i128>().ok().filter(|_| bits <= 64),
+        _ if bits > 64 => None,
+        _ => text.parse::<i64>().map(i128::from).or_else(|_| text.parse()).ok(),
     };
     if let Some(value) = narrow {
         let fits = (-(1 << (bits - 1))..1 << bits).contains(&value);

@@ -4,7 +4,7 @@ use super::Declarations;
 use crate::attributes::ModuleTargets;
 use crate::diagnostic::fail;
 use crate::output::Output;
-use crate::scanner::{Scanner, unquote};
+use crate::scanner::{Charset, Scanner, unquote};
 use crate::{Result, globals};
 use hashbrown::HashMap;
 use mirplug_ir::Globals;
@@ -129,26 +129,32 @@ impl<'a> File<'a> {
 fn find_body(s: Scanner) -> Result<Definition> {
     let unclosed = || fail(s.at, "this function's body is never closed");
     let Some(name) = marks(s, s.at, [b'@'; 3]).next() else { return s.expected("a function's name") };
-    let (mut parentheses, mut body) = (0_isize, None);
-    for at in marks(s, name, *b"(){") {
-        match s.text.as_bytes()[at] {
-            b'(' => parentheses += 1,
-            b')' => parentheses -= 1,
-            // A brace may also open attached metadata.
-            _ if parentheses == 0 && !s.text[..at].ends_with('!') => {
-                body = Some(at + 1);
-                break;
-            }
-            _ => {}
-        }
-    }
-    let Some(body) = body else { return unclosed() };
+    let Some(body) = find_opening(s, name) else { return unclosed() };
     let mut depth = 1_usize;
     let end = marks(s, body, *b"{}}").find(|&at| {
         depth = if s.text.as_bytes()[at] == b'{' { depth + 1 } else { depth - 1 };
         depth == 0
     });
     end.map_or_else(unclosed, |end| Ok(Definition { name, body, end }))
+}
+
+/// The offset just after the first brace outside parentheses that opens no metadata.
+fn find_opening(mut s: Scanner, name: usize) -> Option<usize> {
+    static DULL: Charset = Charset::all_but(b"(){\";");
+    let mut parentheses = 0_isize;
+    s.at = name;
+    loop {
+        s.take(&DULL);
+        match s.rest().first()? {
+            b'(' => parentheses += 1,
+            b')' => parentheses -= 1,
+            b'"' => s.at += 1 + memchr::memchr2(b'"', b'\n', &s.rest()[1..])?,
+            b';' => s.at += memchr::memchr(b'\n', s.rest())?,
+            _ if parentheses == 0 && !s.text[..s.at].ends_with('!') => return Some(s.at + 1),
+            _ => {}
+        }
+        s.at += 1;
+    }
 }
 
 /// The offsets of these bytes from `start` on, outside strings and comments.

@@ -11,11 +11,15 @@ use mirplug_abi::{Form, InstFlags, MemoryAccess, MemoryFlags, Name, Opcode, Oper
 use smallvec::SmallVec;
 
 #[rustfmt::skip]
-const STARTS_CONSTANT: [&str; 27] = [
-    "true", "false", "null", "none", "undef", "poison", "zeroinitializer", "splat", "c", "asm", "getelementptr",
-    "bitcast", "ptrtoint", "ptrtoaddr", "inttoptr", "addrspacecast", "trunc", "add", "sub", "xor", "extractelement",
-    "insertelement", "shufflevector", "blockaddress", "dso_local_equivalent", "no_cfi", "ptrauth",
-];
+fn starts_constant(word: &str) -> bool {
+    word.starts_with("u0x") || matches!(word,
+        "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" | "splat" | "c" | "asm"
+        | "getelementptr" | "bitcast" | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "addrspacecast" | "trunc" | "add"
+        | "sub" | "xor" | "extractelement" | "insertelement" | "shufflevector" | "blockaddress"
+        | "dso_local_equivalent" | "no_cfi" | "ptrauth")
+}
+
+const USUAL_TEXT_BYTES: usize = 200;
 
 /// An instruction's text so far, and the offset up to which it has been copied.
 struct Template {
@@ -36,6 +40,7 @@ impl<'a> FunctionReader<'a> {
     }
 
     /// A type, and for an aggregate the start of a template that yields one.
+    #[inline(always)]
     pub(super) fn shape_and_layout(&mut self) -> Result<(Shape, String)> {
         let start = self.lex.at();
         let shape = self.shape()?;
@@ -49,19 +54,35 @@ impl<'a> FunctionReader<'a> {
     }
 
     /// Skips the attributes before a type or a value, and returns them.
+    #[inline(always)]
     pub(super) fn skip_attributes(&mut self) -> Result<&'a str> {
+        if matches!(self.lex.peek(), b'a'..=b'z' | b'"') { self.skip_any_attributes() } else { Ok("") }
+    }
+
+    fn skip_any_attributes(&mut self) -> Result<&'a str> {
         let start = self.lex.at();
         while self.lex.peek().is_ascii_lowercase() || self.lex.peek() == b'"' {
             let word = self.lex.s.peek_word();
-            if starts_type(word) || STARTS_CONSTANT.contains(&word) || word.starts_with("u0x") {
+            if starts_type(word) || starts_constant(word) {
                 break;
             }
-            self.lex.skip_item()?;
+            if word.is_empty() {
+                self.lex.skip_item()?
+            } else {
+                self.lex.token(|s| s.at += word.len())
+            }
             if self.lex.eat(b'=') || self.lex.peek() == b'(' || word == "align" || word == "cc" {
                 self.lex.skip_item()?;
             }
         }
         Ok(self.lex.since(start))
+    }
+
+    fn template(&mut self, start: usize) -> Template {
+        let mut text = std::mem::take(&mut self.spare_text);
+        text.clear();
+        text.reserve(USUAL_TEXT_BYTES);
+        Template { text, copied: start }
     }
 
     fn copy_text(&self, template: &mut Template, up_to: usize) {
@@ -101,14 +122,20 @@ impl<'a> FunctionReader<'a> {
     fn complete_text(&mut self, opcode: Opcode, layout: &str, mut template: Template) -> Result {
         self.copy_text(&mut template, self.lex.end);
         let attachments = self.attachments()?;
-        self.push_text(&[layout, &template.text, &attachments.others].concat());
+        if !layout.is_empty() {
+            template.text.insert_str(0, layout);
+        }
+        template.text.push_str(&attachments.others);
+        self.push_text(&template.text);
+        self.spare_text = template.text;
         self.inputs.rotate_right(1);
         self.emit(opcode, &[], attachments.debug_location);
         Ok(())
     }
 
+    #[inline(never)]
     pub(super) fn debug_record(&mut self) -> Result {
-        let mut template = Template { text: String::new(), copied: self.lex.at() };
+        let mut template = self.template(self.lex.at());
         if !self.lex.s.eat_str("#dbg_") {
             return self.lex.s.expected("an instruction or a debug record");
         }
@@ -120,8 +147,9 @@ impl<'a> FunctionReader<'a> {
         self.complete_text(Opcode::DBG_RECORD, "", template)
     }
 
+    #[inline(never)]
     pub(super) fn kept_as_text(&mut self, keyword: &str, start: usize) -> Result {
-        let mut template = Template { text: String::new(), copied: start };
+        let mut template = self.template(start);
         let mut result = None;
         self.lex.eat_word("volatile");
         let opcode = match keyword {
@@ -182,14 +210,13 @@ impl<'a> FunctionReader<'a> {
         self.complete_text(Opcode::G_ALLOCA, "", template)
     }
 
-    pub(super) fn call(&mut self) -> Result {
-        let start = self.lex.at();
-        let mut template = Template { text: String::new(), copied: start };
-        let first = self.lex.word();
+    #[inline(never)]
+    pub(super) fn call(&mut self, first: &str, start: usize) -> Result {
+        let mut template = self.template(start);
         let tail = if first.ends_with("tail") { self.lex.expect_word("call").map(|()| first)? } else { "" };
         self.read_flags();
         let result_attributes = self.skip_attributes()?;
-        let is_void = self.lex.s.peek_word() == "void";
+        let is_void = { self.lex.s }.eat_exactly(b"void");
         let (shape, layout) = self.shape_and_layout()?;
         if self.lex.peek() == b'(' {
             self.lex.skip_item()?;
@@ -216,8 +243,9 @@ impl<'a> FunctionReader<'a> {
             template.copied = self.lex.end;
             return self.complete_text(Opcode::G_INVOKE, &layout, template);
         }
+        let name = base_name(callee);
         let Some((opcode, access)) =
-            self.as_operation(callee, &arguments).filter(|_| !has_bundles && first != "musttail")
+            self.as_operation(name, &arguments).filter(|_| !has_bundles && first != "musttail")
         else {
             return self.complete_text(
                 if callee.starts_with("llvm.dbg.") { Opcode::DBG_RECORD } else { Opcode::G_CALL },
@@ -225,15 +253,21 @@ impl<'a> FunctionReader<'a> {
                 template,
             );
         };
-        let (opcode, accesses) = (self.reshape_for(opcode, callee, &arguments), access.as_slice());
+        let (opcode, accesses) = (self.reshape_for(opcode, name, &arguments), access.as_slice());
         let attachments = self.attachments()?;
         let inst = self.emit(opcode, accesses, attachments.debug_location);
         let parts =
             [tail, result_attributes, callee].into_iter().chain(arguments.iter().map(|argument| argument.attributes));
         template.text.clear();
-        parts.for_each(|part| template.text.extend([part, NOTE_SEPARATOR.encode_utf8(&mut [0; 4])]));
+        parts.for_each(|part| {
+            if !part.is_empty() {
+                template.text.push_str(part);
+            }
+            template.text.push(NOTE_SEPARATOR);
+        });
         template.text.extend([suffix, &attachments.others]);
         self.f.set_ir_note(inst, &template.text);
+        self.spare_text = template.text;
         Ok(())
     }
 
@@ -300,8 +334,7 @@ impl<'a> FunctionReader<'a> {
     }
 
     /// The opcode for a call of an intrinsic that has a row, if the call has that row's shape.
-    fn as_operation(&self, callee: &str, arguments: &[Argument]) -> Option<(Opcode, Option<MemoryAccess>)> {
-        let name = base_name(callee);
+    fn as_operation(&self, name: &str, arguments: &[Argument]) -> Option<(Opcode, Option<MemoryAccess>)> {
         let registers = arguments.iter().filter(|argument| argument.metadata.is_none()).count();
         let short_name = name.strip_prefix("llvm.").filter(|_| self.inputs.len() == 1 + registers)?;
         if let Some(&opcode) = SPELLED.intrinsics.get(short_name) {
@@ -343,9 +376,10 @@ impl<'a> FunctionReader<'a> {
     }
 
     /// Turns a call's inputs into those of the operation that [`Self::as_operation`] found.
-    fn reshape_for(&mut self, opcode: Opcode, callee: &str, arguments: &[Argument]) -> Opcode {
-        let name = base_name(callee);
-        if let Some(row) = self.operations.of_intrinsic(name).filter(|_| SPELLED.of(opcode).is_none()) {
+    fn reshape_for(&mut self, opcode: Opcode, name: &str, arguments: &[Argument]) -> Opcode {
+        if SPELLED.of(opcode).is_none()
+            && let Some(row) = self.operations.of_intrinsic(name)
+        {
             self.inputs[0] = Operand::new(OperandKind::INTRINSIC, self.f.intern(name).0, 0);
             for (index, (place, argument)) in (1..).zip(row.places[self.results.len()..].iter().zip(arguments)) {
                 if let Some(text) = argument.metadata {
@@ -382,14 +416,22 @@ impl<'a> FunctionReader<'a> {
 
 /// An intrinsic's name without the types at its end.
 fn base_name(mut name: &str) -> &str {
-    let is_type = |part: &str| {
-        let lane = part.strip_prefix("nx").unwrap_or(part);
-        let lane = lane.strip_prefix('v').map_or(lane, |rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
-        let size = ["i", "f", "p", "bf", "ppcf"].iter().filter_map(|kind| lane.strip_prefix(kind));
-        size.into_iter().any(|digits| digits.starts_with(|c: char| c.is_ascii_digit()))
+    let is_type = |part: &[u8]| {
+        let mut lane = part.strip_prefix(b"nx").unwrap_or(part);
+        if let [b'v', rest @ ..] = lane {
+            lane = &rest[rest.iter().take_while(|byte| byte.is_ascii_digit()).count()..];
+        }
+        matches!(
+            lane,
+            [b'i' | b'f' | b'p', b'0'..=b'9', ..]
+                | [b'b', b'f', b'0'..=b'9', ..]
+                | [b'p', b'p', b'c', b'f', b'0'..=b'9', ..]
+        )
     };
-    while let Some((rest, _)) = name.rsplit_once('.').filter(|(_, last)| is_type(last)) {
-        name = rest;
+    while let Some(dot) = name.bytes().rposition(|byte| byte == b'.')
+        && is_type(&name.as_bytes()[dot + 1..])
+    {
+        name = &name[..dot];
     }
     name
 }

@@ -22,9 +22,10 @@ impl FunctionReader<'_> {
         self.block_reference().map(Operand::block)
     }
 
+    #[inline(never)]
     pub(super) fn branch(&mut self) -> Result {
         let mut taken = None;
-        if self.lex.s.peek_word() != "label" {
+        if !{ self.lex.s }.eat_exactly(b"label") {
             self.typed_leaf().and_then(|_| self.lex.expect(b','))?;
             taken = Some(self.destination()?);
             self.lex.expect(b',')?;
@@ -40,6 +41,7 @@ impl FunctionReader<'_> {
         self.complete(Opcode::G_BR).map(drop)
     }
 
+    #[inline(never)]
     pub(super) fn switch(&mut self) -> Result {
         let ty = self.typed_leaf()?;
         self.lex.expect(b',')?;
@@ -57,17 +59,17 @@ impl FunctionReader<'_> {
     }
 
     /// LLVM IR has an entry for each edge, and MIR one for each predecessor.
+    #[inline(never)]
     pub(super) fn phi(&mut self) -> Result {
         self.read_flags();
         let shape = self.shape()?;
         let width = shape.leaf_count() + 1;
-        let mut seen = hashbrown::HashSet::new();
         let mut more = self.lex.peek() == b'[';
         while more {
             let start = self.inputs.len();
             self.lex.expect(b'[').and_then(|()| self.value(&shape)).and_then(|()| self.lex.expect(b','))?;
             let from = self.block_reference()?;
-            if seen.insert(from) {
+            if std::mem::replace(&mut self.last_phis[from.index()], self.origin) != self.origin {
                 self.inputs.push(Operand::block(from))
             } else {
                 self.inputs.truncate(start)

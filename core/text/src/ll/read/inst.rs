@@ -1,12 +1,13 @@
 //! One instruction, and those that only compute.
 
 use super::types::Shape;
-use super::{FunctionReader, unsupported};
+use super::values::local_number;
+use super::{FunctionReader, Label, unsupported};
 use crate::Result;
 use crate::diagnostic::fail;
 use crate::ll::spellings::{FAST, SPELLED, Syntax};
 use crate::scanner::Scanner;
-use mirplug_abi::{FloatPredicate, Inst, InstFlags, IntPredicate, Name, Opcode, Operand, OperandKind, Type};
+use mirplug_abi::{FloatPredicate, Inst, InstFlags, IntPredicate, Name, Opcode, Operand, OperandKind, Type, VReg};
 use mirplug_target::did_you_mean;
 
 const UNSUPPORTED: [&str; 7] =
@@ -34,19 +35,19 @@ pub(super) struct Attachments {
 impl FunctionReader<'_> {
     pub(super) fn instruction(&mut self) -> Result {
         (self.origin, self.flags) = (self.lex.at(), InstFlags::NONE);
-        if self.lex.s.eat(b'%') {
+        if let Some((number, [b' ', b'=', rest @ ..])) = local_number(self.lex.s.rest()) {
+            self.result_label = Some(Label::Number(number));
+            self.lex.token(|s| s.at = s.text.len() - rest.len());
+        } else if self.lex.s.eat(b'%') {
             self.result_label = Some(self.label()?);
             self.lex.expect(b'=')?;
         } else if self.lex.peek() == b'#' {
             return self.debug_record();
         }
-        let before = self.lex;
+        let start = self.lex.at();
         let keyword = self.lex.word();
         match keyword {
-            "call" | "tail" | "musttail" | "notail" | "invoke" => {
-                self.lex = before;
-                self.call()?;
-            }
+            "call" | "tail" | "musttail" | "notail" | "invoke" => self.call(keyword, start)?,
             "icmp" | "fcmp" => self.compare(keyword == "icmp")?,
             "br" => self.branch()?,
             "phi" => self.phi()?,
@@ -54,24 +55,25 @@ impl FunctionReader<'_> {
             "shufflevector" => self.shuffle()?,
             "extractvalue" | "insertvalue" => self.field_access(keyword == "insertvalue")?,
             "getelementptr" => self.element_pointer()?,
-            "load" | "store" | "atomicrmw" | "cmpxchg" => self.access(keyword, before.at())?,
+            "load" | "store" | "atomicrmw" | "cmpxchg" => self.access(keyword, start)?,
             "ret" | "unreachable" | "alloca" | "fence" | "landingpad" | "resume" | "va_arg" | "ptrtoaddr" => {
-                self.kept_as_text(keyword, before.at())?
+                self.kept_as_text(keyword, start)?
             }
             _ => match SPELLED.instructions.get(keyword) {
                 Some(&(opcode, syntax)) => self.computation(opcode, syntax)?,
                 None if UNSUPPORTED.contains(&keyword) || keyword == "uselistorder" => {
-                    return unsupported(before.at(), &format!("`{keyword}`"));
+                    return unsupported(start, &format!("`{keyword}`"));
                 }
                 None => {
                     let hint = did_you_mean(keyword, SPELLED.instructions.keys().copied().chain(OTHER_KEYWORDS));
-                    let is_label = self.lex.peek() == b':' || before.s.is_done();
+                    let before = Scanner { at: start, ..self.lex.s };
+                    let is_label = self.lex.peek() == b':' || before.is_done();
                     return if is_label {
-                        fail(before.at(), "the block before this has no terminator")
+                        fail(start, "the block before this has no terminator")
                     } else if keyword.is_empty() {
-                        before.s.expected("an instruction")
+                        before.expected("an instruction")
                     } else {
-                        fail(before.at(), format!("there is no instruction `{keyword}`{hint}"))
+                        fail(start, format!("there is no instruction `{keyword}`{hint}"))
                     };
                 }
             },
@@ -79,14 +81,25 @@ impl FunctionReader<'_> {
         self.result_label.take().map_or(Ok(()), |_| fail(self.origin, "this instruction has no result to name"))
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn read_flags(&mut self) {
-        // A type follows, and no flag starts as the common types do.
-        while !matches!((self.lex.peek(), self.lex.s.peek_at(1)), (b'<', _) | (b'i', b'0'..=b'9')) {
+        if self.may_be_flag() {
+            self.read_any_flags();
+        }
+    }
+
+    /// A type follows the flags, and none of them starts as the common types do.
+    #[inline(always)]
+    fn may_be_flag(&self) -> bool {
+        !matches!(self.lex.s.rest(), [b'<' | b'p', ..] | [b'i', b'0'..=b'9', ..] | [b'f', b'l', ..] | [b'd', b'o', ..])
+    }
+
+    fn read_any_flags(&mut self) {
+        while self.may_be_flag() {
             let word = self.lex.s.peek_word();
             let Some(flag) = (if word == "fast" { Some(FAST) } else { InstFlags::named(word) }) else { return };
             self.flags |= flag;
-            self.lex.word();
+            self.lex.token(|s| s.at += word.len());
         }
     }
 
@@ -109,8 +122,16 @@ impl FunctionReader<'_> {
     }
 
     /// Reads the attachments, and appends the instruction.
-    #[inline]
+    #[inline(always)]
     pub(super) fn complete(&mut self, opcode: Opcode) -> Result<Inst> {
+        if self.lex.peek() == b',' {
+            self.complete_with_attachments(opcode)
+        } else {
+            Ok(self.emit(opcode, &[], Name::NONE))
+        }
+    }
+
+    fn complete_with_attachments(&mut self, opcode: Opcode) -> Result<Inst> {
         let Attachments { debug_location, others } = self.attachments()?;
         let inst = self.emit(opcode, &[], debug_location);
         if !others.is_empty() {
@@ -135,6 +156,7 @@ impl FunctionReader<'_> {
         Ok(())
     }
 
+    #[inline(never)]
     fn computation(&mut self, opcode: Opcode, syntax: Syntax) -> Result {
         self.read_flags();
         if opcode == Opcode::G_SELECT || opcode == Opcode::G_FREEZE {
@@ -154,6 +176,7 @@ impl FunctionReader<'_> {
         self.complete(opcode).map(drop)
     }
 
+    #[inline(never)]
     fn select_or_freeze(&mut self, opcode: Opcode) -> Result {
         let is_select = opcode == Opcode::G_SELECT;
         if is_select {
@@ -174,6 +197,7 @@ impl FunctionReader<'_> {
         }
     }
 
+    #[inline(never)]
     fn compare(&mut self, is_integer: bool) -> Result {
         self.read_flags();
         let word = self.lex.s.peek_word();
@@ -182,7 +206,7 @@ impl FunctionReader<'_> {
             false => (Opcode::G_FCMP, OperandKind::FLOAT_PREDICATE, FloatPredicate::named(word).map(|found| found.0)),
         };
         let Some(predicate) = predicate else { return self.lex.s.expected("a predicate") };
-        self.lex.word();
+        self.lex.token(|s| s.at += word.len());
         self.inputs.push(Operand::new(kind, 0, predicate.into()));
         let ty = self.typed_leaf()?;
         self.lex.expect(b',').and_then(|()| self.leaf(ty))?;
@@ -190,33 +214,40 @@ impl FunctionReader<'_> {
         self.complete(opcode).map(drop)
     }
 
+    #[inline(never)]
     fn shuffle(&mut self) -> Result {
         let source = self.typed_leaf()?;
         self.lex.expect(b',').and_then(|()| self.typed_leaf()).and_then(|_| self.lex.expect(b','))?;
         let mask_type = self.leaf_type()?;
         let at = self.lex.at();
         let mask = self.constant(mask_type)?;
-        let lane_of = |def: Inst| match self.f.inst(def).opcode {
-            Opcode::G_CONSTANT => Some(self.f.operands(def)[1].value.to_string()),
-            Opcode::G_POISON | Opcode::G_IMPLICIT_DEF => Some("undef".to_owned()),
-            _ => None,
-        };
-        let def = self.f.def(mask).expect("a constant has one definition");
-        let mut lanes: Option<Vec<_>> = match self.f.operands(def) {
-            [_] => lane_of(def).map(|lane| vec![lane]),
-            [_, lanes @ ..] => lanes.iter().map(|lane| lane_of(self.f.def(lane.vreg()?)?)).collect(),
-            [] => None,
-        };
-        if let Some(lanes) = lanes.as_mut().filter(|lanes| lanes.len() == 1) {
-            lanes.resize(mask_type.lane_count(), lanes[0].clone());
-        }
-        let Some(lanes) = lanes else { return fail(at, "a shuffle's mask is made of plain numbers") };
-        self.inputs.push(Operand::new(OperandKind::SHUFFLE_MASK, self.f.intern(&lanes.join(", ")).0, 0));
+        let Some(lanes) = self.mask_text(mask) else { return fail(at, "a shuffle's mask is made of plain numbers") };
+        self.inputs.push(Operand::new(OperandKind::SHUFFLE_MASK, self.f.intern(&lanes).0, 0));
         self.define(&[mask_type.with_element(source)])?;
         self.complete(Opcode::G_SHUFFLE_VECTOR).map(drop)
     }
 
+    /// A constant's lanes, as `shufflemask` lists them.
+    fn mask_text(&self, mask: VReg) -> Option<String> {
+        let (f, mut text) = (&self.f, String::new());
+        let whole = f.operands(f.def(mask)?);
+        // One operand, or a constant that has none, stands for all lanes.
+        let lanes = if whole.len() == 1 { whole } else { &whole[1..] };
+        let count = if lanes.len() == 1 { f.vreg(mask).ty.lane_count() } else { lanes.len() };
+        for lane in lanes.iter().cycle().take(count) {
+            let def = f.def(lane.vreg()?)?;
+            text.push_str(if text.is_empty() { "" } else { ", " });
+            match f.inst(def).opcode {
+                Opcode::G_CONSTANT => text.push_str(itoa::Buffer::new().format(f.operands(def)[1].value)),
+                Opcode::G_POISON | Opcode::G_IMPLICIT_DEF => text.push_str("undef"),
+                _ => return None,
+            }
+        }
+        Some(text)
+    }
+
     /// An aggregate's leaves are registers already, so taking or setting a field only copies them.
+    #[inline(never)]
     fn field_access(&mut self, inserts: bool) -> Result {
         let whole = self.shape()?;
         self.value(&whole)?;

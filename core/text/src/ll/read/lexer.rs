@@ -2,7 +2,11 @@
 
 use crate::Result;
 use crate::diagnostic::fail;
-use crate::scanner::{Scanner, WORD};
+use crate::scanner::{Charset, Scanner, WORD};
+
+static STARTS_TOKEN: Charset = Charset::all_but(b" \t\n;/");
+/// What [`Lexer::skip_item`] can pass without a look.
+static PLAIN: Charset = Charset::all_but(b"([{<)]}>\";/");
 
 #[derive(Clone, Copy)]
 pub(super) struct Lexer<'a> {
@@ -19,12 +23,25 @@ impl<'a> Lexer<'a> {
     }
 
     /// Ends the token that the scanner has just passed.
-    #[inline]
+    #[inline(always)]
     pub fn next_token(&mut self) {
         self.end = self.s.at;
-        self.s.at += usize::from(self.s.peek() == b' ');
-        if matches!(self.s.peek(), b' ' | b'\t' | b'\n' | b';' | b'/') {
-            self.s.skip_lines();
+        match *self.s.rest() {
+            [b' ', next, ..] if STARTS_TOKEN.has(next) => self.s.at += 1,
+            [next, ..] if STARTS_TOKEN.has(next) => {}
+            _ => self.skip_space(),
+        }
+    }
+
+    #[inline(never)]
+    fn skip_space(&mut self) {
+        match *self.s.rest() {
+            [b'\n', b' ', b' ', next, ..] if STARTS_TOKEN.has(next) => self.s.at += 3,
+            _ => {
+                // LLVM pads a block's label out to a comment.
+                while self.s.eat_str("        ") {}
+                self.s.skip_lines();
+            }
         }
     }
 
@@ -45,28 +62,33 @@ impl<'a> Lexer<'a> {
     }
 
     pub fn is_on_new_line(&self) -> bool {
-        self.s.is_done() || self.s.since(self.end).contains('\n')
+        self.s.is_done() || self.s.text.as_bytes()[self.end..self.s.at].contains(&b'\n')
     }
 
     /// Takes a token with the scanner's own means.
-    #[inline]
+    #[inline(always)]
     pub fn token<T>(&mut self, take: impl FnOnce(&mut Scanner<'a>) -> T) -> T {
         let value = take(&mut self.s);
         self.next_token();
         value
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn eat(&mut self, mark: u8) -> bool {
         self.peek() == mark && self.token(|s| s.eat(mark))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn expect(&mut self, mark: u8) -> Result {
-        if self.eat(mark) { Ok(()) } else { self.s.expected(&format!("`{}`", char::from(mark))) }
+        if self.eat(mark) { Ok(()) } else { self.lacks(char::from(mark)) }
     }
 
-    #[inline]
+    #[cold]
+    fn lacks(&self, token: impl std::fmt::Display) -> Result {
+        self.s.expected(&format!("`{token}`"))
+    }
+
+    #[inline(always)]
     pub fn eat_word(&mut self, word: &str) -> bool {
         let found = self.s.eat_exactly(word.as_bytes());
         if found {
@@ -75,17 +97,21 @@ impl<'a> Lexer<'a> {
         found
     }
 
+    #[inline(always)]
     pub fn expect_word(&mut self, word: &str) -> Result {
-        if self.eat_word(word) { Ok(()) } else { self.s.expected(&format!("`{word}`")) }
+        if self.eat_word(word) { Ok(()) } else { self.lacks(word) }
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn word(&mut self) -> &'a str {
         self.token(|s| s.take(&WORD))
     }
 
     /// Takes a comma, unless attached metadata follows it.
     pub fn eat_list_comma(&mut self) -> bool {
+        if self.peek() != b',' {
+            return false;
+        }
         let mut ahead = *self;
         let found = ahead.eat(b',') && ahead.peek() != b'!';
         if found {
@@ -101,10 +127,14 @@ impl<'a> Lexer<'a> {
             match self.peek() {
                 _ if self.s.is_done() => return fail(start, "this runs past the end of the function"),
                 b'"' => _ = self.token(|s| s.quoted(b'"'))?,
+                byte if depth > 0 && PLAIN.has(byte) => _ = self.token(|s| s.take(&PLAIN)),
                 byte if WORD.has(byte) => _ = self.word(),
                 byte => {
-                    depth =
-                        (depth + usize::from(b"([{<".contains(&byte))).saturating_sub(b")]}>".contains(&byte).into());
+                    match byte {
+                        b'(' | b'[' | b'{' | b'<' => depth += 1,
+                        b')' | b']' | b'}' | b'>' => depth = depth.saturating_sub(1),
+                        _ => {}
+                    }
                     self.token(|s| s.at = s.text.ceil_char_boundary(s.at + 1));
                 }
             }

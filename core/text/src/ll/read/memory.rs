@@ -11,6 +11,7 @@ use mirplug_abi::{MemoryAccess, MemoryFlags, Opcode, Ordering, Type};
 
 impl FunctionReader<'_> {
     /// An index into another type than `i8` stays as it is, since its scale is the data layout's business.
+    #[inline(never)]
     pub(super) fn element_pointer(&mut self) -> Result {
         self.read_flags();
         let start = self.lex.at();
@@ -35,6 +36,7 @@ impl FunctionReader<'_> {
         self.complete(Opcode::G_ELEMENT_PTR).map(drop)
     }
 
+    #[inline(never)]
     pub(super) fn access(&mut self, keyword: &str, start: usize) -> Result {
         let after_keyword = self.lex;
         let mut access = MemoryAccess::default();

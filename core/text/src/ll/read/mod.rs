@@ -3,6 +3,7 @@
 mod calls;
 mod control;
 mod inst;
+mod labels;
 mod lexer;
 mod memory;
 mod types;
@@ -13,28 +14,29 @@ use crate::diagnostic::fail;
 use crate::scanner::{Scanner, WORD, unquote};
 use crate::{Diagnostic, Result, Severity};
 use hashbrown::HashMap;
+use labels::{Label, LabelMap};
 use lexer::Lexer;
-use mirplug_abi::{Block, BlockFlags, Inst, InstFlags, MemoryAccess, Name, Opcode, Operand, Properties, Type, VReg};
+use mirplug_abi::{Block, BlockFlags, Inst, InstFlags, MemoryAccess, Name, Opcode, Operand, Properties, VReg};
 use mirplug_ir::{Entry, Function, Loader, NewInst, Node, Objects, Operations, Quoting, Value};
 use mirplug_target::Subtarget;
 
 const BYTES_PER_INST: usize = 40;
-
-/// What a value or a block is called.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Label {
-    Number(u32),
-    Name(Name),
-}
+/// Few functions number more values than one for every so many bytes.
+const BYTES_PER_NUMBER: usize = 24;
+const USUAL_CONSTANTS: usize = 100;
 
 struct FunctionReader<'a> {
     file: &'a File<'a>,
     operations: &'a Operations,
     lex: Lexer<'a>,
     f: Loader,
-    locals: HashMap<Label, values::Local>,
-    blocks: HashMap<Label, Block>,
-    constants: HashMap<(Type, &'a str), VReg>,
+    locals: LabelMap<values::Local>,
+    blocks: LabelMap<Block>,
+    /// How many values have been read and not yet defined.
+    awaited: usize,
+    /// For each block, the offset of the last phi that had an entry for it.
+    last_phis: Vec<usize>,
+    constants: HashMap<values::Spelling<'a>, VReg>,
     last_constant: Inst,
     /// The number of the next value or block that has no label.
     next_number: u32,
@@ -45,6 +47,8 @@ struct FunctionReader<'a> {
     flags: InstFlags,
     results: Vec<Operand>,
     inputs: Vec<Operand>,
+    /// Room for the next instruction's text.
+    spare_text: String,
 }
 
 /// Gives up on a function that is sound but has no generic MIR.
@@ -68,22 +72,26 @@ pub fn read_function(
     let target = Subtarget::get(&file.targets.spec_for(&name, &file.flags))
         .or_else(|error| fail(definition.name, error.to_string()))?;
     let insts = (definition.end - definition.body) / BYTES_PER_INST;
+    let numbers = (definition.end - definition.name) / BYTES_PER_NUMBER;
     let mut reader = FunctionReader {
         file,
         operations,
         lex: Lexer::new(s),
         f: Loader::new(&name, target, insts),
-        locals: HashMap::with_capacity(insts),
-        blocks: HashMap::new(),
-        constants: HashMap::new(),
+        locals: LabelMap::new(numbers),
+        blocks: LabelMap::new(numbers),
+        awaited: 0,
+        last_phis: Vec::new(),
+        constants: HashMap::with_capacity(insts.min(USUAL_CONSTANTS)),
         last_constant: Inst::NONE,
         next_number: 0,
         block: Block::NONE,
         origin: definition.name,
         result_label: None,
         flags: InstFlags::NONE,
-        results: Vec::new(),
-        inputs: Vec::new(),
+        results: Vec::with_capacity(16),
+        inputs: Vec::with_capacity(16),
+        spare_text: String::new(),
     };
     match reader.parameters().and_then(|()| reader.body(definition.body)) {
         Err(problem) if problem.severity == Severity::Warning => {
@@ -105,12 +113,11 @@ impl FunctionReader<'_> {
                 self.skip_attributes()?;
                 let at = self.lex.at();
                 self.result_label = if self.lex.s.eat(b'%') { Some(self.label()?) } else { None };
-                let name = if self.result_label.is_some() {
-                    self.lex.since(at).to_owned()
-                } else {
-                    format!("%{}", self.next_number)
-                };
-                self.push_text(&format!("{layout}{name}"));
+                match self.result_label {
+                    Some(_) if layout.is_empty() => self.push_text(self.lex.since(at)),
+                    Some(_) => self.push_text(&(layout + self.lex.since(at))),
+                    None => self.push_text(&format!("{layout}%{}", self.next_number)),
+                }
                 self.define_shape(&shape)?;
             }
             if self.lex.peek() != b')' {
@@ -135,9 +142,12 @@ impl FunctionReader<'_> {
                 }
             }
         }
-        let undefined = self.locals.iter().filter_map(|(&label, local)| Some((local.awaited_at?, label)));
-        let unplaced = self.blocks.iter().filter(|(_, block)| !self.f.contains_block(**block));
-        let unplaced = unplaced.map(|(&label, &block)| (self.f.block_detail(block).origin as usize, label));
+        if self.awaited == 0 && self.f.blocks().count() == self.f.block_count() {
+            return Ok(());
+        }
+        let undefined = self.locals.iter().filter_map(|(label, local)| Some((local.awaited_at? as usize, label)));
+        let unplaced = self.blocks.iter().filter(|&(_, block)| !self.f.contains_block(block));
+        let unplaced = unplaced.map(|(label, block)| (self.f.block_detail(block).origin as usize, label));
         match undefined.chain(unplaced).min_by_key(|(at, _)| *at) {
             Some((at, label)) => fail(at, format!("{} is used but never defined", self.spell(label))),
             None => Ok(()),
@@ -165,15 +175,19 @@ impl FunctionReader<'_> {
     }
 
     fn block_for(&mut self, label: Label, at: usize) -> Block {
-        *self.blocks.entry(label).or_insert_with(|| {
-            let block = self.f.add_block(self.f.block_count() as u32);
-            let detail = self.f.block_detail_mut(block);
-            detail.origin = at as u32;
-            detail.name = if let Label::Name(name) = label { name } else { Name::NONE };
-            block
-        })
+        if let Some(&mut block) = self.blocks.get_mut(label) {
+            return block;
+        }
+        let block = self.f.add_block(self.f.block_count() as u32);
+        let detail = self.f.block_detail_mut(block);
+        detail.origin = at as u32;
+        detail.name = if let Label::Name(name) = label { name } else { Name::NONE };
+        self.blocks.insert(label, block);
+        self.last_phis.push(0);
+        block
     }
 
+    #[inline(always)]
     fn note_number(&mut self, label: Label, at: usize) -> Result {
         match label {
             Label::Number(number) if number < self.next_number || number >= u32::MAX / 2 => {
@@ -196,9 +210,9 @@ impl FunctionReader<'_> {
     }
 
     /// Appends an instruction with the results, inputs and flags gathered so far, and clears the first two.
-    #[inline]
     fn emit(&mut self, opcode: Opcode, accesses: &[MemoryAccess], debug_location: Name) -> Inst {
-        self.results.append(&mut self.inputs);
+        self.inputs.iter().for_each(|&input| self.results.push(input));
+        self.inputs.clear();
         let new = NewInst { opcode, flags: self.flags, operands: &self.results, accesses, debug_location };
         let inst = self.f.append(self.block, &new, self.origin as u32);
         self.results.clear();
@@ -209,7 +223,10 @@ impl FunctionReader<'_> {
         self.f.number_temporaries();
         self.file.targets.describe(&mut self.f);
         for block in (0..self.f.block_count() as u32).map(Block) {
-            let successors = self.f.implied_successors(block);
+            // A block ends in one terminator, or in a pair of branches.
+            let last = self.f.block(block).last;
+            let terminators = [self.f.inst(last).prev, last].into_iter().filter_map(Inst::get);
+            let successors = self.f.successors_named_by(block, terminators);
             let detail = self.f.block_detail_mut(block);
             (detail.successors, detail.successors_known) = (successors, true);
         }

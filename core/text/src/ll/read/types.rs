@@ -5,7 +5,7 @@ use super::{FunctionReader, unsupported};
 use crate::Result;
 use crate::diagnostic::fail;
 use crate::ll::template::FIELD;
-use crate::scanner::{Scanner, unquote};
+use crate::scanner::{Scanner, WORD, unquote};
 use mirplug_abi::{Type, TypeKind};
 use std::ops::Range;
 
@@ -57,19 +57,68 @@ pub(super) fn starts_type(word: &str) -> bool {
     let is_integer = word.strip_prefix('i').is_some_and(|bits| bits.starts_with(|c: char| c.is_ascii_digit()));
     is_integer
         || TypeKind::named(word).and_then(Type::float).is_some()
-        || ["ptr", "void", "token", "metadata", "label", "target", "x86_amx"].contains(&word)
+        || matches!(word, "ptr" | "void" | "token" | "metadata" | "label" | "target" | "x86_amx")
+}
+
+/// A type that starts `text` and is one of the commonest, spaced as LLVM prints it, with the text after it.
+#[inline(always)]
+pub(super) fn usual_type(text: &[u8]) -> Option<(Type, &[u8])> {
+    let digit = |byte: &u8| u16::from(byte - b'0');
+    let (lanes, rest) = match text {
+        [b'<', ones @ b'1'..=b'9', b' ', b'x', b' ', rest @ ..] => (digit(ones), rest),
+        [b'<', tens @ b'1'..=b'9', ones @ b'0'..=b'9', b' ', b'x', b' ', rest @ ..] => {
+            (digit(tens) * 10 + digit(ones), rest)
+        }
+        _ => (0, text),
+    };
+    let (lane, rest) = match rest {
+        [b'i', b'3', b'2', rest @ ..] => (Type::scalar(32), rest),
+        [b'i', b'6', b'4', rest @ ..] => (Type::scalar(64), rest),
+        [b'i', b'1', b'6', rest @ ..] => (Type::scalar(16), rest),
+        [b'i', b'1', rest @ ..] => (Type::BOOL, rest),
+        [b'i', b'8', rest @ ..] => (Type::scalar(8), rest),
+        [b'f', b'l', b'o', b'a', b't', rest @ ..] => (Type::float(TypeKind::FLOAT)?, rest),
+        [b'd', b'o', b'u', b'b', b'l', b'e', rest @ ..] => (Type::float(TypeKind::DOUBLE)?, rest),
+        [b'h', b'a', b'l', b'f', rest @ ..] => (Type::float(TypeKind::HALF)?, rest),
+        [b'p', b't', b'r', rest @ ..] => match rest.strip_prefix(b" addrspace(") {
+            Some([space @ b'0'..=b'9', b')', rest @ ..]) => (Type::pointer(digit(space).into()), rest),
+            _ => (Type::pointer(0), rest),
+        },
+        _ => return None,
+    };
+    match rest {
+        [b'>', rest @ ..] if lanes != 0 => Some((lane.with_lanes(lanes), rest)),
+        [next, ..] if lanes == 0 && !WORD.has(*next) => Some((lane, rest)),
+        _ => None,
+    }
 }
 
 impl FunctionReader<'_> {
+    /// Takes a type if it is a usual one.
+    pub(super) fn usual_type(&mut self) -> Option<Type> {
+        let (start, end) = (self.lex.at(), self.lex.end);
+        let (ty, rest) = usual_type(self.lex.s.rest())?;
+        self.lex.token(|s| s.at = s.text.len() - rest.len());
+        if matches!(self.lex.peek(), b'*' | b'a') {
+            // It may go on, as a typed pointer.
+            (self.lex.s.at, self.lex.end) = (start, end);
+            return None;
+        }
+        Some(ty)
+    }
+
     #[inline]
     pub(super) fn shape(&mut self) -> Result<Shape> {
-        let mut budget = MAX_PARTS;
-        self.shape_within(&mut budget, 0)
+        self.usual_type().map_or_else(|| self.shape_within(&mut { MAX_PARTS }, 0), |ty| Ok(Shape::Leaf(ty)))
     }
 
     /// A type that is one register.
-    #[inline]
+    #[inline(always)]
     pub(super) fn leaf_type(&mut self) -> Result<Type> {
+        self.usual_type().map_or_else(|| self.unusual_leaf_type(), Ok)
+    }
+
+    fn unusual_leaf_type(&mut self) -> Result<Type> {
         let at = self.lex.at();
         match self.shape()? {
             Shape::Leaf(ty) => Ok(ty),
@@ -79,8 +128,10 @@ impl FunctionReader<'_> {
 
     /// Skips a type that only describes memory, and so may be of any size.
     pub(super) fn skip_type(&mut self) -> Result {
-        self.lex.eat(b'%');
-        self.lex.skip_item()?;
+        if self.usual_type().is_none() {
+            self.lex.eat(b'%');
+            self.lex.skip_item()?;
+        }
         while self.lex.eat_word("addrspace") || matches!(self.lex.peek(), b'(' | b'*') {
             self.lex.skip_item()?;
         }

@@ -1,6 +1,6 @@
 //! Local values and constants. Each constant is made once, at the start of the entry block.
 
-use super::types::Shape;
+use super::types::{Shape, usual_type};
 use super::{FunctionReader, Label, unsupported};
 use crate::diagnostic::fail;
 use crate::scanner::Scanner;
@@ -8,25 +8,54 @@ use crate::{Result, numbers};
 use mirplug_abi::{Name, Opcode, Operand, OperandKind, Position, Type, VReg};
 use mirplug_ir::NewInst;
 use smallvec::SmallVec;
+use std::hash::{Hash, Hasher};
 
 /// A value: the registers of its leaves, which are consecutive.
 #[derive(Clone, Copy)]
 pub(super) struct Local {
     first: VReg,
-    count: usize,
+    count: u32,
     /// Where it was first read, until it is defined.
-    pub awaited_at: Option<usize>,
+    pub awaited_at: Option<u32>,
+}
+
+/// A constant as it is written.
+#[derive(PartialEq, Eq)]
+pub(super) struct Spelling<'a>(Type, &'a str);
+
+impl Hash for Spelling<'_> {
+    #[inline]
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(self.0.size << 8 ^ u32::from(self.0.lanes));
+        state.write(self.1.as_bytes());
+    }
 }
 
 const TEMPORARY: u32 = u32::MAX;
 
+/// The number in a `%7` that starts `text`, with the text after it.
+#[inline(always)]
+pub(super) fn local_number(text: &[u8]) -> Option<(u32, &[u8])> {
+    let [b'%', first @ b'0'..=b'9', rest @ ..] = text else { return None };
+    let (mut number, mut rest) = (u32::from(first - b'0'), rest);
+    while let [digit @ b'0'..=b'9', tail @ ..] = rest {
+        (number, rest) = (number.checked_mul(10)?.checked_add((digit - b'0').into())?, tail);
+    }
+    Some((number, rest))
+}
+
 impl<'a> FunctionReader<'a> {
     /// What follows a `%`.
-    #[inline]
+    #[inline(always)]
     pub(super) fn label(&mut self) -> Result<Label> {
         if self.lex.peek().is_ascii_digit() {
-            return Ok(Label::Number(self.lex.token(Scanner::unsigned)?));
+            self.lex.token(Scanner::unsigned).map(Label::Number)
+        } else {
+            self.name()
         }
+    }
+
+    fn name(&mut self) -> Result<Label> {
         let spelling = self.lex.token(Scanner::symbol)?;
         Ok(Label::Name(self.f.intern(&crate::scanner::unquote(spelling))))
     }
@@ -35,6 +64,7 @@ impl<'a> FunctionReader<'a> {
         self.new_vreg(Label::Number(TEMPORARY), ty)
     }
 
+    #[inline(always)]
     fn new_vreg(&mut self, label: Label, ty: Type) -> VReg {
         let vreg = match label {
             Label::Number(number) => self.f.add_vreg(number, Name::NONE),
@@ -45,9 +75,8 @@ impl<'a> FunctionReader<'a> {
     }
 
     /// Pushes an operand for each leaf of the value `label`, whose leaves have these types.
-    #[inline]
     fn push_local(&mut self, label: Label, types: &[Type], at: usize, defines: bool) -> Result {
-        let known = self.locals.get_mut(&label).map(|local| {
+        let known = self.locals.get_mut(label).map(|local| {
             let before = *local;
             local.awaited_at = local.awaited_at.filter(|_| !defines);
             before
@@ -56,19 +85,21 @@ impl<'a> FunctionReader<'a> {
             Some(local) if defines && local.awaited_at.is_none() => {
                 return fail(at, format!("{} is defined twice", self.spell(label)));
             }
-            Some(local) => local,
+            Some(local) => {
+                self.awaited -= usize::from(defines);
+                local
+            }
             None => {
                 let first = VReg(self.f.vregs().len() as u32);
                 let own = if types.len() == 1 { label } else { Label::Number(TEMPORARY) };
                 types.iter().for_each(|&ty| _ = self.new_vreg(own, ty));
-                *self.locals.entry(label).or_insert(Local {
-                    first,
-                    count: types.len(),
-                    awaited_at: (!defines).then_some(at),
-                })
+                let local = Local { first, count: types.len() as u32, awaited_at: (!defines).then_some(at as u32) };
+                self.awaited += usize::from(!defines);
+                self.locals.insert(label, local);
+                local
             }
         };
-        let vregs = (local.first.0..).map(VReg).take(local.count);
+        let vregs = (local.first.0..).map(VReg).take(local.count as usize);
         if !vregs.clone().map(|vreg| self.f.vreg(vreg).ty).eq(types.iter().copied()) {
             return fail(at, format!("{} has another type elsewhere", self.spell(label)));
         }
@@ -81,45 +112,101 @@ impl<'a> FunctionReader<'a> {
     }
 
     /// Makes the results of the instruction being read.
-    #[inline]
+    #[inline(always)]
     pub(super) fn define(&mut self, types: &[Type]) -> Result {
         let label = self.result_label.take().unwrap_or(Label::Number(self.next_number));
         self.note_number(label, self.origin)?;
-        self.push_local(label, types, self.origin, true)
+        match *types {
+            [ty] => self.define_leaf(label, ty),
+            _ => self.push_local(label, types, self.origin, true),
+        }
+    }
+
+    fn define_leaf(&mut self, label: Label, ty: Type) -> Result {
+        if self.locals.get_mut(label).is_some() {
+            return self.push_local(label, &[ty], self.origin, true);
+        }
+        let first = self.new_vreg(label, ty);
+        self.locals.insert(label, Local { first, count: 1, awaited_at: None });
+        self.results.push(Operand::def(first));
+        Ok(())
     }
 
     pub(super) fn define_shape(&mut self, shape: &Shape) -> Result {
+        if let Shape::Leaf(ty) = *shape {
+            return self.define(&[ty]);
+        }
         let mut types = SmallVec::<[Type; 4]>::new();
         shape.leaves(&mut types);
         self.define(&types)
     }
 
     /// Reads a type and a value, and pushes the value.
-    #[inline]
     pub(super) fn typed_leaf(&mut self) -> Result<Type> {
+        if let Some((ty, [b' ', rest @ ..])) = usual_type(self.lex.s.rest()) {
+            if self.known_number(ty, rest) {
+                return Ok(ty);
+            } else if let [b'0'..=b'9' | b'-', ..] = rest {
+                self.lex.s.at = self.lex.s.text.len() - rest.len();
+                return self.constant(ty).map(|constant| self.inputs.push(Operand::read(constant))).map(|()| ty);
+            }
+        }
         let ty = self.leaf_type()?;
         self.leaf(ty).map(|()| ty)
     }
 
     /// Reads a value of a known type, and pushes it.
-    #[inline]
     pub(super) fn leaf(&mut self, ty: Type) -> Result {
+        if self.known_number(ty, self.lex.s.rest()) {
+            return Ok(());
+        }
         let at = self.lex.at();
         if self.lex.s.eat(b'%') {
-            let label = self.label()?;
-            return self.push_local(label, &[ty], at, false);
+            return self.local_leaf(ty, at);
         }
         let constant = self.constant(ty)?;
         self.inputs.push(Operand::read(constant));
         Ok(())
     }
 
+    #[inline(never)]
+    fn local_leaf(&mut self, ty: Type, at: usize) -> Result {
+        let label = self.label()?;
+        if self.push_known(label, ty) { Ok(()) } else { self.push_local(label, &[ty], at, false) }
+    }
+
+    /// Takes the commonest value, a `%7` that has been seen with this type, from `text`, a tail of the function.
+    #[inline(always)]
+    fn known_number(&mut self, ty: Type, text: &[u8]) -> bool {
+        let Some((number, rest)) = local_number(text) else { return false };
+        let is_known = self.push_known(Label::Number(number), ty);
+        if is_known {
+            self.lex.token(|s| s.at = s.text.len() - rest.len());
+        }
+        is_known
+    }
+
+    #[inline(always)]
+    fn push_known(&mut self, label: Label, ty: Type) -> bool {
+        match self.locals.get_mut(label) {
+            Some(&mut Local { first, count: 1, .. }) if self.f.vreg(first).ty == ty => {
+                self.inputs.push(Operand::read(first))
+            }
+            _ => return false,
+        }
+        true
+    }
+
     /// Reads a value of any shape, and pushes its leaves.
+    #[inline]
     pub(super) fn value(&mut self, shape: &Shape) -> Result {
-        let parts = match shape {
-            Shape::Leaf(ty) => return self.leaf(*ty),
-            Shape::Aggregate(parts) => parts,
-        };
+        match shape {
+            Shape::Leaf(ty) => self.leaf(*ty),
+            Shape::Aggregate(parts) => self.aggregate_value(shape, parts),
+        }
+    }
+
+    fn aggregate_value(&mut self, shape: &Shape, parts: &[Shape]) -> Result {
         let at = self.lex.at();
         let mut types = Vec::new();
         shape.leaves(&mut types);
@@ -150,18 +237,32 @@ impl<'a> FunctionReader<'a> {
         if is_packed { self.lex.expect(b'>') } else { Ok(()) }
     }
 
+    #[inline(never)]
     pub(super) fn constant(&mut self, ty: Type) -> Result<VReg> {
-        let start = self.lex;
+        let start = self.lex.at();
         self.skip_constant()?;
-        let text = self.lex.since(start.at());
-        if let Some(&known) = self.constants.get(&(ty, text)) {
+        let text = self.lex.since(start);
+        if let Some(&known) = self.constants.get(&Spelling(ty, text)) {
             return Ok(known);
         }
-        let after = std::mem::replace(&mut self.lex, start);
-        let (opcode, operands) = self.constant_parts(ty, text)?;
-        self.lex = after;
-        let vreg = self.add_constant(opcode, ty, &operands);
-        self.constants.insert((ty, text), vreg);
+        self.new_constant(ty, text, start)
+    }
+
+    #[inline(never)]
+    fn new_constant(&mut self, ty: Type, text: &'a str, start: usize) -> Result<VReg> {
+        let after = (std::mem::replace(&mut self.lex.s.at, start), self.lex.end);
+        // Its operands go on top of the inputs so far, the first being the place for its result.
+        let first = self.inputs.len();
+        self.inputs.push(Operand::imm(0));
+        let opcode = self.constant_parts(ty, text)?;
+        (self.lex.s.at, self.lex.end) = after;
+        let vreg = self.temporary(ty);
+        self.inputs[first] = Operand::def(vreg);
+        let previous = self.f.inst(self.last_constant);
+        let at = Position { block: previous.block, before: previous.next };
+        self.last_constant = self.f.insert(at, &NewInst::new(opcode, &self.inputs[first..]), self.origin as u32);
+        self.inputs.truncate(first);
+        self.constants.insert(Spelling(ty, text), vreg);
         Ok(vreg)
     }
 
@@ -191,27 +292,29 @@ impl<'a> FunctionReader<'a> {
         Ok(())
     }
 
-    fn constant_parts(&mut self, ty: Type, text: &'a str) -> Result<(Opcode, Vec<Operand>)> {
+    /// Pushes a constant's operands, and returns its opcode.
+    fn constant_parts(&mut self, ty: Type, text: &'a str) -> Result<Opcode> {
         let is_literal =
             !self.lex.peek().is_ascii_lowercase() || matches!(text, "true" | "false") || text.starts_with("u0x");
-        let named = |this: &mut Self, kind, text| vec![Operand::new(kind, this.f.intern(text).0, 0)];
-        Ok(match text {
-            "undef" => (Opcode::G_IMPLICIT_DEF, Vec::new()),
-            "poison" => (Opcode::G_POISON, Vec::new()),
+        let named = |this: &mut Self, kind, text| Operand::new(kind, this.f.intern(text).0, 0);
+        let (opcode, operand) = match text {
+            "undef" => return Ok(Opcode::G_IMPLICIT_DEF),
+            "poison" => return Ok(Opcode::G_POISON),
             _ if ty.is_vector() && (text == "zeroinitializer" || text.starts_with("splat")) => {
                 let is_splat = self.lex.eat_word("splat") && self.lex.eat(b'(');
                 let lane = if is_splat { self.lane_constant(ty)? } else { self.constant(ty.element())? };
-                let lanes = vec![Operand::read(lane); if ty.is_scalable() { 1 } else { ty.lane_count() }];
-                (if ty.is_scalable() { Opcode::G_SPLAT_VECTOR } else { Opcode::G_BUILD_VECTOR }, lanes)
+                let count = if ty.is_scalable() { 1 } else { ty.lane_count() };
+                self.inputs.extend(std::iter::repeat_n(Operand::read(lane), count));
+                return Ok(if ty.is_scalable() { Opcode::G_SPLAT_VECTOR } else { Opcode::G_BUILD_VECTOR });
             }
-            _ if ty.is_vector() && self.lex.eat(b'<') => {
-                let mut lanes = vec![Operand::read(self.lane_constant(ty)?)];
-                while self.lex.eat(b',') {
-                    lanes.push(Operand::read(self.lane_constant(ty)?));
+            _ if ty.is_vector() && self.lex.eat(b'<') => loop {
+                let lane = self.lane_constant(ty)?;
+                self.inputs.push(Operand::read(lane));
+                if !self.lex.eat(b',') {
+                    return Ok(Opcode::G_BUILD_VECTOR);
                 }
-                (Opcode::G_BUILD_VECTOR, lanes)
-            }
-            "null" | "zeroinitializer" if ty.holds_pointers() => (Opcode::G_CONSTANT, vec![Operand::integer(64, 0)]),
+            },
+            "null" | "zeroinitializer" if ty.holds_pointers() => (Opcode::G_CONSTANT, Operand::integer(64, 0)),
             "zeroinitializer" => {
                 let zero = if ty.holds_floats() { numbers::float_zero(ty.kind) } else { "0" };
                 self.literal(ty, &mut Scanner::new(zero, 0..zero.len()))?
@@ -225,7 +328,9 @@ impl<'a> FunctionReader<'a> {
             _ if is_literal => self.literal(ty, &mut { self.lex.s })?,
             _ if text.starts_with("blockaddress") => return unsupported(self.lex.at(), "`blockaddress`"),
             _ => (Opcode::G_CONSTANT_EXPR, named(self, OperandKind::IR_TEXT, text)),
-        })
+        };
+        self.inputs.push(operand);
+        Ok(opcode)
     }
 
     fn lane_constant(&mut self, vector: Type) -> Result<VReg> {
@@ -237,20 +342,10 @@ impl<'a> FunctionReader<'a> {
         }
     }
 
-    fn literal(&mut self, ty: Type, s: &mut Scanner) -> Result<(Opcode, Vec<Operand>)> {
+    fn literal(&mut self, ty: Type, s: &mut Scanner) -> Result<(Opcode, Operand)> {
         Ok(match ty.holds_floats() {
-            true => (Opcode::G_FCONSTANT, vec![numbers::float(s, &mut self.f, ty.kind)?]),
-            false => (Opcode::G_CONSTANT, vec![numbers::integer(s, &mut self.f, ty.size)?]),
+            true => (Opcode::G_FCONSTANT, numbers::float(s, &mut self.f, ty.kind)?),
+            false => (Opcode::G_CONSTANT, numbers::integer(s, &mut self.f, ty.size)?),
         })
-    }
-
-    fn add_constant(&mut self, opcode: Opcode, ty: Type, inputs: &[Operand]) -> VReg {
-        let vreg = self.temporary(ty);
-        let operands: SmallVec<[Operand; 8]> =
-            std::iter::once(Operand::def(vreg)).chain(inputs.iter().copied()).collect();
-        let previous = self.f.inst(self.last_constant);
-        let at = Position { block: previous.block, before: previous.next };
-        self.last_constant = self.f.insert(at, &NewInst::new(opcode, &operands), self.origin as u32);
-        vreg
     }
 }
