@@ -10,6 +10,13 @@ pub(super) const FIELD: char = '\x03';
 /// Ends the layout of an aggregate result, which comes first.
 pub(super) const RESULT: char = '\x04';
 
+/// `text.split_once(mark)` for one of these marks. On text this short, a plain loop beats a searcher.
+#[inline]
+pub(super) fn split_once(text: &str, mark: char) -> Option<(&str, &str)> {
+    let at = text.bytes().position(|byte| byte == mark as u8)?;
+    Some((&text[..at], &text[at + 1..]))
+}
+
 /// A template for people to read.
 pub(crate) fn display(template: &str) -> String {
     let text = template.rsplit(RESULT).next().unwrap_or_default();

@@ -1,16 +1,45 @@
 //! Intrinsics, and the instructions that were kept as text.
 
 use super::Writer;
-use super::values::{parameters, put_type};
+use super::labels::parameters;
+use super::types::put_type;
 use crate::ll::NOTE_SEPARATOR;
 use crate::ll::spellings::{SPELLED, Syntax, with_poison_argument};
-use crate::ll::template::{AGGREGATE, FIELD, GAP, RESULT};
+use crate::ll::template::{AGGREGATE, FIELD, GAP, RESULT, split_once};
 use crate::output::Output;
 use mirplug_abi::{Inst, InstFlags, Opcode, Operand, OperandKind, Type, TypeKind};
+use mirplug_ir::Function;
 use smallvec::SmallVec;
+use std::ops::Range;
 
 fn split_results(operands: &[Operand]) -> (&[Operand], &[Operand]) {
     operands.split_at(operands.iter().take_while(|operand| operand.is_def()).count())
+}
+
+fn take_part<'a>(note: &mut &'a str) -> &'a str {
+    let part;
+    (part, *note) = split_once(note, NOTE_SEPARATOR).unwrap_or((note, ""));
+    part
+}
+
+#[inline(always)]
+fn spaced(out: &mut Vec<u8>, text: &str) {
+    if !text.is_empty() {
+        out.put_between("", text, " ");
+    }
+}
+
+fn is_callee(operand: &Operand) -> bool {
+    operand.kind == OperandKind::INTRINSIC
+}
+
+fn same_callee(f: &Function, a: Inst, b: Inst) -> bool {
+    let alike = |(a, b): (&Operand, &Operand)| match (a.vreg(), b.vreg()) {
+        (Some(a), Some(b)) => f.vreg(a).ty == f.vreg(b).ty,
+        _ => a == b,
+    };
+    let (ours, theirs) = (f.operands(a), f.operands(b));
+    f.inst(a).opcode == f.inst(b).opcode && ours.len() == theirs.len() && ours.iter().zip(theirs).all(alike)
 }
 
 fn put_mangled(out: &mut Vec<u8>, ty: Type) {
@@ -47,7 +76,7 @@ impl Writer<'_> {
         let ty = fields.next().unwrap_or_default();
         for (&leaf, path) in leaves.iter().zip(fields) {
             if self.is_named(leaf) {
-                self.assign(leaf);
+                self.assign(&leaf);
                 self.out.put_display(format_args!("extractvalue {ty} {aggregate}{path}"));
                 self.end_line(inst);
             }
@@ -78,7 +107,7 @@ impl Writer<'_> {
             for path in fields.clone() {
                 let next = self.helper();
                 self.out.put_display(format_args!("  {next} = insertvalue {ty} {so_far}, "));
-                self.typed(*inputs.split_off_first()?);
+                self.typed(inputs.split_off_first()?);
                 self.out.put(path);
                 self.end_line(inst);
                 so_far = next;
@@ -92,15 +121,20 @@ impl Writer<'_> {
         let (results, inputs) = split_results(self.f.operands(inst));
         let (template, mut inputs) = inputs.split_first()?;
         let template = self.f.text(template.name()?);
+        let has_aggregates = memchr::memchr2(RESULT as u8, AGGREGATE as u8, template.as_bytes()).is_some();
+        if !has_aggregates {
+            self.start_text(results, template);
+            self.fill_gaps(template, &mut inputs)?;
+            self.end_line(inst);
+            return Some(());
+        }
         let (layout, text) =
             template.split_once(RESULT).map_or((None, template), |(layout, text)| (Some(layout), text));
-        let mut aggregates =
-            if text.contains(AGGREGATE) { self.build_aggregates(inst, text, inputs)? } else { Vec::new() }.into_iter();
+        let mut aggregates = self.build_aggregates(inst, text, inputs)?.into_iter();
         let aggregate = layout.map(|_| self.helper());
-        match (&aggregate, results) {
-            (Some(name), _) => self.out.put_between("  ", name, " = "),
-            (None, [result]) => self.assign(*result),
-            (None, _) => self.out.put(if text.starts_with('#') { "    " } else { "  " }),
+        match &aggregate {
+            Some(name) => self.out.put_between("  ", name, " = "),
+            None => self.start_text(results, text),
         }
         for (index, part) in text.split(AGGREGATE).enumerate() {
             if index % 2 == 1 {
@@ -109,12 +143,7 @@ impl Writer<'_> {
                 self.out.put(&name);
                 continue;
             }
-            for (index, literal) in part.split(GAP).enumerate() {
-                if index > 0 {
-                    self.value(*inputs.split_off_first()?);
-                }
-                self.out.put(literal);
-            }
+            self.fill_gaps(part, &mut inputs)?;
         }
         self.end_line(inst);
         if let Some((layout, aggregate)) = layout.zip(aggregate) {
@@ -123,10 +152,63 @@ impl Writer<'_> {
         Some(())
     }
 
+    fn start_text(&mut self, results: &[Operand], text: &str) {
+        match results {
+            [result] => self.assign(result),
+            _ => self.out.put(if text.starts_with('#') { "    " } else { "  " }),
+        }
+    }
+
+    fn fill_gaps(&mut self, mut text: &str, inputs: &mut &[Operand]) -> Option<()> {
+        while let Some((literal, rest)) = split_once(text, GAP) {
+            self.out.put(literal);
+            self.value(inputs.split_off_first()?);
+            text = rest;
+        }
+        self.out.put(text);
+        Some(())
+    }
+
     pub(super) fn intrinsic(&mut self, inst: Inst) -> Option<()> {
         let (f, record) = (self.f, self.f.inst(inst));
-        let mut places: SmallVec<[Operand; 8]> =
-            f.operands(inst).iter().copied().filter(|operand| operand.kind != OperandKind::INTRINSIC).collect();
+        let is_bare = f.ir_note(inst).is_empty() && record.access_count == 0;
+        let is_whole = with_poison_argument(record.opcode).is_none() && record.opcode != Opcode::G_STEP_VECTOR;
+        if is_bare
+            && is_whole
+            && let ([result], inputs) = split_results(f.operands(inst))
+            && let arguments = &inputs[inputs.iter().take_while(|input| is_callee(input)).count()..]
+            && !arguments.iter().any(is_callee)
+            && let Some(callee) = self.recent_callee(inst)
+        {
+            self.assign(result);
+            self.out.put("call ");
+            self.flags(inst);
+            self.type_of(result);
+            self.out.put(" @");
+            self.out.extend_from_within(callee);
+            self.out.push(b'(');
+            self.typed_list(arguments);
+            self.out.push(b')');
+            self.end_line(inst);
+            return Some(());
+        }
+        self.any_intrinsic(inst)
+    }
+
+    /// Where the callee's name has been written. The pieces of one vector operation all call the same intrinsic.
+    fn recent_callee(&self, inst: Inst) -> Option<Range<usize>> {
+        const RECENT: usize = 4;
+        let mut recent = self.declared.iter().rev().take(RECENT);
+        recent.find(|(other, _)| same_callee(self.f, inst, *other)).map(|(_, name)| name.clone())
+    }
+
+    #[inline(never)]
+    fn any_intrinsic(&mut self, inst: Inst) -> Option<()> {
+        let (f, record) = (self.f, self.f.inst(inst));
+        let mut places = SmallVec::<[Operand; 8]>::from_slice(f.operands(inst));
+        if SPELLED.of(record.opcode).is_none() {
+            places.retain(|operand| !is_callee(operand));
+        }
         if let Some(poisoning) = with_poison_argument(record.opcode) {
             let is_set = if poisoning == Opcode::G_ABS {
                 record.flags.has(InstFlags::NO_SIGNED_WRAP)
@@ -139,24 +221,23 @@ impl Writer<'_> {
             places.pop();
         }
         let (results, arguments) = split_results(&places);
-        let mut note = f.ir_note(inst).split(NOTE_SEPARATOR);
-        let mut next_note = || note.next().unwrap_or_default();
-        let spaced = |out: &mut Vec<u8>, text: &str| out.put_between("", text, if text.is_empty() { "" } else { " " });
+        let mut note = f.ir_note(inst);
+        let mut next_note = || if note.is_empty() { "" } else { take_part(&mut note) };
 
         let aggregate = (results.len() > 1).then(|| (self.struct_layout(results), self.helper()));
         match (&aggregate, results) {
             (Some((_, name)), _) => self.out.put_between("  ", name, " = "),
-            (None, [result]) => self.assign(*result),
+            (None, [result]) => self.assign(result),
             (None, _) => self.out.put("  "),
         }
-        spaced(self.out, next_note());
+        spaced(&mut self.out, next_note());
         self.out.put("call ");
         self.flags(inst);
-        spaced(self.out, next_note());
+        spaced(&mut self.out, next_note());
         let result_type = self.out.len();
         match (&aggregate, results) {
             (Some((layout, _)), _) => self.out.put(layout.split(FIELD).next()?),
-            (None, [result]) => self.type_of(*result),
+            (None, [result]) => self.type_of(result),
             (None, _) => self.out.put("void"),
         }
         self.out.put(" @");
@@ -166,16 +247,18 @@ impl Writer<'_> {
         }
         self.out.push(b'(');
         let align = f.accesses(inst).first().map(|access| access.align).filter(|&align| align != 0);
-        let pointer = arguments.iter().rposition(|&argument| f.type_of(argument).holds_pointers());
+        let pointer = || arguments.iter().rposition(|&argument| f.type_of(argument).holds_pointers());
         for (index, &argument) in arguments.iter().enumerate() {
-            self.out.put(if index == 0 { "" } else { ", " });
-            self.type_of(argument);
+            if index > 0 {
+                self.out.put(", ");
+            }
+            self.type_of(&argument);
             self.out.push(b' ');
             match (next_note(), align) {
-                ("", Some(align)) if pointer == Some(index) => self.out.put_display(format_args!("align {align} ")),
-                (attributes, _) => spaced(self.out, attributes),
+                ("", Some(align)) if pointer() == Some(index) => self.out.put_display(format_args!("align {align} ")),
+                (attributes, _) => spaced(&mut self.out, attributes),
             }
-            self.value(argument);
+            self.value(&argument);
         }
         self.out.put_between(")", next_note(), "");
         self.end_line(inst);
@@ -188,26 +271,29 @@ impl Writer<'_> {
     /// Writes the name of an intrinsic for these types, and declares it. Its result type starts at `result_type`.
     fn declare(&mut self, inst: Inst, places: &[Operand], result_type: usize) -> Option<()> {
         let (f, start) = (self.f, self.out.len());
+        if let Some(name) = self.recent_callee(inst) {
+            self.out.extend_from_within(name);
+            return Some(());
+        }
         let overloaded = match SPELLED.of(f.inst(inst).opcode) {
             Some((name, Syntax::Call(overloaded))) => {
                 self.out.put_between("llvm.", name, "");
                 overloaded
             }
             _ => {
-                self.out.put(
-                    f.text(f.operands(inst).iter().find(|operand| operand.kind == OperandKind::INTRINSIC)?.name()?),
-                );
+                self.out.put(f.text(f.operands(inst).iter().find(|operand| is_callee(operand))?.name()?));
                 &self.operations.of(f, inst)?.overloaded
             }
         };
-        overloaded.iter().for_each(|&index| put_mangled(self.out, f.type_of(places[index])));
+        overloaded.iter().for_each(|&index| put_mangled(&mut self.out, f.type_of(places[index])));
         let end = self.out.len();
+        self.declared.push((inst, start..end));
         if !self.declarations.contains_key(std::str::from_utf8(&self.out[start..]).ok()?) {
             for (index, &argument) in split_results(places).1.iter().enumerate() {
                 self.out.put(if index == 0 { "" } else { ", " });
-                self.type_of(argument);
+                self.type_of(&argument);
             }
-            let text = |range: std::ops::Range<usize>| String::from_utf8_lossy(&self.out[range]).into_owned();
+            let text = |range: Range<usize>| String::from_utf8_lossy(&self.out[range]).into_owned();
             self.declarations
                 .insert(text(start..end), format!("declare {}({})", text(result_type..end), text(end..self.out.len())));
             self.out.truncate(end);

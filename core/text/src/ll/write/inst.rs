@@ -10,6 +10,7 @@ use mirplug_abi::{
 };
 
 impl Writer<'_> {
+    #[inline(always)]
     pub(super) fn instruction(&mut self, inst: Inst) -> Option<()> {
         let (opcode, operands) = (self.f.inst(inst).opcode, self.f.operands(inst));
         match opcode {
@@ -34,35 +35,23 @@ impl Writer<'_> {
             Opcode::G_STEP_VECTOR if operands[1].value != 1 => return None,
             Opcode::G_PHI => self.phi(inst),
             Opcode::G_SHUFFLE_VECTOR => self.shuffle(operands)?,
-            Opcode::G_ICMP | Opcode::G_FCMP => {
-                let predicate = operands[1].value as u8;
-                self.start(inst, if opcode == Opcode::G_ICMP { "icmp" } else { "fcmp" });
-                self.out.put(if opcode == Opcode::G_ICMP {
-                    IntPredicate(predicate).name()
-                } else {
-                    FloatPredicate(predicate).name()
-                });
-                self.out.push(b' ');
-                self.pair(operands[2], operands[3])?;
-            }
-            Opcode::G_PTR_ADD | Opcode::G_ELEMENT_PTR => {
-                self.start(inst, "getelementptr");
-                let element = operands[1].name().map(|text| self.f.text(text));
-                self.out.put_between("", element.unwrap_or("i8"), ", ");
-                self.typed_list(&operands[1 + usize::from(element.is_some())..]);
-            }
+            Opcode::G_ICMP | Opcode::G_FCMP => self.compare(inst)?,
+            Opcode::G_PTR_ADD | Opcode::G_ELEMENT_PTR => self.element_pointer(inst),
             _ => match SPELLED.of(opcode)? {
                 (_, Syntax::Call(_)) => return self.intrinsic(inst),
                 (name, Syntax::Atomic) => self.read_modify_write(inst, name)?,
                 (name, syntax) => self.computation(inst, name, syntax)?,
             },
         }
-        self.out.put(self.f.ir_note(inst));
+        match self.f.ir_note(inst) {
+            "" => {}
+            note => self.out.put(note),
+        }
         self.end_line(inst);
         Some(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn end_line(&mut self, inst: Inst) {
         if let Some(location) = self.f.inst(inst).debug_location.get() {
             self.out.put_between(", !dbg ", self.f.text(location), "");
@@ -71,22 +60,25 @@ impl Writer<'_> {
     }
 
     /// `  %result = keyword flags `.
-    #[inline]
+    #[inline(always)]
     fn start(&mut self, inst: Inst, keyword: &str) {
-        self.assign(self.f.operands(inst)[0]);
+        self.assign(&self.f.operands(inst)[0]);
         self.out.put(keyword);
         self.out.push(b' ');
         self.flags(inst);
     }
 
     /// Those of an instruction's flags that LLVM IR allows on it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn flags(&mut self, inst: Inst) {
+        if self.f.inst(inst).flags != InstFlags::NONE {
+            self.allowed_flags(inst);
+        }
+    }
+
+    fn allowed_flags(&mut self, inst: Inst) {
         use {InstFlags as Flag, Opcode as Op};
         let (record, operands) = (self.f.inst(inst), self.f.operands(inst));
-        if record.flags == Flag::NONE {
-            return;
-        }
         let is_float =
             |index: usize| operands.get(index).is_some_and(|&operand| self.f.type_of(operand).holds_floats());
         let mixes_results = operands.get(1).is_some_and(|&second| second.is_def() && !is_float(1));
@@ -106,40 +98,61 @@ impl Writer<'_> {
             _ if record.flags & FAST == FAST => return self.out.put("fast "),
             _ => &FAST_MATH,
         };
-        allowed
-            .iter()
-            .flat_map(|&flag| (record.flags & flag).names())
-            .for_each(|name| self.out.put_between("", name, " "));
+        for &flag in allowed.iter().filter(|&&flag| record.flags.has(flag)) {
+            flag.names().for_each(|name| self.out.put_between("", name, " "));
+        }
     }
 
     /// `T a, b`.
-    #[inline]
-    fn pair(&mut self, a: Operand, b: Operand) -> Option<()> {
+    #[inline(always)]
+    fn pair(&mut self, a: &Operand, b: &Operand) -> Option<()> {
         self.typed(a);
         self.out.put(", ");
         self.value(b);
-        (self.f.type_of(a) == self.f.type_of(b)).then_some(())
+        (self.f.type_of(*a) == self.f.type_of(*b)).then_some(())
     }
 
-    #[inline]
+    #[inline(never)]
     fn computation(&mut self, inst: Inst, name: &str, syntax: Syntax) -> Option<()> {
         let operands = self.f.operands(inst);
         self.start(inst, name);
         if syntax == Syntax::Binary {
-            return self.pair(operands[1], operands[2]);
+            return self.pair(&operands[1], &operands[2]);
         }
         self.typed_list(&operands[1..]);
         if syntax == Syntax::Cast {
             self.out.put(" to ");
-            self.type_of(operands[0]);
+            self.type_of(&operands[0]);
         }
         Some(())
+    }
+
+    #[inline(never)]
+    fn compare(&mut self, inst: Inst) -> Option<()> {
+        let operands = self.f.operands(inst);
+        let (keyword, predicate) = match self.f.inst(inst).opcode {
+            Opcode::G_ICMP => ("icmp", IntPredicate(operands[1].value as u8).name()),
+            _ => ("fcmp", FloatPredicate(operands[1].value as u8).name()),
+        };
+        self.start(inst, keyword);
+        self.out.put_between("", predicate, " ");
+        self.pair(&operands[2], &operands[3])
+    }
+
+    #[inline(never)]
+    fn element_pointer(&mut self, inst: Inst) {
+        let operands = self.f.operands(inst);
+        self.start(inst, "getelementptr");
+        let element = operands[1].name().map(|text| self.f.text(text));
+        self.out.put_between("", element.unwrap_or("i8"), ", ");
+        self.typed_list(&operands[1 + usize::from(element.is_some())..]);
     }
 
     fn follows_condition(&self, inst: Inst) -> bool {
         self.f.inst(inst).prev.get().is_some_and(|prev| self.f.inst(prev).opcode == Opcode::G_BRCOND)
     }
 
+    #[inline(never)]
     fn branch(&mut self, inst: Inst) -> Option<()> {
         let record = self.f.inst(inst);
         self.out.put("  br ");
@@ -147,7 +160,7 @@ impl Writer<'_> {
         if record.opcode == Opcode::G_BRCOND {
             let otherwise = record.next.get().filter(|&next| self.f.inst(next).opcode == Opcode::G_BR)?;
             self.out.put(", ");
-            self.typed(self.f.operands(otherwise)[0]);
+            self.typed(&self.f.operands(otherwise)[0]);
         }
         Some(())
     }
@@ -165,34 +178,47 @@ impl Writer<'_> {
     }
 
     /// LLVM IR wants an entry for each edge, and a switch can have several to one block.
+    #[inline(never)]
     fn phi(&mut self, inst: Inst) {
-        let (f, operands) = (self.f, self.f.operands(inst));
-        let edges_from = |from: Block| {
-            let backwards = std::iter::successors(f.block(from).last.get(), |&later| f.inst(later).prev.get());
-            let terminators = backwards.take_while(|&end| f.opcode_info(end).properties.has(Properties::TERMINATOR));
-            terminators
-                .flat_map(|end| f.operands(end))
-                .filter(|operand| operand.as_block() == Some(f.inst(inst).block))
-                .count()
-        };
+        let (block, operands) = (self.f.inst(inst).block, self.f.operands(inst));
         self.start(inst, "phi");
-        self.type_of(operands[0]);
-        let entries =
-            operands[1..].chunks(2).flat_map(|entry| std::iter::repeat_n(entry, edges_from(Block(entry[1].id))));
-        for (index, entry) in entries.enumerate() {
-            self.out.put(if index == 0 { " [ " } else { ", [ " });
-            self.value(entry[0]);
-            self.out.put(", ");
-            self.value(entry[1]);
-            self.out.put(" ]");
+        self.type_of(&operands[0]);
+        let first_entry = self.out.len();
+        for entry in operands[1..].chunks(2) {
+            for _ in 0..self.edge_count(Block(entry[1].id), block) {
+                if self.out.len() > first_entry {
+                    self.out.push(b',');
+                }
+                self.out.put(" [ ");
+                self.value(&entry[0]);
+                self.out.put(", %");
+                self.block_name(Block(entry[1].id));
+                self.out.put(" ]");
+            }
         }
     }
 
+    fn edge_count(&mut self, from: Block, to: Block) -> usize {
+        let f = self.f;
+        let backwards = std::iter::successors(f.block(from).last.get(), |&later| f.inst(later).prev.get());
+        let terminators = backwards.take_while(|&end| f.opcode_info(end).properties.has(Properties::TERMINATOR));
+        let targets = terminators.flat_map(|end| f.operands(end)).filter_map(|operand| operand.as_block());
+        if f.block(from).last.get().is_none_or(|last| f.inst(last).opcode != Opcode::G_SWITCH) {
+            return targets.filter(|&target| target == to).count();
+        }
+        // A switch is counted once for all its successors, since each of them may have phis.
+        if self.switch_edges.insert((from, Block::NONE), 0).is_none() {
+            targets.for_each(|target| *self.switch_edges.entry((from, target)).or_default() += 1);
+        }
+        self.switch_edges.get(&(from, to)).copied().unwrap_or(0)
+    }
+
+    #[inline(never)]
     fn load_or_store(&mut self, inst: Inst) -> Option<()> {
         let (operands, access) = (self.f.operands(inst), self.f.accesses(inst).first()?);
         let is_load = operands[0].is_def();
         if is_load {
-            self.assign(operands[0])
+            self.assign(&operands[0])
         } else {
             self.out.put("  ")
         }
@@ -200,18 +226,18 @@ impl Writer<'_> {
         self.out.put(if access.ordering == Ordering::NOT_ATOMIC { "" } else { "atomic " });
         self.volatility(inst)?;
         if is_load {
-            self.type_of(operands[0])
+            self.type_of(&operands[0])
         } else {
-            self.typed(operands[0])
+            self.typed(&operands[0])
         }
         self.out.put(", ");
-        self.typed(operands[1]);
+        self.typed(&operands[1]);
         self.access_details(inst).filter(|()| access.ty == self.f.type_of(operands[0]))
     }
 
     fn read_modify_write(&mut self, inst: Inst, name: &str) -> Option<()> {
         let operands = self.f.operands(inst);
-        self.assign(operands[0]);
+        self.assign(&operands[0]);
         self.out.put("atomicrmw ");
         self.volatility(inst)?;
         self.out.put_between("", name, " ");

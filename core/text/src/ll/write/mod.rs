@@ -2,14 +2,20 @@
 
 mod calls;
 mod inst;
+mod labels;
+mod snippet;
+mod types;
 mod values;
 mod vectors;
 
 use crate::output::Output;
 use crate::{Diagnostic, Result};
+use hashbrown::HashMap;
+use labels::Labels;
 use mirplug_abi::{Block, Inst};
 use mirplug_ir::{Function, Operations};
-use values::Labels;
+use std::ops::Range;
+use types::TypeSpellings;
 
 /// The `declare` line of each intrinsic that has been called, by name.
 pub type Declarations = std::collections::BTreeMap<String, String>;
@@ -17,11 +23,16 @@ pub type Declarations = std::collections::BTreeMap<String, String>;
 struct Writer<'a> {
     f: &'a Function,
     operations: &'a Operations,
-    out: &'a mut Vec<u8>,
+    out: Vec<u8>,
     declarations: &'a mut Declarations,
     labels: Labels,
     /// How many values the writer has had to make up.
-    helpers: usize,
+    helpers: u32,
+    types: TypeSpellings,
+    /// Calls whose intrinsics have been declared, and where each one's name is in `out`.
+    declared: Vec<(Inst, Range<usize>)>,
+    /// How many edges lead from a switch to a block, for each switch that a phi has named.
+    switch_edges: HashMap<(Block, Block), usize>,
 }
 
 /// Appends what stands between a function's braces, and adds the intrinsics that passes have brought in.
@@ -34,15 +45,30 @@ pub fn write_body(
     out: &mut Vec<u8>,
     declarations: &mut Declarations,
 ) -> Result {
-    let mut writer = Writer { f: function, operations, out, declarations, labels: Labels::new(function), helpers: 0 };
+    let mut writer = Writer {
+        f: function,
+        operations,
+        out: std::mem::take(out),
+        declarations,
+        labels: Labels::new(function),
+        helpers: 0,
+        types: TypeSpellings::borrow(),
+        declared: Vec::new(),
+        switch_edges: HashMap::new(),
+    };
     writer.out.push(b'\n');
-    function.blocks().enumerate().try_for_each(|(index, block)| writer.block(block, index == 0))
+    let result = function.blocks().enumerate().try_for_each(|(index, block)| writer.block(block, index == 0));
+    *out = writer.out;
+    writer.types.give_back();
+    result
 }
 
 impl Writer<'_> {
     fn block(&mut self, block: Block, is_entry: bool) -> Result {
         if !is_entry || self.f.block_detail(block).name.get().is_some() {
-            self.out.put(if is_entry { "" } else { "\n" });
+            if !is_entry {
+                self.out.push(b'\n');
+            }
             self.block_name(block);
             self.out.put(":\n");
         }

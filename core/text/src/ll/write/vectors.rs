@@ -1,24 +1,31 @@
 //! Taking vectors apart and putting them together, which takes LLVM IR one instruction for each piece.
 
 use super::Writer;
-use super::values::{holds_constant, put_type};
+use super::values::holds_constant;
 use crate::output::Output;
 use mirplug_abi::{Inst, Opcode, Operand, Type};
+use std::borrow::Cow;
 
 /// A vector in a register, or one that the writer has named.
 #[derive(Clone, Copy)]
 enum Vector<'a> {
     Register(Operand),
     Text(Type, &'a str),
+    Helper(Type, u32),
 }
 
 impl Writer<'_> {
     fn vector(&mut self, vector: Vector) {
         match vector {
-            Vector::Register(operand) => self.typed(operand),
+            Vector::Register(operand) => self.typed(&operand),
             Vector::Text(ty, text) => {
-                put_type(self.out, ty);
+                self.ty(ty);
                 self.out.put_between(" ", text, "");
+            }
+            Vector::Helper(ty, number) => {
+                self.ty(ty);
+                self.out.push(b' ');
+                self.helper_name(number);
             }
         }
     }
@@ -29,7 +36,7 @@ impl Writer<'_> {
             self.vector(vector);
             self.out.put(", ");
         }
-        put_type(self.out, result.with_element(Type::scalar(32)));
+        self.ty(result.with_element(Type::scalar(32)));
         if lanes.iter().all(|&lane| lane == lanes[0] && lane.unwrap_or(0) == 0) {
             return self.out.put(if lanes[0].is_some() { " zeroinitializer" } else { " poison" });
         }
@@ -43,15 +50,17 @@ impl Writer<'_> {
         self.out.push(b'>');
     }
 
+    #[inline(never)]
     pub(super) fn shuffle(&mut self, operands: &[Operand]) -> Option<()> {
         let result =
             Some(self.f.type_of(operands[0])).filter(|ty| ty.is_vector() && self.f.type_of(operands[1]).is_vector())?;
         let lanes: Vec<_> = self.f.text(operands[3].name()?).split(',').map(|lane| lane.trim().parse().ok()).collect();
-        self.assign(operands[0]);
+        self.assign(&operands[0]);
         self.shuffle_of(Vector::Register(operands[1]), Vector::Register(operands[2]), result, &lanes);
         Some(())
     }
 
+    #[inline(never)]
     pub(super) fn unmerge(&mut self, inst: Inst) -> Option<()> {
         let (&source, pieces) = self.f.operands(inst).split_last()?;
         let (whole, piece) = (self.f.type_of(source), self.f.type_of(*pieces.first()?));
@@ -60,13 +69,13 @@ impl Writer<'_> {
             if !self.is_named(result) {
                 continue;
             }
-            self.assign(result);
+            self.assign(&result);
             if piece.is_vector() {
                 let lanes: Vec<_> = (index * piece.lane_count()..).take(piece.lane_count()).map(Some).collect();
                 self.shuffle_of(Vector::Register(source), Vector::Text(whole, "poison"), piece, &lanes);
             } else {
                 self.out.put("extractelement ");
-                self.typed(source);
+                self.typed(&source);
                 self.out.put(", i64 ");
                 self.out.put_index(index as u32);
             }
@@ -75,6 +84,7 @@ impl Writer<'_> {
         Some(())
     }
 
+    #[inline(never)]
     pub(super) fn assemble(&mut self, inst: Inst) -> Option<()> {
         let (&result, pieces) = self.f.operands(inst).split_first()?;
         let ty = self.f.type_of(result);
@@ -82,11 +92,10 @@ impl Writer<'_> {
         if self.f.inst(inst).opcode == Opcode::G_CONCAT_VECTORS {
             self.concatenate(inst, result, pieces);
         } else if pieces.iter().all(|piece| piece.id == pieces[0].id) && (ty.lanes > 1 || ty.is_scalable()) {
-            let single = self.helper();
-            self.out.put_between("  ", &single, " = ");
+            let single = self.assign_step(result, false);
             self.insert(inst, Vector::Text(ty, "poison"), pieces[0], 0);
-            self.assign(result);
-            self.shuffle_of(Vector::Text(ty, &single), Vector::Text(ty, "poison"), ty, &[Some(0)]);
+            self.assign(&result);
+            self.shuffle_of(Vector::Helper(ty, single), Vector::Text(ty, "poison"), ty, &[Some(0)]);
             self.end_line(inst);
         } else {
             self.insert_each(inst, result, pieces);
@@ -98,7 +107,7 @@ impl Writer<'_> {
         self.out.put("insertelement ");
         self.vector(vector);
         self.out.put(", ");
-        self.typed(lane);
+        self.typed(&lane);
         self.out.put(", i64 ");
         self.out.put_index(index as u32);
         self.end_line(inst);
@@ -107,7 +116,7 @@ impl Writer<'_> {
     /// Starts from a constant that has the constant lanes.
     fn insert_each(&mut self, inst: Inst, result: Operand, lanes: &[Operand]) {
         let (f, ty) = (self.f, self.f.type_of(result));
-        let mut so_far = "poison".to_owned();
+        let mut constant = Cow::Borrowed("poison");
         if lanes.iter().any(|&lane| holds_constant(f, lane)) {
             let start = self.out.len();
             for (index, &lane) in lanes.iter().enumerate() {
@@ -118,54 +127,45 @@ impl Writer<'_> {
                     Vector::Text(ty.element(), "poison")
                 });
             }
-            so_far = String::from_utf8_lossy(&self.out.split_off(start)).into_owned() + ">";
+            constant = (String::from_utf8_lossy(&self.out.split_off(start)).into_owned() + ">").into();
         }
         let mut variable = lanes.iter().enumerate().filter(|(_, lane)| !holds_constant(f, **lane)).peekable();
+        let mut so_far = Vector::Text(ty, &constant);
         while let Some((index, &lane)) = variable.next() {
             let next = self.assign_step(result, variable.peek().is_none());
-            self.insert(inst, Vector::Text(ty, &so_far), lane, index);
-            so_far = next;
+            self.insert(inst, so_far, lane, index);
+            so_far = Vector::Helper(ty, next);
         }
     }
 
-    /// Starts the line of one step towards `result`, and returns the name of any step but the last.
-    fn assign_step(&mut self, result: Operand, is_last: bool) -> String {
+    /// Starts the line of one step towards `result`, and returns the helper's number for any step but the last.
+    fn assign_step(&mut self, result: Operand, is_last: bool) -> u32 {
         if is_last {
-            self.assign(result);
-            return String::new();
+            self.assign(&result);
+            return 0;
         }
-        let name = self.helper();
-        self.out.put_between("  ", &name, " = ");
-        name
+        let number = self.new_helper();
+        self.out.put("  ");
+        self.helper_name(number);
+        self.out.put(" = ");
+        number
     }
 
     /// Joins neighbours in rounds. A round with an odd piece out pads it, and the last round drops the padding.
     fn concatenate(&mut self, inst: Inst, result: Operand, pieces: &[Operand]) {
         let (whole, mut piece) = (self.f.type_of(result), self.f.type_of(pieces[0]));
-        let mut names: Vec<String> = pieces
-            .iter()
-            .map(|&operand| {
-                let start = self.out.len();
-                self.value(operand);
-                String::from_utf8_lossy(&self.out.split_off(start)).into_owned()
-            })
-            .collect();
+        let mut parts: Vec<Vector> = pieces.iter().copied().map(Vector::Register).collect();
         loop {
-            let is_last = names.len() <= 2;
+            let is_last = parts.len() <= 2;
             let joined = if is_last { whole } else { piece.with_lanes(piece.lanes * 2) };
             let lanes: Vec<_> = (0..joined.lane_count()).map(Some).collect();
-            let mut join = |pair: &[String]| {
-                let name = self.assign_step(result, is_last);
-                self.shuffle_of(
-                    Vector::Text(piece, &pair[0]),
-                    Vector::Text(piece, pair.get(1).map_or("poison", String::as_str)),
-                    joined,
-                    &lanes,
-                );
+            let mut join = |pair: &[Vector]| {
+                let number = self.assign_step(result, is_last);
+                self.shuffle_of(pair[0], pair.get(1).copied().unwrap_or(Vector::Text(piece, "poison")), joined, &lanes);
                 self.end_line(inst);
-                name
+                Vector::Helper(joined, number)
             };
-            names = names.chunks(2).map(&mut join).collect();
+            parts = parts.chunks(2).map(&mut join).collect();
             piece = joined;
             if is_last {
                 return;
