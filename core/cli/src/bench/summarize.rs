@@ -84,10 +84,10 @@ pub fn scaling(pass: &str, functions: impl Iterator<Item = (usize, f64)>) -> Sca
     };
     let sizes: Vec<SizeClass> = classes.into_values().map(class).collect();
     let points = sizes.iter().map(|class| (class.mean_instructions, class.mean_seconds));
-    // The largest four classes decide, since a quadratic term shows only there.
+    // The largest three classes decide: a quadratic term shows only there, and below them a fixed cost hides it.
     let fitted: Vec<_> =
-        points.rev().filter(|&(size, seconds)| size >= SMALLEST_FITTED && seconds > 0.0).take(4).collect();
-    let is_wide = fitted.first().zip(fitted.last()).is_some_and(|(largest, smallest)| largest.0 >= 4.0 * smallest.0);
+        points.rev().filter(|&(size, seconds)| size >= SMALLEST_FITTED && seconds > 0.0).take(3).collect();
+    let is_wide = fitted.first().zip(fitted.last()).is_some_and(|(largest, smallest)| largest.0 >= 3.0 * smallest.0);
     let exponent = is_wide.then(|| exponent(&fitted));
     Scaling {
         pass: pass.into(),
