@@ -13,6 +13,7 @@ mod macros;
 mod array;
 mod function;
 mod handle;
+#[doc(hidden)]
 pub mod layout;
 mod machine;
 mod memory;

@@ -1,8 +1,8 @@
 //! The host's abilities, each a frozen table of functions.
 //!
 //! A function that takes a [`FunctionView`] must be called on the thread that runs the pass, with
-//! the pointer that the pass was given. What it returns lives until the next edit. The others may
-//! be called on any thread.
+//! the pointer that the pass was given; any other call is refused, or gets an empty answer. What it returns lives
+//! until the next edit. The others may be called on any thread.
 
 use crate::*;
 use abi_stable::StableAbi;

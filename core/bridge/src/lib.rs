@@ -6,6 +6,8 @@
 //! println!("{}", prepared.descriptions.display());
 //! # Ok::<(), mirplug_bridge::Error>(())
 //! ```
+//!
+//! This crate is internal to mirplug, and may change in any release. `mirplug-sdk` and `mirplug-host` are the API.
 
 #![forbid(unsafe_code)]
 

@@ -2,6 +2,8 @@
 //!
 //! Selected SSA code is compared symbolically, and generic code by running it. `docs/checking.md` states both
 //! models and their limits.
+//!
+//! This crate is internal to mirplug, and may change in any release. `mirplug-sdk` and `mirplug-host` are the API.
 
 #![forbid(unsafe_code)]
 
@@ -16,6 +18,7 @@ use mirplug_text::mir;
 
 /// What is known of a change to a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Verdict {
     /// Proved to mean the same.
     Equivalent,

@@ -1,7 +1,7 @@
 //! `mirplug check`.
 
 use crate::args::Check;
-use crate::failure::{Failure, say};
+use crate::failure::{Failure, printable, say};
 use crate::{input, plugins};
 use mirplug_host::{Checker, Functions, Pipeline, Report, Source, Verdict};
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ pub fn run(args: &Check) -> Result<(), Failure> {
     let pipeline = Pipeline::parse(&registry, &args.passes.text())?;
     let mut settings = args.target.settings(args.jobs);
     settings.seed = args.seed;
-    let checker = Checker { pipeline: &pipeline, settings: &settings, runs: args.runs };
+    let checker = Checker::new(&pipeline, &settings, args.runs);
 
     let (first, second) = (input::open(&args.before)?, args.after.as_deref().map(input::open).transpose()?);
     let (before, after) = (read(&checker, first)?, second.map(|source| read(&checker, source)).transpose()?);
@@ -24,10 +24,11 @@ pub fn run(args: &Check) -> Result<(), Failure> {
             Verdict::Tested(runs) => (&mut tested, format!("tested: no difference in {runs} runs"), false),
             Verdict::Different(how) => (&mut different, format!("different: {how}"), true),
             Verdict::Unknown(why) => (&mut unknown, format!("unknown: {why}"), true),
+            other => (&mut unknown, format!("unknown: {other:?}"), true),
         };
         *total += 1;
         if written.is_ok() && (is_news || !args.quiet) {
-            written = writeln!(io::stdout(), "{name}: {line}");
+            written = writeln!(io::stdout(), "{}: {}", printable(name), printable(&line));
         }
     });
     result.map_err(|error| Failure::in_source(&error, first))?;

@@ -67,6 +67,22 @@ impl From<Error> for Failure {
     }
 }
 
+/// Text from the input on one line, with nothing that a terminal would obey.
+pub fn printable(text: &str) -> String {
+    escaping(text, char::is_control)
+}
+
+fn escaping(text: &str, is_unsafe: impl Fn(char) -> bool) -> String {
+    text.chars().fold(String::new(), |mut out, letter| {
+        if is_unsafe(letter) {
+            out.extend(letter.escape_default())
+        } else {
+            out.push(letter)
+        }
+        out
+    })
+}
+
 /// Writes to standard output.
 pub fn print(text: &str) -> Result<(), Failure> {
     io::Write::write_all(&mut io::stdout(), text.as_bytes()).map_err(|error| Failure::io("write the output", &error))
@@ -75,6 +91,7 @@ pub fn print(text: &str) -> Result<(), Failure> {
 /// Writes lines to standard error. Unlike `eprintln!`, this does not panic if that is closed.
 pub fn say(text: &str) {
     if !text.is_empty() {
-        _ = io::Write::write_all(&mut io::stderr(), format!("{}\n", text.trim_end()).as_bytes());
+        let text = escaping(text.trim_end(), |letter| letter.is_control() && letter != '\n' && letter != '\t');
+        _ = io::Write::write_all(&mut io::stderr(), (text + "\n").as_bytes());
     }
 }

@@ -105,5 +105,13 @@ fn save(function: &str, reproducer: &Reproducer) -> io::Result<PathBuf> {
 pub fn quoted(word: String) -> String {
     let is_plain =
         !word.is_empty() && word.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+,-./:=@_".contains(&byte));
-    if is_plain { word } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    let quote_letter = |letter: char| match letter {
+        '\'' => r"'\''".to_owned(),
+        // A terminal would act on it, so it is spelled out.
+        _ if letter.is_control() => {
+            format!("'$'{}''", letter.to_string().bytes().map(|byte| format!("\\{byte:03o}")).collect::<String>())
+        }
+        _ => letter.into(),
+    };
+    if is_plain { word } else { format!("'{}'", word.chars().map(quote_letter).collect::<String>()) }
 }

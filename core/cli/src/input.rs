@@ -21,19 +21,23 @@ pub fn open(path: &Path) -> Result<&'static Source<'static>, Failure> {
         (path.display().to_string(), File::open(path).and_then(map_or_read))
     };
     let bytes = Box::leak(bytes.map_err(|error| Failure::io(&format!("read {name}"), &error))?);
-    Ok(Box::leak(Box::new(Source::decode(&name, bytes).map_err(Failure::rendered)?)))
+    Ok(Box::leak(Box::new(Source::decode(&name, bytes).map_err(|error| Failure::rendered(error.to_string()))?)))
 }
 
-fn read_all(mut reader: impl Read) -> io::Result<Bytes> {
+fn read_all(reader: impl Read) -> io::Result<Bytes> {
     let mut bytes = Vec::new();
-    reader.read_to_end(&mut bytes)?;
+    reader.take(Source::MAX_BYTES as u64 + 1).read_to_end(&mut bytes)?;
     Ok(Box::new(bytes))
 }
 
 /// Copying a large file into fresh pages would take a fifth of the whole run.
 #[allow(unsafe_code)]
 fn map_or_read(file: File) -> io::Result<Bytes> {
-    if file.metadata()?.len() >= MAP_FROM_BYTES
+    let length = file.metadata()?.len();
+    if length > Source::MAX_BYTES as u64 {
+        return Err(io::Error::other("it is larger than the limit of 4 GiB"));
+    }
+    if length >= MAP_FROM_BYTES
         // SAFETY: like llc, we rely on nobody changing the file while we read it. Our own output replaces a
         // file by renaming, which leaves the mapped one as it was.
         && let Ok(map) = unsafe { MmapOptions::new().populate().map(&file) }

@@ -10,6 +10,7 @@ mod generate;
 mod input;
 mod list;
 mod llc_flags;
+mod memory;
 mod new;
 mod opt;
 mod output;
@@ -25,7 +26,7 @@ use failure::Failure;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    keep_freed_memory();
+    memory::keep_freed();
     let cli = Cli::parse_from(llc_flags::translate(std::env::args_os()));
     env_logger::Builder::new().parse_filters(&cli.log).init();
     run(&cli.command).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
@@ -43,15 +44,5 @@ fn run(command: &Command) -> Result<(), Failure> {
         Command::Target(args) => target::run(args),
         Command::Setup(args) => setup::run(args),
         Command::Generate(what) => generate::run(what),
-    }
-}
-
-/// glibc would give each large function's memory back to the system, and fault it in again for the next.
-#[allow(unsafe_code)]
-fn keep_freed_memory() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    for parameter in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
-        // SAFETY: it only sets a number, and there is no other thread yet.
-        unsafe { libc::mallopt(parameter, 16 << 20) };
     }
 }

@@ -4,7 +4,7 @@ use crate::args::{Emit, Opt};
 use crate::failure::{Failure, say};
 use crate::output::Output;
 use crate::{faults, input, plugins, summary};
-use mirplug_host::{Format, Pipeline, Report, Reproducer, Settings, optimize};
+use mirplug_host::{ErrorKind, Format, Pipeline, Report, Reproducer, Settings, optimize};
 use std::collections::BTreeSet;
 
 pub fn run(args: &Opt) -> Result<(), Failure> {
@@ -22,7 +22,10 @@ pub fn run(args: &Opt) -> Result<(), Failure> {
     let result = optimize(source, &pipeline, &settings, output.writer(), &mut report);
     report.warnings.iter().for_each(|warning| say(&warning.render(source)));
     say(&report.trace);
-    result.map_err(|error| Failure::in_source(&error, source))?;
+    result.map_err(|error| match error.kind() {
+        ErrorKind::Output(_) => Failure::message(format_args!("cannot write {}: {error}", args.output.display())),
+        _ => Failure::in_source(&error, source),
+    })?;
     if report.functions_run < BTreeSet::from_iter(&args.run.only).len() {
         return Err(Failure::usage(format_args!("{} lacks a function that `--only` names", source.name())));
     }

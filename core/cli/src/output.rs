@@ -1,16 +1,19 @@
 //! Output that appears whole or not at all.
 
+use rustix::fs::{AtFlags, CWD, Mode, OFlags};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
+use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
-use tempfile::NamedTempFile;
+use tempfile::TempPath;
 
 const BUFFER_BYTES: usize = 128 << 10;
 const MAX_LINKS: usize = 40;
 
 pub enum Output {
-    /// A file is written beside its place, and then renamed.
-    Replacement { draft: BufWriter<NamedTempFile>, path: PathBuf },
+    /// A file is written beside its place, and then renamed. Where the system allows, it has no name until then, so
+    /// that nothing is left however the process ends.
+    Replacement { draft: BufWriter<File>, name: Option<TempPath>, path: PathBuf },
     /// Standard output, a pipe or a device cannot take anything back, so it gets nothing until the end.
     Stream { held: Vec<u8>, device: Option<File> },
 }
@@ -21,19 +24,34 @@ impl Output {
         if path == Path::new("-") {
             return stream(None);
         }
-        let existing = fs::metadata(path).ok();
-        if existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
-            return stream(Some(File::options().write(true).open(path)?));
+        let existing = fs::metadata(path).map(Some).or_else(|error| match error.kind() {
+            io::ErrorKind::NotFound => Ok(None),
+            _ => Err(error),
+        })?;
+        let links = links_from(path);
+        // `/dev/stdout` leads to whatever the shell opened, perhaps to append to.
+        let is_descriptor = links
+            .iter()
+            .any(|link| (link.starts_with("/proc") || link.starts_with("/dev")) && folder_of(link).ends_with("fd"));
+        if is_descriptor || existing.as_ref().is_some_and(|metadata| !metadata.is_file()) {
+            return stream(Some(File::options().append(true).open(path)?));
         }
-        let path = follow_links(path);
-        let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
-        // Not tempfile's own private mode: the result gets the permissions that any new file would.
-        let draft = tempfile::Builder::new().prefix(".mirplug").make_in(folder, |draft| File::create_new(draft))?;
-        crate::faults::remove_after_crash(draft.path());
+        // Renaming onto a symbolic link would replace the link, so take the file that it names, even if that is missing.
+        let path = links.last().map_or(path, |last| last).to_owned();
+        let (draft, name) = match unnamed_file(folder_of(&path)) {
+            Some(draft) => (draft, None),
+            None => {
+                let (draft, name) = with_name(&path, |name| File::create_new(name))?;
+                crate::faults::remove_after_crash(&name);
+                (draft, Some(name))
+            }
+        };
         if let Some(metadata) = existing {
-            draft.as_file().set_permissions(metadata.permissions())?;
+            // Renaming would get round the file's own protection.
+            rustix::fs::access(&path, rustix::fs::Access::WRITE_OK)?;
+            draft.set_permissions(metadata.permissions())?;
         }
-        Ok(Self::Replacement { draft: BufWriter::with_capacity(BUFFER_BYTES, draft), path })
+        Ok(Self::Replacement { draft: BufWriter::with_capacity(BUFFER_BYTES, draft), name, path })
     }
 
     pub fn writer(&mut self) -> &mut (dyn Write + Send) {
@@ -45,8 +63,12 @@ impl Output {
 
     pub fn commit(self) -> io::Result<()> {
         match self {
-            Self::Replacement { draft, path } => {
-                draft.into_inner()?.persist(path).map(drop).map_err(|failed| failed.error)
+            Self::Replacement { draft, name, path } => {
+                let draft = draft.into_inner()?;
+                let link =
+                    |name: &Path| Ok(rustix::fs::linkat(CWD, alias(&draft), CWD, name, AtFlags::SYMLINK_FOLLOW)?);
+                let name = name.map_or_else(|| with_name(&path, link).map(|((), name)| name), Ok)?;
+                name.persist(path).map_err(|failed| failed.error)
             }
             Self::Stream { held, device: Some(mut device) } => device.write_all(&held),
             Self::Stream { held, device: None } => io::stdout().write_all(&held).and_then(|()| io::stdout().flush()),
@@ -54,8 +76,33 @@ impl Output {
     }
 }
 
-/// Renaming onto a symbolic link would replace the link, so find the file that it names, even if that is missing.
-fn follow_links(path: &Path) -> PathBuf {
+/// Writes a whole file.
+pub fn save(path: &Path, text: &str) -> io::Result<()> {
+    let mut output = Output::open(path, text.len())?;
+    output.writer().write_all(text.as_bytes()).and_then(|()| output.commit())
+}
+
+/// `path`, and each path that it leads on to as a symbolic link.
+fn links_from(path: &Path) -> Vec<PathBuf> {
     let next = |path: &PathBuf| Some(path.parent()?.join(fs::read_link(path).ok()?));
-    std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS).last().unwrap_or_default()
+    std::iter::successors(Some(path.to_owned()), next).take(MAX_LINKS + 1).collect()
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+fn unnamed_file(folder: &Path) -> Option<File> {
+    let file = rustix::fs::open(folder, OFlags::TMPFILE | OFlags::WRONLY | OFlags::CLOEXEC, Mode::from(0o666)).ok()?;
+    Some(File::from(file)).filter(|file| alias(file).exists())
+}
+
+/// The path by which an open file can be given a name.
+fn alias(file: &File) -> PathBuf {
+    format!("/proc/self/fd/{}", file.as_raw_fd()).into()
+}
+
+/// Has `make` create a file with an unused name beside `path`.
+fn with_name<T>(path: &Path, make: impl FnMut(&Path) -> io::Result<T>) -> io::Result<(T, TempPath)> {
+    tempfile::Builder::new().prefix(".mirplug").make_in(folder_of(path), make).map(|made| made.into_parts())
 }

@@ -15,7 +15,9 @@ pub fn run(args: &Describe) -> Result<(), Failure> {
     let triples = if spec.triple.is_empty() { BACK_ENDS.to_vec() } else { vec![spec.triple.as_str()] };
     let (targets, errors): (Vec<_>, Vec<_>) = triples
         .into_iter()
-        .map(|triple| Subtarget::get(&TargetSpec { triple: triple.into(), ..spec.clone() }))
+        .map(|triple| {
+            Subtarget::get(&TargetSpec::new(triple, &spec.cpu, &spec.features).described_in(spec.descriptions.clone()))
+        })
         .partition(Result::is_ok);
     let targets: Vec<&Subtarget> = targets.into_iter().flatten().collect();
     match (targets.first(), errors.into_iter().next()) {

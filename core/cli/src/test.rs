@@ -2,7 +2,7 @@
 
 use crate::args::Test;
 use crate::failure::Failure;
-use crate::plugins;
+use crate::{output, plugins};
 use anstyle::{AnsiColor, Style};
 use mirplug_host::{CRASH_STATUS, Source};
 use std::fmt::Write as _;
@@ -117,7 +117,8 @@ fn header(text: &str) -> Result<Header, String> {
 
 fn test(file: &Path, libraries: &[PathBuf], args: &Test) -> Result<Outcome, String> {
     let bytes = fs::read(file).map_err(|error| error.to_string())?;
-    let header = header(Source::decode(&file.display().to_string(), &bytes)?.text())?;
+    let header =
+        header(Source::decode(&file.display().to_string(), &bytes).map_err(|error| error.to_string())?.text())?;
     // Each runs in a process of its own, and in its own folder, so that messages do not depend on where we are.
     let mut command = Command::new(std::env::current_exe().map_err(|error| error.to_string())?);
     command.current_dir(file.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new(".")));
@@ -139,9 +140,9 @@ fn test(file: &Path, libraries: &[PathBuf], args: &Test) -> Result<Outcome, Stri
     let expected = fs::read_to_string(&path).map(|text| text.replace("\r\n", "\n"));
     match expected {
         Ok(expected) if expected == found => Ok(Outcome::Passed),
-        _ if args.bless => {
-            fs::write(&path, found).map(|()| Outcome::Blessed).map_err(|error| format!("{}: {error}", path.display()))
-        }
+        _ if args.bless => output::save(&path, &found)
+            .map(|()| Outcome::Blessed)
+            .map_err(|error| format!("{}: {error}", path.display())),
         Ok(expected) => Err(diff(&expected, &found) + "If this is right, run again with --bless."),
         Err(error) => Err(format!("{}: {error}\nRun with --bless to write it.", path.display())),
     }

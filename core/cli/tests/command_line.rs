@@ -1,4 +1,4 @@
-//! `mirplug opt`'s flags and output.
+//! `mirplug opt`'s flags.
 
 mod support;
 
@@ -51,29 +51,6 @@ fn traces_show_each_pass() {
     let phases: Vec<_> =
         said("--time-passes").lines().map(|line| line.split("%  ").nth(1).unwrap().to_owned()).collect();
     assert_eq!(phases, ["read", "verify", "si-fold-operands", "write", "total, over all threads"]);
-}
-
-#[test]
-fn a_failed_run_leaves_the_output_file_alone() {
-    let folder = tempfile::tempdir().unwrap();
-    let path = folder.path().join("out.mir");
-    fs::write(&path, "precious").unwrap();
-    let late_mistake = fs::read_to_string(fixtures().join(KERNELS)).unwrap() + "---\nname: stray\n";
-    mirplug(&["opt", "-", "-o", path.to_str().unwrap()], &late_mistake).failure(1);
-    assert_eq!(fs::read_to_string(&path).unwrap(), "precious");
-    assert_eq!(fs::read_dir(folder.path()).unwrap().count(), 1);
-}
-
-#[cfg(unix)]
-#[test]
-fn a_file_can_be_rewritten_in_place_through_a_link() {
-    let folder = tempfile::tempdir().unwrap();
-    let (file, link) = (folder.path().join("a file.mir"), folder.path().join("link.mir"));
-    fs::copy(fixtures().join(KERNELS), &file).unwrap();
-    std::os::unix::fs::symlink("a file.mir", &link).unwrap();
-    mirplug(&["opt", "-p", "si-fold-operands", file.to_str().unwrap(), "-o", link.to_str().unwrap()], "").success();
-    assert!(link.is_symlink());
-    assert_eq!(fs::read_to_string(file).unwrap(), mirplug(&FOLD, "").success());
 }
 
 #[test]

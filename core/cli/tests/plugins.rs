@@ -82,7 +82,7 @@ fn a_library_that_cannot_be_used_gets_one_line() {
     );
     assert!(
         refusal_of("unsigned v = 2; void *mirplug_plugin(void) { return &v; }")
-            .ends_with("built for ABI 2, and this mirplug has ABI 1\n")
+            .ends_with("built for ABI 2, and this mirplug has ABI 1; upgrade mirplug\n")
     );
 }
 

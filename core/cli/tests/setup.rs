@@ -288,10 +288,7 @@ impl Older {
 
     fn describes_its_targets(&self) {
         let descriptions = Some(self.set_up());
-        let get = |triple| {
-            Subtarget::get(&TargetSpec { descriptions: descriptions.clone(), ..TargetSpec::new(triple, "", "") })
-                .unwrap()
-        };
+        let get = |triple| Subtarget::get(&TargetSpec::new(triple, "", "").described_in(descriptions.clone())).unwrap();
         let others = ["thumbv7m-none-eabi", "powerpc64le-linux-gnu", "powerpc", "s390x", "mipsel", "loongarch64"];
         for triple in BACK_ENDS.into_iter().chain(others).chain(["sparc", "bpfel", "wasm32", "hexagon", "avr"]) {
             assert_eq!((get(triple).is_described(), get(triple).llvm_version()), (true, self.major), "{triple}");

@@ -53,8 +53,8 @@ impl Instance {
         let name = function.name().to_owned();
         let mut module = ModuleSession::new(module.name, module.state, descriptor, added);
         // SAFETY: `state` is what `create` made, and both sessions outlive the call.
-        let call_pass =
-            || Session::lend(function, module.as_view(), surroundings, |view| unsafe { run(self.state, view) });
+        let call = |view| unsafe { run(self.state, view) };
+        let call_pass = || module.lend(|module| Session::lend(function, module, surroundings, call));
         attempt(Errand::Function(&self.pass, &name), call_pass)
             .map(|notes| report.add_counters(self.pass.name(), notes.counters))
     }
@@ -102,8 +102,8 @@ impl<'a> ModuleState<'a> {
         let values = option_values(self.settings);
         let mut module = ModuleSession::new(self.name, self.state, self.pass.descriptor, added);
         // SAFETY: both arguments live for the call.
-        let outcome =
-            attempt(Errand::Module(self.pass, self.name), || unsafe { hook(module.as_view(), Array::new(&values)) });
+        let call = |view| unsafe { hook(view, Array::new(&values)) };
+        let outcome = attempt(Errand::Module(self.pass, self.name), || module.lend(call));
         self.state = module.view.state;
         outcome.map(|notes| report.add_counters(self.pass.name(), notes.counters))
     }

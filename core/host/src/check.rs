@@ -1,52 +1,82 @@
 //! Compares each function of a file with what a pipeline makes of it, or with its namesake in another file.
 
+use crate::module::{Names, place_of};
 use crate::{Error, Module, ModuleRun, Pipeline, Report, Settings, Source, pool};
 use mirplug_check::{Context, Verdict, compare};
-use mirplug_ir::{Function, Globals};
+use mirplug_ir::{Function, Globals, waived_fault};
 use mirplug_text::mir;
 use std::collections::BTreeMap;
 
 /// Reads, transforms and compares functions.
+///
+/// ```
+/// use mirplug_host::{Checker, Pipeline, Registry, Report, Settings, Source, Verdict};
+///
+/// let (registry, settings) = (Registry::default(), Settings::default());
+/// let pipeline = Pipeline::parse(&registry, "")?;
+/// let checker = Checker::new(&pipeline, &settings, 100);
+/// let before = Source::decode("a.ll", b"define i8 @f(i8 %x) {\n  %y = mul i8 %x, 2\n  ret i8 %y\n}")?;
+/// let after = Source::decode("b.ll", b"define i8 @f(i8 %x) {\n  %y = shl i8 %x, 2\n  ret i8 %y\n}")?;
+/// let mut report = Report::default();
+/// let (before, after) = (checker.read(&before, &mut report)?, checker.read(&after, &mut report)?);
+/// let mut verdicts = Vec::new();
+/// checker.compare(&before, &after, |_, verdict| verdicts.push(verdict))?;
+/// assert!(matches!(verdicts[..], [Verdict::Different(_)]));
+/// # Ok::<(), Box<dyn std::error::Error>>(())
+/// ```
 pub struct Checker<'a> {
-    /// The passes to run on each function of the second version; often none.
-    pub pipeline: &'a Pipeline<'a>,
-    /// How to read and run.
-    pub settings: &'a Settings,
-    /// How many inputs to try on generic code.
-    pub runs: u32,
+    pipeline: &'a Pipeline<'a>,
+    settings: &'a Settings,
+    runs: u32,
 }
 
-/// The functions of a file, each read and verified; `None` for one that generic MIR cannot hold.
+/// The functions of a file, each read and verified.
 pub struct Functions<'a> {
     name: &'a str,
     module: Module<'a>,
-    functions: Vec<(String, Option<Function>)>,
+    /// With the reason in place of one that cannot be compared.
+    functions: Vec<(String, Result<Function, &'static str>)>,
 }
 
-impl Checker<'_> {
+impl<'a> Checker<'a> {
+    /// `pipeline` runs on each function of the second version, and `runs` is how many inputs to try on generic code.
+    pub fn new(pipeline: &'a Pipeline<'a>, settings: &'a Settings, runs: u32) -> Self {
+        Self { pipeline, settings, runs }
+    }
+
     /// Reads a whole file.
+    ///
+    /// # Errors
+    /// The first mistake in it.
     pub fn read<'s>(&self, source: &'s Source, report: &mut Report) -> Result<Functions<'s>, Error> {
         let module = Module::split(source, &self.settings.target)?;
         let read = |reader: &mut mir::Reader, index| {
             let mut report = Report::default();
             let function = module.read(index, reader, self.pipeline, &mut report).and_then(|mut function| {
                 function.iter_mut().try_for_each(|function| self.pipeline.verify_input(function, &mut report))?;
-                Ok((
-                    function.as_ref().map_or_else(|| module.unread_name(index), |function| function.name().to_owned()),
-                    function,
-                ))
+                Ok(function)
             });
-            (function, report)
+            (index, function, report)
         };
-        let mut functions = Vec::new();
-        pool::in_order(module.function_count(), self.settings.jobs, read, |_, (function, own_report)| {
+        let (mut functions, mut names) = (Vec::new(), Names::default());
+        pool::in_order(module.function_count(), self.settings.jobs, read, |_, (index, function, own_report)| {
             report.absorb(own_report);
-            function.map(|function| functions.push(function))
+            let Some(function) = function? else {
+                functions.push((module.unread_name(index), Err("generic MIR cannot hold it")));
+                return Ok(());
+            };
+            let (name, place) = (function.name().to_owned(), place_of(&function));
+            let is_sound = waived_fault(&function, self.pipeline.operations()).is_none();
+            functions.push((name.clone(), is_sound.then_some(function).ok_or("it fails verification")));
+            names.add(name, place)
         })?;
         Ok(Functions { name: source.name(), module, functions })
     }
 
     /// Gives each function's name and verdict, in order. `after` is taken through the pipeline first.
+    ///
+    /// # Errors
+    /// If a pass fails.
     pub fn compare(
         &self,
         before: &Functions,
@@ -69,12 +99,12 @@ impl Checker<'_> {
             let (name, old) = &before.functions[index];
             let found = match (old, by_name.get(name.as_str())) {
                 (_, None) => Verdict::Unknown("the second file has no such function".into()),
-                (Some(old), Some(Some(new))) => {
+                (Ok(old), Some(Ok(new))) => {
                     let mut new = new.clone();
                     passes.function(&mut new, &mut Globals::default(), &mut Report::default())?;
                     compare(old, &new, &context)
                 }
-                _ => Verdict::Unknown("generic MIR cannot hold it".into()),
+                (Err(why), _) | (_, Some(Err(why))) => Verdict::Unknown((*why).into()),
             };
             Ok((name, found))
         };

@@ -1,80 +1,10 @@
 //! Takes a whole file through a pipeline.
 
-use crate::{Error, ErrorKind, ModuleRun, Pipeline, Report, Settings, pool};
-use mirplug_ir::{Function, Globals};
-use mirplug_target::TargetSpec;
-use mirplug_text::{Source, ll, mir};
+use crate::module::{Names, place_of};
+use crate::{Error, ErrorKind, Format, Module, ModuleRun, Pipeline, Report, Settings, pool};
+use mirplug_ir::{Function, Globals, waived_fault};
+use mirplug_text::{Diagnostic, Source, ll, mir};
 use std::io::Write;
-
-/// A text format.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Format {
-    /// Machine IR.
-    Mir,
-    /// LLVM IR, whose function bodies are read into generic MIR.
-    Ll,
-}
-
-impl Format {
-    /// The format that a source's name says, or else the one that its text looks like.
-    pub fn of(source: &Source) -> Self {
-        match source.name().rsplit_once('.').map(|(_, extension)| extension.to_ascii_lowercase()).as_deref() {
-            Some("mir") => Self::Mir,
-            Some("ll") => Self::Ll,
-            _ if ll::File::is_likely(source.text()) => Self::Ll,
-            _ => Self::Mir,
-        }
-    }
-}
-
-/// A file of either format, whose functions have been found.
-pub enum Module<'a> {
-    /// A `.mir` file.
-    Mir(mir::File<'a>),
-    /// A `.ll` file.
-    Ll(ll::File<'a>),
-}
-
-impl<'a> Module<'a> {
-    /// Finds the functions of `source`.
-    pub fn split(source: &'a Source, target: &TargetSpec) -> Result<Self, Error> {
-        Ok(match Format::of(source) {
-            Format::Mir => Self::Mir(mir::File::split(source.text(), target)?),
-            Format::Ll => Self::Ll(ll::File::split(source.text(), target)?),
-        })
-    }
-
-    /// How many functions it defines.
-    pub fn function_count(&self) -> usize {
-        match self {
-            Self::Mir(file) => file.function_count(),
-            Self::Ll(file) => file.function_count(),
-        }
-    }
-
-    pub(crate) fn named_type(&self, name: &str) -> Option<&'a str> {
-        if let Self::Ll(file) = self { file.named_type(name) } else { None }
-    }
-
-    /// The name of a function that [`Self::read`] did not give, which only happens in LLVM IR.
-    pub(crate) fn unread_name(&self, index: usize) -> String {
-        if let Self::Ll(file) = self { file.function_name(index).into_owned() } else { String::new() }
-    }
-
-    /// Reads one function. There is none, and a warning, for LLVM IR that generic MIR cannot hold.
-    pub fn read(
-        &self,
-        index: usize,
-        reader: &mut mir::Reader,
-        pipeline: &Pipeline,
-        report: &mut Report,
-    ) -> Result<Option<Function>, Error> {
-        Ok(match self {
-            Self::Mir(file) => Some(reader.read(file, index, &mut report.warnings)?),
-            Self::Ll(file) => ll::read_function(file, index, pipeline.operations(), &mut report.warnings)?,
-        })
-    }
-}
 
 /// What a thread keeps from one function to the next.
 #[derive(Default)]
@@ -95,13 +25,15 @@ struct Run<'a> {
 /// One function's output, and what it adds to the module.
 #[derive(Default)]
 struct Written {
-    name: String,
+    /// With its place, if the function was read.
+    name: Option<(String, Option<usize>)>,
     text: Vec<u8>,
     declarations: ll::Declarations,
     added: Globals,
 }
 
 /// Reads, verifies, transforms and writes each function of `source`, keeping only a few in memory at once.
+/// The result goes to `out`, and all else to `report`.
 ///
 /// # Errors
 /// The first error in the file's order. `out` then holds a part of the result, and should be thrown away.
@@ -120,7 +52,9 @@ pub fn optimize(
         (Module::Mir(file), _) => (Some(file), None),
         (Module::Ll(file), emit) => (None, Some(file).filter(|_| emit != Some(Format::Mir))),
     };
-    let (mut added, mut declarations, mut names) = (Globals::default(), ll::Declarations::new(), Vec::new());
+    let (mut added, mut declarations, mut names) = (Globals::default(), ll::Declarations::new(), Names::default());
+    // The writer of LLVM IR relies on what the verifier checks.
+    let settings = &Settings { verify: settings.verify || ir.is_some(), ..settings.clone() };
     let write_module = |out: &mut dyn Write, added: &Globals, names: &[String]| -> Result<(), Error> {
         let parts = mir.map(|file| file.module_text(added, names)).transpose()?;
         Ok(parts.iter().flatten().try_for_each(|part| out.write_all(part.as_bytes()))?)
@@ -144,7 +78,7 @@ pub fn optimize(
         let written = result?;
         worker.spare_buffer = written.text;
         declarations.extend(written.declarations);
-        names.push(written.name);
+        written.name.map_or(Ok(()), |(name, at)| names.add(name, at))?;
         added.add_all(&written.added)?;
         functions_out.write_all(&worker.spare_buffer).map_err(Error::from)
     })?;
@@ -152,7 +86,7 @@ pub fn optimize(
 
     let mut end = Vec::new();
     if let Some(functions) = held_back {
-        write_module(out, &added, &names)?;
+        write_module(out, &added, &names.list)?;
         end = functions;
     } else if let Some(file) = ir {
         file.write_end(&declarations, &added, &mut end)?;
@@ -161,6 +95,20 @@ pub fn optimize(
 }
 
 impl Run<'_> {
+    /// A header can excuse a function from the verifier, but passes rely on what that checks.
+    fn is_fit_for_passes(&self, function: &Function, report: &mut Report) -> bool {
+        let is_asked =
+            self.settings.verify && !self.pipeline.steps.is_empty() && self.settings.includes(function.name());
+        let Some(fault) = is_asked.then(|| waived_fault(function, self.pipeline.operations())).flatten() else {
+            return true;
+        };
+        let message =
+            format!("no pass runs on function `{}` without `--no-verify`: {}", function.name(), fault.message);
+        report.warnings.push(Diagnostic::warning(fault.origin(function), message));
+        report.functions_run += 1;
+        false
+    }
+
     fn function(&self, index: usize, worker: &mut Worker, report: &mut Report) -> Result<Written, Error> {
         let mut function =
             report.timed("read", |report| self.module.read(index, &mut worker.reader, self.pipeline, report))?;
@@ -170,9 +118,11 @@ impl Run<'_> {
             if self.settings.verify {
                 report.timed("verify", |report| self.pipeline.verify_input(function, report))?;
             }
-            self.passes.function(function, &mut written.added, report)?;
+            if self.is_fit_for_passes(function, report) {
+                self.passes.function(function, &mut written.added, report)?;
+            }
             report.instructions_out = function.inst_count();
-            written.name = function.name().to_owned();
+            written.name = Some((function.name().to_owned(), place_of(function)));
         }
         let Written { text, declarations, .. } = &mut written;
         text.clear();

@@ -19,7 +19,7 @@ pub enum ErrorKind {
     Crash,
     /// The compiler that the passes run in has stopped.
     Compiler,
-    /// The output could not be written.
+    /// The output could not be written. The message is the system's.
     Output(std::io::ErrorKind),
 }
 
@@ -50,18 +50,25 @@ impl Error {
         self.function.as_deref()
     }
 
+    /// The byte of [`Source::text`] that it is about, if it is about one.
+    pub fn offset(&self) -> Option<usize> {
+        self.diagnostic.at
+    }
+
     /// The whole message. One about the input gets the file's name, line and column.
     pub fn render(&self, source: &Source) -> String {
         if self.kind == ErrorKind::Input { self.diagnostic.render(source) } else { format!("error: {self}") }
     }
 }
 
+#[doc(hidden)]
 impl From<Box<Diagnostic>> for Error {
     fn from(diagnostic: Box<Diagnostic>) -> Self {
         Self { kind: ErrorKind::Input, diagnostic, function: None }
     }
 }
 
+#[doc(hidden)]
 impl From<mirplug_ir::EditError> for Error {
     fn from(error: mirplug_ir::EditError) -> Self {
         Self::new(ErrorKind::Pass, error.to_string())
@@ -70,7 +77,7 @@ impl From<mirplug_ir::EditError> for Error {
 
 impl From<std::io::Error> for Error {
     fn from(error: std::io::Error) -> Self {
-        Self::new(ErrorKind::Output(error.kind()), format!("cannot write the output: {error}"))
+        Self::new(ErrorKind::Output(error.kind()), error.to_string())
     }
 }
 

@@ -33,18 +33,22 @@ pub(crate) fn open(path: &Path) -> Result<&'static PluginDescriptor, String> {
     let entry = unsafe { library.get::<Entry>(ENTRY_SYMBOL) }.map_err(|_| {
         format!("it is no mirplug plugin, since it does not export `{ENTRY_SYMBOL}`; a Rust plugin needs `mirplug_sdk::export!`, and a C one `MP_PLUGIN`")
     })?;
-    check_layouts(library)?;
     // SAFETY: the entry takes nothing. Every version of the descriptor starts with its version.
     let (descriptor, version) = unsafe {
         let descriptor = entry();
         (descriptor, descriptor.cast::<u32>().as_ref().copied())
     };
-    match version {
+    let descriptor = match version {
         // SAFETY: a descriptor of our version has our layout, and lives as long as the library.
-        Some(ABI_VERSION) => Ok(unsafe { &*descriptor }),
-        Some(version) => Err(format!("it was built for ABI {version}, and this mirplug has ABI {ABI_VERSION}")),
-        None => Err(format!("its `{ENTRY_SYMBOL}` returned null")),
-    }
+        Some(ABI_VERSION) => unsafe { &*descriptor },
+        Some(version) => {
+            let advice = if version > ABI_VERSION { "upgrade mirplug" } else { "use `MP_PLUGIN` to describe it" };
+            return Err(format!("it was built for ABI {version}, and this mirplug has ABI {ABI_VERSION}; {advice}"));
+        }
+        None => return Err(format!("its `{ENTRY_SYMBOL}` returned null")),
+    };
+    // A later plugin may also have longer records, and an upgrade is then the cure for both.
+    check_tables(descriptor).and_then(|()| check_layouts(library)).map(|()| descriptor)
 }
 
 /// The length of a 64-bit ELF file and the end of what it says it holds, if that is later. `dlopen` would crash on it.
@@ -82,11 +86,16 @@ fn check_layouts(library: &'static Library) -> Result<(), String> {
     Ok(())
 }
 
+fn check_tables(plugin: &PluginDescriptor) -> Result<(), String> {
+    match plugin.required_tables.iter().map(|id| id.as_str()).find(|id| tables::find(id).is_none()) {
+        Some(id) => Err(format!("it needs the table `{id}`, which this mirplug lacks; upgrade mirplug")),
+        None => Ok(()),
+    }
+}
+
 /// Checks that we have what a plugin needs, and introduces ourselves.
 pub(crate) fn initialize(plugin: &PluginDescriptor) -> Result<(), String> {
-    if let Some(id) = plugin.required_tables.iter().find(|id| tables::find(id.as_str()).is_none()) {
-        return Err(format!("it needs the table `{}`, which this mirplug lacks; upgrade mirplug", id.as_str()));
-    }
+    check_tables(plugin)?;
     if let Some(pass) = plugin.passes.iter().find(|pass| pass.run.is_none()) {
         return Err(format!("its pass `{}` has no `run` function", pass.name.as_str()));
     }

@@ -9,7 +9,8 @@ use mirplug_target::{Subtarget, did_you_mean};
 use mirplug_text::Diagnostic;
 use std::sync::{Arc, Mutex, PoisonError};
 
-/// Passes with their options, in the order in which they run.
+/// Passes with their options, in the order in which they run. It keeps their instances, so use one for many files.
+
 pub struct Pipeline<'r> {
     pub(crate) steps: Vec<Step>,
     operations: &'r Operations,
@@ -23,7 +24,10 @@ pub(crate) struct Step {
 }
 
 impl<'r> Pipeline<'r> {
-    /// Reads LLVM's syntax, such as `first<limit=4;no-verbose>,second`.
+    /// Reads LLVM's syntax, such as `first<limit=4;no-verbose>,second`. Empty text is a pipeline of no passes.
+    ///
+    /// # Errors
+    /// An [`ErrorKind::Usage`] if the text is malformed, or names a pass or option that `registry` lacks.
     pub fn parse(registry: &'r Registry, text: &str) -> Result<Self, Error> {
         let step = |(name, options)| {
             let Some(pass) = registry.passes().iter().find(|pass| pass.name() == name) else {
@@ -49,23 +53,20 @@ impl<'r> Pipeline<'r> {
     }
 
     /// The table of operations.
-    pub fn operations(&self) -> &'r Operations {
+    pub(crate) fn operations(&self) -> &'r Operations {
         self.operations
     }
 
     /// How many functions it can work on at once.
-    pub fn jobs(&self, settings: &Settings) -> usize {
+    pub(crate) fn jobs(&self, settings: &Settings) -> usize {
         let is_parallel = self.steps.iter().all(|step| step.pass.descriptor.flags.has(PassFlags::PARALLEL));
         if is_parallel && settings.bisect_limit.is_none() { settings.jobs } else { 1 }
     }
 
     /// Verifies a function that was just read.
-    pub fn verify_input(&self, function: &mut Function, report: &mut Report) -> Result<(), Error> {
+    pub(crate) fn verify_input(&self, function: &mut Function, report: &mut Report) -> Result<(), Error> {
         let verdict = verify_input(function, self.operations);
-        let at = |fault: &Fault| {
-            fault.inst.and_then(|inst| function.origin(inst)).unwrap_or(function.block_detail(fault.block).origin)
-                as usize
-        };
+        let at = |fault: &Fault| fault.origin(function);
         let tolerated = verdict.map_err(|fault| Box::new(Diagnostic::error(at(&fault), fault.message)))?;
         report.warnings.extend(tolerated.map(|fault| Diagnostic::warning(at(&fault), fault.message)));
         Ok(())
@@ -77,7 +78,7 @@ impl<'r> Pipeline<'r> {
     }
 
     /// Whether any pass may add globals.
-    pub fn adds_globals(&self) -> bool {
+    pub(crate) fn adds_globals(&self) -> bool {
         self.steps.iter().any(|step| step.pass.descriptor.flags.has(PassFlags::ADDS_GLOBALS))
     }
 }

@@ -9,6 +9,7 @@ use std::path::{Path, PathBuf};
 
 /// Where a pass came from. Of two passes with one name, the later kind here wins.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Origin {
     /// Linked into the program.
     BuiltIn,
@@ -73,7 +74,14 @@ impl fmt::Display for Pass {
     }
 }
 
-/// The plugins that are loaded.
+/// The plugins that are loaded. A library is never unloaded.
+///
+/// ```no_run
+/// let mut registry = mirplug_host::Registry::default();
+/// registry.load("target/debug/libmine.so".as_ref())?;
+/// registry.passes().iter().for_each(|pass| println!("{} from {}", pass.name(), pass.origin()));
+/// # Ok::<(), mirplug_host::Error>(())
+/// ```
 #[derive(Clone, Default)]
 pub struct Registry {
     passes: Vec<Pass>,
@@ -104,6 +112,12 @@ impl Registry {
 
     fn add(&mut self, plugin: &'static PluginDescriptor, origin: &Origin) -> Result<(), String> {
         loader::initialize(plugin)?;
+        // A plugin that is refused must leave none of its passes behind.
+        let mut grown = self.clone();
+        grown.add_passes(plugin, origin).map(|()| *self = grown)
+    }
+
+    fn add_passes(&mut self, plugin: &'static PluginDescriptor, origin: &Origin) -> Result<(), String> {
         for descriptor in plugin.passes.iter() {
             self.add_operations(descriptor)?;
             let pass = Pass { plugin, descriptor, origin: origin.clone() };
@@ -140,7 +154,7 @@ impl Registry {
     }
 
     /// The table of operations, with the rows that plugins have added.
-    pub fn operations(&self) -> &Operations {
+    pub(crate) fn operations(&self) -> &Operations {
         &self.operations
     }
 }

@@ -2,11 +2,12 @@
 
 use crate::Error;
 use mirplug_text::Diagnostic;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::time::{Duration, Instant};
 
 /// The time that one phase took, summed over functions and threads.
 #[derive(Clone, Debug)]
+#[non_exhaustive]
 pub struct Timing {
     /// `read`, `verify`, `write` or the name of a pass.
     pub phase: &'static str,
@@ -52,6 +53,7 @@ pub struct Report {
     pub instructions_in: usize,
     /// How many instructions were written.
     pub instructions_out: usize,
+    warned_of: HashSet<String>,
 }
 
 impl Report {
@@ -81,7 +83,7 @@ impl Report {
 
     pub(crate) fn absorb(&mut self, later: Self) {
         for warning in later.warnings {
-            if !self.warnings.iter().any(|known| known.message == warning.message) {
+            if self.warned_of.insert(warning.message.clone()) {
                 self.warnings.push(warning);
             }
         }

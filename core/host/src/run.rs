@@ -1,6 +1,7 @@
 //! A pipeline at work on one module.
 
 use crate::call::ModuleState;
+use crate::module::place_of;
 use crate::random::Random;
 use crate::tables::Surroundings;
 use crate::{Error, ErrorKind, Item, Pass, Pipeline, Report, Settings, Timing, Trace};
@@ -14,7 +15,7 @@ use std::time::Instant;
 /// A pipeline between the two ends of a module. Several threads may give it functions.
 ///
 /// Each method puts the globals that passes add into `added`.
-pub struct ModuleRun<'a> {
+pub(crate) struct ModuleRun<'a> {
     pipeline: &'a Pipeline<'a>,
     settings: &'a Settings,
     states: Vec<ModuleState<'a>>,
@@ -39,8 +40,7 @@ impl<'a> ModuleRun<'a> {
 
     /// Runs each pass on a function. If one fails, all their edits are taken back.
     pub fn function(&self, function: &mut Function, added: &mut Globals, report: &mut Report) -> Result<(), Error> {
-        let Settings { only, keep_going, .. } = self.settings;
-        if !only.is_empty() && !only.iter().any(|name| name == function.name()) {
+        if !self.settings.includes(function.name()) {
             return Ok(());
         }
         report.functions_run += 1;
@@ -51,7 +51,7 @@ impl<'a> ModuleRun<'a> {
             return Ok(added.add_all(&own_globals)?);
         };
         function.roll_back(start);
-        if !keep_going || error.function().is_none() {
+        if !self.settings.keep_going || error.function().is_none() {
             return Err(error);
         }
         report.faults.push(error);
@@ -132,7 +132,7 @@ fn check_needs(pass: &Pass, function: &Function, stage: Stage) -> Result<(), Err
         return Ok(());
     };
     let message = format!("the pass `{}` needs {needed}, but function `{}` {found}", pass.name(), function.name());
-    Err(Box::new(Diagnostic::error(function.header().get("name").map(|name| name.at as usize), message)).into())
+    Err(Box::new(Diagnostic::error(place_of(function), message)).into())
 }
 
 fn broken_by(pass: &Pass, function: &Function, fault: &Fault) -> Error {

@@ -5,6 +5,7 @@ use mirplug_target::TargetSpec;
 
 /// What to show of a function after each pass.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Trace {
     /// Nothing.
     #[default]
@@ -15,7 +16,13 @@ pub enum Trace {
     Diff,
 }
 
-/// How to run.
+/// How to run. Start from the default, since later releases add fields.
+///
+/// ```
+/// let mut settings = mirplug_host::Settings::default();
+/// settings.target = mirplug_host::TargetSpec::new("amdgcn-amd-amdhsa", "gfx90a", "");
+/// settings.jobs = 4;
+/// ```
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Settings {
@@ -25,7 +32,7 @@ pub struct Settings {
     pub emit: Option<Format>,
     /// How many functions to work on at once. The output does not depend on it.
     pub jobs: usize,
-    /// Whether to verify the input, and each function that a pass changed.
+    /// Whether to verify the input, and each function that a pass changed. What is written as LLVM IR is always verified.
     pub verify: bool,
     /// What to show of a function after each pass.
     pub trace: Trace,
@@ -39,6 +46,12 @@ pub struct Settings {
     pub keep_going: bool,
     /// Whether to fill [`Report::items`](crate::Report::items).
     pub itemize: bool,
+}
+
+impl Settings {
+    pub(crate) fn includes(&self, function: &str) -> bool {
+        self.only.is_empty() || self.only.iter().any(|name| name == function)
+    }
 }
 
 impl Default for Settings {

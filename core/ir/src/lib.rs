@@ -2,6 +2,8 @@
 //!
 //! Readers fill a [`Function`] through [`Loader`]. After that every change is an edit, which is
 //! checked and journaled, so that it can be rolled back.
+//!
+//! This crate is internal to mirplug, and may change in any release. `mirplug-sdk` and `mirplug-host` are the API.
 
 #![forbid(unsafe_code)]
 
@@ -31,4 +33,4 @@ pub use header::{Entry, Node, Quoting, Repeated, Value};
 pub use journal::{Checkpoint, Edit};
 pub use loader::Loader;
 pub use operations::{Operations, Row};
-pub use verify::{Fault, verify, verify_edits, verify_input};
+pub use verify::{Fault, verify, verify_edits, verify_input, waived_fault};

@@ -10,7 +10,6 @@ use mirplug_target::{Convention, Subtarget};
 /// A function that is being read. It dereferences to what has been read so far.
 pub struct Loader {
     function: Function,
-
     last_block: Block,
 }
 
@@ -135,6 +134,12 @@ impl Loader {
     pub fn insert(&mut self, at: Position, new: &NewInst, origin: u32) -> Inst {
         self.function.origins.push(origin);
         self.function.add(at, new)
+    }
+
+    /// Says that all read so far stood at byte `origin`, for a body that was not read from the file's own text.
+    pub fn set_all_origins(&mut self, origin: u32) {
+        self.function.origins.fill(origin);
+        self.function.block_details.iter_mut().for_each(|detail| detail.origin = origin);
     }
 
     /// Sets the module's data layout.

@@ -5,6 +5,16 @@ use mirplug_abi::*;
 use smallvec::SmallVec;
 
 /// Makes generic instructions at one place, in order. They get the place's source location.
+///
+/// ```
+/// # use mirplug_sdk::prelude::*;
+/// /// Rewrites `x * 2` as `x + x`.
+/// fn double(f: &mut Function, multiply: Inst, x: VReg) -> Result {
+///     let sum = Builder::before(f, multiply).binary(Opcode::G_ADD, x, x)?;
+///     f.replace_with_value(multiply, sum)
+/// }
+/// ```
+
 pub struct Builder<'f> {
     /// The function.
     pub f: &'f mut Function,
@@ -128,12 +138,16 @@ impl<'f> Builder<'f> {
     }
 
     /// Each lane of a fixed vector.
-    pub fn lanes(&mut self, vector: VReg) -> Result<SmallVec<[VReg; 16]>> {
+    pub fn lanes(&mut self, vector: VReg) -> Result<Vec<VReg>> {
         self.unmerge(vector, self.f.ty(vector).element())
     }
 
     /// A fixed vector, cut into equal pieces.
-    pub fn unmerge(&mut self, vector: VReg, piece: Type) -> Result<SmallVec<[VReg; 16]>> {
+    pub fn unmerge(&mut self, vector: VReg, piece: Type) -> Result<Vec<VReg>> {
+        self.unmerge_inline(vector, piece).map(SmallVec::into_vec)
+    }
+
+    pub(crate) fn unmerge_inline(&mut self, vector: VReg, piece: Type) -> Result<SmallVec<[VReg; 16]>> {
         let count = self.f.ty(vector).lane_count() / piece.lane_count();
         let (mut pieces, mut draft) = (SmallVec::new(), Draft::new(Opcode::G_UNMERGE_VALUES));
         for _ in 0..count {

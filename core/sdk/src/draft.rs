@@ -1,11 +1,21 @@
 //! An instruction that is being put together.
 
-use crate::{InstRef, Target};
+use crate::{InstRef, Operands, Target};
 use mirplug_abi::*;
-use smallvec::SmallVec;
 
 /// An instruction for [`Function::insert`](crate::Function::insert) or [`Function::replace`](crate::Function::replace).
 /// The implicit registers that its opcode declares are added for it, and all implicit registers go last.
+///
+/// ```
+/// # use mirplug_sdk::prelude::*;
+/// # fn example(f: &mut Function, inc: Inst, add: Opcode, counter: Reg) -> Result {
+/// // From nothing:
+/// f.insert(At::Before(inc), Draft::new(add).def(counter).read(counter).imm(1))?;
+/// // From another instruction:
+/// f.replace(inc, Draft { opcode: add, ..Draft::copy_of(f.inst(inc)) }.imm(1))
+/// # }
+/// ```
+
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Draft {
@@ -14,7 +24,7 @@ pub struct Draft {
     /// Its flags.
     pub flags: InstFlags,
     /// Its operands, results first.
-    pub operands: SmallVec<[Operand; 12]>,
+    pub operands: Operands,
     /// Its memory operands.
     pub accesses: Vec<MemoryAccess>,
     /// Its source location, unless that is left to its place.
@@ -25,7 +35,13 @@ impl Draft {
     /// An instruction with no operands yet.
     #[inline]
     pub fn new(opcode: Opcode) -> Self {
-        Self { opcode, flags: InstFlags::NONE, operands: SmallVec::new(), accesses: Vec::new(), debug_location: None }
+        Self {
+            opcode,
+            flags: InstFlags::NONE,
+            operands: Operands::default(),
+            accesses: Vec::new(),
+            debug_location: None,
+        }
     }
 
     /// A copy of an instruction, to change.
@@ -34,7 +50,7 @@ impl Draft {
         Self {
             opcode: inst.opcode(),
             flags: inst.flags().without(InstFlags::BUNDLED),
-            operands: SmallVec::from_slice(inst.operands()),
+            operands: inst.operands().into(),
             accesses: inst.accesses().to_vec(),
             debug_location: Some(inst.debug_location()),
         }

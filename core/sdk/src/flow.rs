@@ -3,6 +3,15 @@
 use mirplug_abi::{Block, BlockFacts, Cycle, CycleRecord, FlowView};
 
 /// What follows from the control-flow graph. A cycle is a loop, reducible or not.
+///
+/// ```
+/// # use mirplug_sdk::prelude::*;
+/// fn instructions_in_loops(f: &Function) -> usize {
+///     let flow = f.flow();
+///     f.all_insts().filter(|inst| flow.loop_depth(inst.block()) > 0).count()
+/// }
+/// ```
+
 #[derive(Clone, Copy)]
 pub struct Flow<'f> {
     view: FlowView<'f>,

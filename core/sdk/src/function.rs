@@ -8,6 +8,26 @@ use mirplug_abi::*;
 use std::cell::RefCell;
 
 /// A machine function. Reading with a handle that it never gave out panics; editing with one is an error.
+///
+/// What is read borrows the function, so gather handles first and edit afterwards, or use a [`Cursor`]:
+///
+/// ```
+/// # use mirplug_sdk::prelude::*;
+/// fn drop_markers(f: &mut Function) -> Result {
+///     let markers: Vec<Inst> = f.all_insts().filter(|inst| inst.opcode() == Opcode::KILL).map(InstRef::id).collect();
+///     markers.into_iter().try_for_each(|marker| f.erase(marker))
+/// }
+/// ```
+///
+/// ```compile_fail,E0502
+/// # use mirplug_sdk::prelude::*;
+/// fn stale(f: &mut Function, id: Inst) -> Result<Opcode> {
+///     let inst = f.inst(id);
+///     f.erase(id)?;
+///     Ok(inst.opcode())
+/// }
+/// ```
+
 pub struct Function {
     pub(crate) view: *mut FunctionView<'static>,
     target: Target,
@@ -20,6 +40,7 @@ pub struct Function {
 
 /// A place for an instruction.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum At {
     /// Just before an instruction.
     Before(Inst),
@@ -113,7 +134,7 @@ impl Function {
     }
 
     /// One more than the largest [`Block`], to size a side table.
-    pub fn block_count(&self) -> usize {
+    pub fn block_bound(&self) -> usize {
         self.view().blocks.len()
     }
 
@@ -155,7 +176,7 @@ impl Function {
 
     /// One more than the largest [`Inst`], to size a side table.
     #[inline]
-    pub fn inst_count(&self) -> usize {
+    pub fn inst_bound(&self) -> usize {
         self.view().insts.len()
     }
 
@@ -178,7 +199,7 @@ impl Function {
     }
 
     /// One more than the largest [`VReg`], to size a side table.
-    pub fn vreg_count(&self) -> usize {
+    pub fn vreg_bound(&self) -> usize {
         self.view().vregs.len()
     }
 

@@ -40,7 +40,7 @@ impl<'f> InstRef<'f> {
 impl Function {
     /// The instruction that computes a register's value, looking through copies that keep the type.
     #[inline]
-    pub fn source(&self, vreg: VReg) -> Option<InstRef<'_>> {
+    pub fn def_through_copies(&self, vreg: VReg) -> Option<InstRef<'_>> {
         // Unreachable code can copy in a circle.
         const MAX_COPIES: usize = 64;
         let mut source = self.def(vreg)?;
@@ -56,26 +56,26 @@ impl Function {
     }
 
     /// The value of a register that holds an integer constant of at most 64 bits, with its sign extended.
-    pub fn integer(&self, vreg: VReg) -> Option<i64> {
-        let constant = self.source(vreg).filter(|def| def.opcode() == Opcode::G_CONSTANT)?.operands()[1];
+    pub fn signed_constant(&self, vreg: VReg) -> Option<i64> {
+        let constant = self.def_through_copies(vreg).filter(|def| def.opcode() == Opcode::G_CONSTANT)?.operands()[1];
         (constant.kind == OperandKind::INTEGER).then_some(constant.value)
     }
 
     /// The same without the sign extended.
-    pub fn unsigned(&self, vreg: VReg) -> Option<u64> {
-        Some(self.integer(vreg)? as u64 & u64::MAX >> 64_u32.saturating_sub(self.ty(vreg).size).min(63))
+    pub fn unsigned_constant(&self, vreg: VReg) -> Option<u64> {
+        Some(self.signed_constant(vreg)? as u64 & u64::MAX >> 64_u32.saturating_sub(self.ty(vreg).size).min(63))
     }
 
     /// The registers that a `G_BUILD_VECTOR` made a vector from.
     pub fn built_from(&self, vector: VReg) -> Option<impl Iterator<Item = VReg>> {
-        let build = self.source(vector).filter(|def| def.opcode() == Opcode::G_BUILD_VECTOR)?;
+        let build = self.def_through_copies(vector).filter(|def| def.opcode() == Opcode::G_BUILD_VECTOR)?;
         Some(build.inputs().iter().filter_map(|lane| lane.vreg()))
     }
 
     /// Makes `value` the result of `inst`, and gets rid of `inst`.
-    pub fn forward(&mut self, inst: Inst, value: VReg) -> Result {
+    pub fn replace_with_value(&mut self, inst: Inst, value: VReg) -> Result {
         let Some(result) = self.inst(inst).vreg(0) else {
-            return Err(crate::Error::new("only a virtual register can be forwarded"));
+            return Err(crate::Error::new("only a virtual register can be replaced with a value"));
         };
         if (self.class(result), self.bank(result)) == (self.class(value), self.bank(value)) && result != value {
             self.replace_uses(result, value)?;

@@ -53,6 +53,7 @@ mod inst;
 pub mod legalize;
 mod machine;
 mod module;
+mod operands;
 mod pass;
 mod target;
 
@@ -66,12 +67,14 @@ pub use host::count;
 pub use inst::InstRef;
 pub use log;
 pub use mirplug_abi::{
-    Bank, Block, BlockFlags, BlockRecord, Cycle, CycleRecord, FloatPredicate, Form, Inst, InstFlags, IntPredicate,
-    Lanes, Linkage, MemoryAccess, MemoryFlags, Name, Opcode, OpcodeInfo, Operand, OperandFlags, OperandInfo,
-    OperandKind, OperandName, OperandType, Operation, OperationRow, Ordering, PassOption, Place, PluginDescriptor,
-    PointerSize, Properties, Reg, RegClass, RegFlags, RegState, Role, StackSlot, Stage, SubReg, Type, TypeKind, VReg,
+    Array, Bank, Block, BlockFlags, BlockRecord, Cycle, CycleRecord, FloatPredicate, Form, Inst, InstFlags,
+    IntPredicate, Lanes, Linkage, MemoryAccess, MemoryFlags, Name, Opcode, OpcodeInfo, Operand, OperandFlags,
+    OperandInfo, OperandKind, OperandName, OperandType, Operation, OperationRow, Ordering, PassOption, Place,
+    PluginDescriptor, PointerSize, Properties, Reg, RegClass, RegFlags, RegState, Role, StackSlot, Stage, Str, SubReg,
+    Type, TypeKind, VReg,
 };
 pub use module::{Global, Module};
+pub use operands::Operands;
 pub use pass::{Options, Pass, PassInfo};
 pub use target::{ClassTrait, OpcodeTrait, Relation, Target};
 

@@ -27,6 +27,14 @@ pub trait Pass: Sized + Send + Sync + 'static {
 }
 
 /// A pass's name, options and needs.
+///
+/// ```
+/// # use mirplug_sdk::prelude::*;
+/// const INFO: PassInfo = PassInfo::new("pad", "Put no-ops before each return")
+///     .archs("x86_64")
+///     .stage(Stage::POST_RA)
+///     .options(&[PassOption::integer("count", 1, "How many")]);
+/// ```
 #[derive(Clone, Copy)]
 pub struct PassInfo {
     pub(crate) name: &'static str,

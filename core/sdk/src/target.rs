@@ -7,6 +7,16 @@ use crate::{Error, Result};
 use mirplug_abi::*;
 
 /// One target with one CPU and its features. Look-ups by name are slow; the rest are array reads.
+///
+/// `mirplug target NAME` shows the names, and what belongs to each.
+///
+/// ```
+/// # use mirplug_sdk::prelude::*;
+/// fn first_source_of_add(target: &Target) -> Result<Option<usize>> {
+///     Ok(target.operand_index(target.opcode("V_ADD_F32_e64")?, target.operand_name("src0")?))
+/// }
+/// ```
+
 #[derive(Clone, Copy)]
 pub struct Target {
     view: &'static TargetView<'static>,
@@ -123,7 +133,7 @@ impl Target {
     }
 
     /// One more than the largest described opcode, to size a side table.
-    pub fn opcode_count(&self) -> usize {
+    pub fn opcode_bound(&self) -> usize {
         Opcode::FIRST_TARGET as usize + self.view.opcodes.len()
     }
 

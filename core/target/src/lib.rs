@@ -8,6 +8,8 @@
 //! assert!(gpu.find(Namespace::OPCODE, "S_MOV_B32").is_some());
 //! assert!(gpu.has_feature("wavefrontsize64"));
 //! ```
+//!
+//! This crate is internal to mirplug, and may change in any release. `mirplug-sdk` and `mirplug-host` are the API.
 
 mod architecture;
 mod bundled;

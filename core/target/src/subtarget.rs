@@ -12,6 +12,7 @@ use std::{fmt, ops::Deref};
 
 /// A target as llc's flags name it. Any part may be empty.
 #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[non_exhaustive]
 pub struct TargetSpec {
     /// Such as `amdgcn-amd-amdhsa`.
     pub triple: String,
@@ -27,6 +28,12 @@ impl TargetSpec {
     /// A spec from its three parts, with the bundled descriptions.
     pub fn new(triple: &str, cpu: &str, features: &str) -> Self {
         Self { triple: triple.to_owned(), cpu: cpu.to_owned(), features: features.to_owned(), descriptions: None }
+    }
+
+    /// The same target, described by the files in `folder`, or with none by the bundled ones.
+    #[must_use]
+    pub fn described_in(self, folder: Option<PathBuf>) -> Self {
+        Self { descriptions: folder, ..self }
     }
 }
 

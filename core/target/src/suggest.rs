@@ -2,6 +2,11 @@
 
 /// The candidate that is at most a few typing slips away from `name`.
 pub fn nearest<'a>(name: &str, candidates: impl IntoIterator<Item = &'a str>) -> Option<&'a str> {
+    // Comparing two names takes the product of their lengths.
+    const LONGEST: usize = 256;
+    if name.len() > LONGEST {
+        return None;
+    }
     let allowed = (name.len() / 3).clamp(1, 3);
     let lower = name.to_ascii_lowercase();
     let close = candidates.into_iter().filter(|candidate| candidate.len().abs_diff(name.len()) <= allowed);

@@ -16,7 +16,7 @@ fn folder_with(x86: &[u8]) -> TempDir {
 }
 
 fn get(folder: &TempDir, triple: &str) -> Result<&'static Subtarget, TargetError> {
-    Subtarget::get(&TargetSpec { descriptions: Some(folder.path().into()), ..TargetSpec::new(triple, "", "") })
+    Subtarget::get(&TargetSpec::new(triple, "", "").described_in(Some(folder.path().into())))
 }
 
 #[test]

@@ -4,12 +4,15 @@ use crate::scanner::{Scanner, unquote};
 use hashbrown::HashMap;
 use mirplug_ir::Loader;
 use mirplug_target::TargetSpec;
-use smallvec::SmallVec;
+
 use std::borrow::Cow;
 
 /// The words that may follow a function's attributes.
 const AFTER_ATTRIBUTES: [&str; 8] =
     ["section", "partition", "comdat", "align", "gc", "prefix", "prologue", "personality"];
+
+/// Attributes, line by line.
+type Lines<'a> = Vec<&'a str>;
 
 #[derive(Default)]
 pub(crate) struct ModuleTargets<'a> {
@@ -17,7 +20,7 @@ pub(crate) struct ModuleTargets<'a> {
     data_layout: &'a str,
     /// Each function's text from its `define` or `declare` to the end of the module, and where its name ends in that.
     functions: HashMap<Cow<'a, str>, (&'a str, usize)>,
-    groups: HashMap<u32, &'a str>,
+    groups: HashMap<u32, Lines<'a>>,
 }
 
 impl<'a> ModuleTargets<'a> {
@@ -42,14 +45,16 @@ impl<'a> ModuleTargets<'a> {
             let name = unquote(s.symbol().ok()?);
             self.functions.insert(name, (&s.text[start..], s.at - start));
         } else if s.eat_word("attributes") && s.eat(b'#') {
-            self.groups.insert(s.unsigned().ok()?, s.take_line().trim_matches([' ', '=', '{', '}']));
+            let number = s.unsigned().ok()?;
+            s.take_while(|byte| byte.is_ascii_whitespace() || byte == b'=' || byte == b'{');
+            self.groups.insert(number, lines_up_to(s, b'}'));
         } else if s.eat_word("target") {
             let value = if s.eat_word("triple") {
                 &mut self.triple
             } else {
                 s.eat_word("datalayout").then_some(&mut self.data_layout)?
             };
-            s.eat_mark(b'=');
+            s.take_while(|byte| byte.is_ascii_whitespace() || byte == b'=');
             *value = s.quoted(b'"').ok()?.trim_matches('"');
         }
         Some(())
@@ -69,7 +74,7 @@ impl<'a> ModuleTargets<'a> {
         let own = |key| if triple.starts_with("nvptx") { None } else { self.attribute(function, key) };
         let features = [own("\"target-features\"").unwrap_or_default(), &flags.features].join(",");
         let spec = TargetSpec::new(triple, own("\"target-cpu\"").unwrap_or(&flags.cpu), features.trim_matches(','));
-        TargetSpec { descriptions: flags.descriptions.clone(), ..spec }
+        spec.described_in(flags.descriptions.clone())
     }
 
     /// Tells a function that is being read what the module says of it.
@@ -77,26 +82,27 @@ impl<'a> ModuleTargets<'a> {
         f.set_data_layout(self.data_layout);
         if let Some((signature, rest)) = self.declaration(f.name()) {
             let mut inline = String::new();
-            for word in rest.split_inclusive(' ') {
-                let keyword = &word[..word.bytes().position(|byte| byte == b' ' || byte == b'(').unwrap_or(word.len())];
-                if word.starts_with(['!', '{']) || AFTER_ATTRIBUTES.contains(&keyword) {
+            for word in rest.iter().flat_map(|line| line.split([' ', '\t'])) {
+                let keyword = &word[..word.bytes().position(|byte| byte == b'(').unwrap_or(word.len())];
+                if word.starts_with('!') || AFTER_ATTRIBUTES.contains(&keyword) {
                     break;
                 } else if !word.starts_with('#')
                     && !keyword.ends_with("unnamed_addr")
                     && !word.starts_with("addrspace(")
                 {
-                    inline.push_str(word);
+                    inline.extend([word, " "]);
                 }
             }
-            let groups = self.groups_named_in(rest);
-            let parts: SmallVec<[&str; 4]> =
-                std::iter::once(inline.trim()).chain(groups).filter(|part| !part.is_empty()).collect();
-            f.set_declaration(signature, parts.join(" "));
+            let mut attributes = inline.trim().to_owned();
+            for group in self.groups_named_in(&rest).filter(|group| !group.is_empty()) {
+                attributes.extend([if attributes.is_empty() { "" } else { " " }, group]);
+            }
+            f.set_declaration(signature, attributes);
         }
     }
 
-    /// A function's text up to the end of its parameters, which may run over several lines, and the rest of that line.
-    fn declaration(&self, function: &str) -> Option<(&'a str, &'a str)> {
+    /// A function's text up to the end of its parameters, which may run over several lines, and what follows up to its body.
+    fn declaration(&self, function: &str) -> Option<(&'a str, Lines<'a>)> {
         let (text, name_end) = *self.functions.get(function)?;
         let mut depth = 0_isize;
         let end =
@@ -104,19 +110,44 @@ impl<'a> ModuleTargets<'a> {
                 depth += if text.as_bytes()[at] == b'(' { 1 } else { -1 };
                 depth == 0
             })?;
-        Some((&text[..=end], Scanner::new(text, end + 1..text.len()).take_line()))
+        let rest = Scanner::new(text, end + 1..text.len());
+        Some((&text[..=end], lines_up_to(rest, if text.starts_with("define") { b'{' } else { b'\n' })))
     }
 
-    fn groups_named_in(&self, line: &str) -> impl Iterator<Item = &'a str> {
-        memchr::memchr_iter(b'#', line.as_bytes()).filter_map(move |mark| {
-            let digits = Scanner::new(line, mark + 1..line.len()).take_while(|byte| byte.is_ascii_digit());
-            self.groups.get(&digits.parse::<u32>().ok()?).copied()
-        })
+    fn groups_named_in(&self, lines: &[&'a str]) -> impl Iterator<Item = &'a str> {
+        let named_in = move |line: &&'a str| {
+            let line = *line;
+            memchr::memchr_iter(b'#', line.as_bytes()).filter_map(move |mark| {
+                let digits = Scanner::new(line, mark + 1..line.len()).take_while(|byte| byte.is_ascii_digit());
+                self.groups.get(&digits.parse::<u32>().ok()?)
+            })
+        };
+        lines.iter().flat_map(named_in).flatten().copied()
     }
 
     fn attribute(&self, function: &str, key: &str) -> Option<&'a str> {
-        let (_, line) = self.declaration(function)?;
-        let mut places = std::iter::once(line).chain(self.groups_named_in(line));
+        let (_, lines) = self.declaration(function)?;
+        let mut places = lines.iter().copied().chain(self.groups_named_in(&lines));
         places.find_map(|text| text.split_once(key)?.1.trim_start().strip_prefix('=')?.split('"').nth(1))
+    }
+}
+
+/// Each line up to the first `end` outside quotes, without its comment and its outer spaces.
+fn lines_up_to(mut s: Scanner<'_>, end: u8) -> Lines<'_> {
+    let (mut lines, mut start) = (Lines::new(), s.at);
+    loop {
+        s.take_while(|byte| byte != end && !matches!(byte, b'"' | b';' | b'\n'));
+        if s.peek() == b'"' {
+            _ = s.quoted(b'"');
+            continue;
+        }
+        lines.push(s.since(start).trim());
+        if s.peek() == b';' {
+            s.take_line();
+        }
+        if s.peek() == end || !s.eat(b'\n') {
+            return lines;
+        }
+        start = s.at;
     }
 }

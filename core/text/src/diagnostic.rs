@@ -2,9 +2,11 @@
 
 use crate::Source;
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
+use std::ops::Range;
 
 /// Whether work can go on.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Severity {
     /// It cannot.
     Error,
@@ -14,6 +16,7 @@ pub enum Severity {
 
 /// A message, and the place in the input that it is about.
 #[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub struct Diagnostic {
     /// Whether work can go on.
     pub severity: Severity,
@@ -41,17 +44,28 @@ impl Diagnostic {
         let level = if self.severity == Severity::Error { Level::ERROR } else { Level::WARNING };
         let text = source.text();
         let Some(at) = self.at.filter(|&at| text.is_char_boundary(at)) else {
-            let title = level.primary_title(format!("{}: {}", source.name(), self.message));
+            let title = level.primary_title(format!("{}: {}", source.name(), self.brief()));
             return Renderer::plain().render(&[Group::with_title(title)]);
         };
-        let start = text[..at].rfind('\n').map_or(0, |newline| newline + 1);
-        let end = text[at..].find('\n').map_or(text.len(), |newline| at + newline);
+        let (line, Range { start, end }) = source.line_at(at);
         let word = text[at..end].find([' ', '\t', ',', '(', ')', ':']).unwrap_or(end - at);
         let snippet = Snippet::source(&text[start..end])
             .path(source.name())
-            .line_start(1 + memchr::memchr_iter(b'\n', &text.as_bytes()[..start]).count())
+            .line_start(line)
             .annotation(AnnotationKind::Primary.span(at - start..at - start + word));
-        Renderer::plain().render(&[level.primary_title(&self.message).element(snippet)])
+        Renderer::plain().render(&[level.primary_title(self.brief()).element(snippet)])
+    }
+
+    /// The message, less the middle of one that quotes a very long word.
+    fn brief(&self) -> String {
+        const KEPT_BYTES: usize = 400;
+        let message = &self.message;
+        if message.len() <= 3 * KEPT_BYTES {
+            return message.clone();
+        }
+        let (head, tail) =
+            (message.floor_char_boundary(KEPT_BYTES), message.ceil_char_boundary(message.len() - KEPT_BYTES));
+        format!("{}...{}", &message[..head], &message[tail..])
     }
 }
 

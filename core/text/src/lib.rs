@@ -13,6 +13,8 @@
 //! mir::write_function(&function, &mut out, &mut Vec::new());
 //! assert_eq!(out, text.as_bytes());
 //! ```
+//!
+//! This crate is internal to mirplug, and may change in any release. `mirplug-sdk` and `mirplug-host` are the API.
 
 #![forbid(unsafe_code)]
 
@@ -30,7 +32,7 @@ mod yaml;
 pub use diagnostic::{Diagnostic, Severity};
 pub use output::quote;
 pub use scanner::unquote;
-pub use source::Source;
+pub use source::{DecodeError, Source};
 
 /// Boxed, so that a reader's results stay small on the path with no error.
 type Result<T = ()> = std::result::Result<T, Box<Diagnostic>>;

@@ -8,6 +8,9 @@ use mirplug_abi::{Operand, OperandKind, Type, TypeKind};
 use mirplug_ir::{Function, Loader};
 use num_bigint::BigInt;
 
+/// Enough for any value of 65,536 bits. Converting takes time by the square of the length.
+const MAX_DIGITS: usize = 20_000;
+
 /// The value of an integer of `bits` bits: `true`, `-7`, `u0xFF`.
 pub(crate) fn integer(s: &mut Scanner, f: &mut Loader, bits: u32) -> Result<Operand> {
     let start = s.at;
@@ -27,19 +30,24 @@ pub(crate) fn integer(s: &mut Scanner, f: &mut Loader, bits: u32) -> Result<Oper
         return if fits { Ok(Operand::integer(bits, value as i64)) } else { too_large() };
     }
     // A digit is worth more than three bits, so this refuses a huge literal before converting it.
-    if text.trim_start_matches(['-', '0']).len() > bits as usize / 3 + 4 {
+    let digits = text.trim_start_matches("u0x").trim_start_matches(['-', '0']).len();
+    if digits > bits as usize / 3 + 4 {
         return too_large();
+    } else if digits > MAX_DIGITS {
+        return fail(start, format!("this integer has more than the limit of {MAX_DIGITS} digits"));
     }
     let hex = text.strip_prefix("u0x").map(|digits| BigInt::parse_bytes(digits.as_bytes(), 16));
-    let Some(mut value) = hex.unwrap_or_else(|| text.parse().ok()) else {
+    let Some(mut value) = hex.unwrap_or_else(|| text.parse().ok()).filter(|_| !text.contains('_')) else {
         return Scanner { at: start, ..*s }.expected("an integer");
     };
-    let half = BigInt::from(1) << (bits - 1);
-    if value < -&half || value >= &half * 2 {
-        return too_large();
-    }
-    if value >= half {
-        value -= half * 2;
+    // Most values are far narrower than their type, which may be too wide to make a number of.
+    if value.bits() >= bits.into() {
+        let half = BigInt::from(1) << (bits - 1);
+        if value < -&half || value >= &half * 2 {
+            return too_large();
+        } else if value >= half {
+            value -= half * 2;
+        }
     }
     Ok(match i64::try_from(&value) {
         Ok(value) if bits <= 64 => Operand::integer(bits, value),

@@ -1,7 +1,7 @@
 //! Seeded random edits and graphs, held against the plainest statement of what must be true.
 
 use fastrand::Rng;
-use mirplug_abi::{Block, Inst, Operand, Position, Type, VReg};
+use mirplug_abi::*;
 use mirplug_ir::{Function, NewInst};
 use mirplug_target::TargetSpec;
 use mirplug_text::mir;
@@ -38,7 +38,7 @@ fn edit_at_random(f: &mut Function, rng: &mut Rng, handles: u32) -> bool {
         Position { block: if f.contains(other) { f.inst(other).block } else { Block(rng.u32(..9)) }, before: other };
     let mut vreg = || VReg(rng.u32(..f.vregs().len() as u32 + 3));
     let operands = [Operand::def(vreg()), Operand::read(vreg())];
-    let copy = NewInst::new(mirplug_abi::Opcode::COPY, &operands);
+    let copy = NewInst::new(Opcode::COPY, &operands);
     match rng.u8(..6) {
         0 => f.erase(inst).is_ok(),
         1 => f.relocate(inst, at).is_ok(),
@@ -62,6 +62,96 @@ fn edits_keep_use_lists_right_and_can_be_rolled_back() {
         assert_use_lists_are_right(&f);
         assert!(text_of(&f) == before, "seed {seed}");
     }
+}
+
+/// All that a function holds, told from its records and with no help from the writer. Handles may differ.
+fn contents(f: &Function) -> Vec<String> {
+    let number = |block: &Block| f.block(*block).number;
+    let operand = |&operand: &Operand| match (operand.reg(), operand.as_block()) {
+        (Some(reg), _) => {
+            let held = operand
+                .vreg()
+                .map(|vreg| f.vreg(vreg))
+                .map(|vreg| (vreg.ty, f.name_of(Namespace::CLASS, vreg.class.0), vreg.bank));
+            let part = f.name_of(Namespace::SUBREG, operand.sub_reg().0);
+            format!("{} {part} {:?} {} {held:?}", f.reg_name(reg), operand.reg_flags(), operand.tie)
+        }
+        (_, Some(block)) => format!("bb {}", number(&block)),
+        _ => {
+            let id = operand.name().map_or(operand.id.to_string(), |name| f.text(name).to_owned());
+            let value = match operand.kind {
+                OperandKind::STACK_OBJECT => f.text(Name(operand.value as u32)).to_owned(),
+                _ => operand.value.to_string(),
+            };
+            format!("{:?} {id} {value} {:?}", operand.kind, f.target_flags(operand))
+        }
+    };
+    let access = |&access: &MemoryAccess| {
+        let names = [access.base, access.scope, access.target_flags, access.metadata].map(|name| f.text(name));
+        let [base, scope, target_flags, metadata] = [Name::NONE; 4];
+        format!("{names:?} {:?}", MemoryAccess { base, scope, target_flags, metadata, ..access })
+    };
+    let mut lines = Vec::new();
+    for block in f.blocks() {
+        let detail = f.block_detail(block);
+        let edges: Vec<_> = detail.successors.iter().map(|to| (number(to), f.edge_probability(block, *to))).collect();
+        lines.push(format!("{} {:?} {edges:?} {:?}", number(&block), f.block(block).flags, detail.live_ins));
+        for inst in f.insts(block) {
+            let record = f.inst(inst);
+            lines.push(format!("{:?} {:?} {}", record.opcode, record.flags, f.text(record.debug_location)));
+            lines.extend(f.operands(inst).iter().map(operand).chain(f.accesses(inst).iter().map(access)));
+        }
+    }
+    lines
+}
+
+/// Puts explicit operands where others stood, moves instructions and changes edges.
+fn reshuffle(f: &mut Function, rng: &mut Rng) -> bool {
+    let (insts, blocks): (Vec<Inst>, Vec<Block>) = (f.all_insts().collect(), f.blocks().collect());
+    let (Some(&inst), Some(&other)) = (rng.choice(&insts), rng.choice(&insts)) else { return false };
+    let (from, to) = (blocks[rng.usize(..blocks.len())], blocks[rng.usize(..blocks.len())]);
+    let at = Position { block: f.inst(other).block, before: other };
+    let mut input_of = |inst| {
+        let is_input = |(_, operand): &(u32, Operand)| {
+            !operand.is_def() && !operand.is_implicit() && operand.kind != OperandKind::CFI
+        };
+        rng.choice((0..).zip(f.operands(inst).iter().copied()).filter(is_input).collect::<Vec<_>>())
+    };
+    let swap = input_of(inst).zip(input_of(other));
+    match rng.u8(..8) {
+        0 => f.relocate(inst, at).is_ok(),
+        1 => f.split_block(at).is_ok(),
+        2 => f.add_edge(from, to, rng.u32(..CERTAIN)).is_ok(),
+        3 => f.move_block(from, to).is_ok(),
+        4 => f.set_bundled(inst, rng.bool()).is_ok(),
+        _ => swap.is_some_and(|((index, _), (_, operand))| f.set_operand(inst, index, operand).is_ok()),
+    }
+}
+
+#[test]
+fn what_is_printed_is_parsed_as_the_same_function() {
+    let mut edits = 0;
+    for entry in std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/../../fixtures/text/typed")).unwrap() {
+        let path = entry.unwrap().path();
+        let text = std::fs::read_to_string(&path).unwrap();
+        let Some((_, triple)) = text.split_once("-mtriple=").filter(|_| path.extension().unwrap() == "mir") else {
+            continue;
+        };
+        let target = TargetSpec::new(triple.split_whitespace().next().unwrap(), "", "");
+        let read_for_target = |text: &str| {
+            let file = mir::File::split(text, &target).unwrap();
+            mir::Reader::default().read(&file, 0, &mut Vec::new()).unwrap_or_else(|error| panic!("{error:?}\n{text}"))
+        };
+        for seed in 0..20 {
+            let (mut f, mut rng) = (read_for_target(&text), Rng::with_seed(seed));
+            edits += (0..seed * 2).filter(|_| reshuffle(&mut f, &mut rng)).count();
+            let printed = String::from_utf8(text_of(&f)).unwrap();
+            let (before, after) = (contents(&f), contents(&read_for_target(&printed)));
+            let difference = before.iter().zip(&after).find(|(before, after)| before != after);
+            assert!(before == after, "{}, seed {seed}: {difference:?}\n{printed}", path.display());
+        }
+    }
+    assert!(edits > 2000, "{edits}");
 }
 
 /// The blocks that one or more edges lead to from `start`, through `allowed` blocks only.

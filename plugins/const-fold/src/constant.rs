@@ -49,8 +49,13 @@ pub(crate) fn is_constant(opcode: Opcode) -> bool {
     )
 }
 
+/// Wider lanes are left alone, since dividing and printing them takes time by the square of their width.
+pub(crate) fn is_affordable(ty: Type) -> bool {
+    (1..=4096).contains(&ty.size)
+}
+
 pub(crate) fn value_of(f: &Function, vreg: VReg) -> Option<Value> {
-    let ty = Some(f.ty(vreg)).filter(|ty| !ty.is_scalable() && !ty.holds_pointers() && ty.size > 0)?;
+    let ty = Some(f.ty(vreg)).filter(|ty| !ty.is_scalable() && !ty.holds_pointers() && is_affordable(*ty))?;
     let lanes = match f.built_from(vreg) {
         Some(lanes) => lanes.map(|lane| lane_of(f, lane)).collect::<Option<_>>()?,
         None => vec![lane_of(f, vreg)?; ty.lane_count()],
@@ -59,7 +64,7 @@ pub(crate) fn value_of(f: &Function, vreg: VReg) -> Option<Value> {
 }
 
 fn lane_of(f: &Function, vreg: VReg) -> Option<Lane> {
-    let def = f.source(vreg)?;
+    let def = f.def_through_copies(vreg)?;
     let text = |constant: Operand| Some(f.text(constant.name()?));
     match (def.opcode(), def.inputs().first().copied()) {
         (Opcode::G_POISON, _) => Some(Lane::Poison),

@@ -70,7 +70,7 @@ fn evaluate(inst: InstRef) -> Option<Vec<Value>> {
     let types = inst
         .results()
         .iter()
-        .map(|result| Some(f.ty(result.vreg()?)).filter(|ty| !ty.is_scalable()))
+        .map(|result| Some(f.ty(result.vreg()?)).filter(|ty| !ty.is_scalable() && constant::is_affordable(*ty)))
         .collect::<Option<Vec<_>>>()?;
     let results = if lanes == Lanes::LANE_WISE {
         lane_by_lane(inst, &inputs, &types)?

@@ -18,7 +18,7 @@ impl Pass for Dce {
     }
 
     fn run(&self, f: &mut Function) -> Result {
-        let mut is_live = vec![false; f.inst_count()];
+        let mut is_live = vec![false; f.inst_bound()];
         let mut pending: Vec<InstRef> =
             f.all_insts().filter(|inst| !inst.opcode().is_debug() && inst.has_effects()).collect();
         while let Some(inst) = pending.pop() {

@@ -29,14 +29,15 @@ impl Pass for ExpandCompress {
                 log::warn!("a compress of a scalable vector is left as it is, since no shuffle can express it");
                 continue;
             }
-            let known: Option<Vec<bool>> =
-                f.built_from(mask).and_then(|lanes| lanes.map(|lane| Some(f.integer(lane)? & 1 != 0)).collect());
+            let known: Option<Vec<bool>> = f
+                .built_from(mask)
+                .and_then(|lanes| lanes.map(|lane| Some(f.signed_constant(lane)? & 1 != 0)).collect());
             let mut builder = Builder::before(f, inst);
             let result = match known {
                 Some(mask) => with_known_mask(&mut builder, values, &mask, passthru)?,
                 None => with_any_mask(&mut builder, values, mask, passthru)?,
             };
-            f.forward(inst, result)?;
+            f.replace_with_value(inst, result)?;
             f.erase_dead([mask, passthru].into_iter().filter_map(|input| Some(f.def(input)?.id())).collect())?;
             count("compresses expanded", 1);
         }
@@ -82,7 +83,7 @@ fn with_any_mask(b: &mut Builder, mut values: VReg, mask: VReg, passthru: VReg) 
         }
     }
 
-    if b.f.source(passthru).is_some_and(|def| def.opcode() == Opcode::G_POISON) {
+    if b.f.def_through_copies(passthru).is_some_and(|def| def.opcode() == Opcode::G_POISON) {
         return Ok(values);
     }
     // Lane i is filled if fewer than `lanes - i` were dropped.

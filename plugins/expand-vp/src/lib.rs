@@ -43,7 +43,7 @@ impl Pass for ExpandVp {
             };
             let inputs: Vec<VReg> = inst.inputs().iter().filter_map(|input| input.vreg()).collect();
             match self.lower(&mut Builder::before(f, id), lowering, &call)? {
-                Lowered::Value(value) => f.forward(id, value)?,
+                Lowered::Value(value) => f.replace_with_value(id, value)?,
                 Lowered::Effect => f.erase(id)?,
                 Lowered::Impossible => {
                     log::warn!("`{}` is left as it is", f.inst(id));
@@ -107,12 +107,14 @@ impl Call {
     /// The lanes that are within the length and the mask; `None` if that is all of them.
     fn active_lanes(&self, b: &mut Builder) -> Result<Option<VReg>> {
         let ty = b.f.ty(self.mask);
-        let is_set = |lane: VReg| b.f.integer(lane).is_some_and(|value| value != 0);
+        let is_set = |lane: VReg| b.f.signed_constant(lane).is_some_and(|value| value != 0);
         let splat =
-            b.f.source(self.mask).filter(|def| def.opcode() == Opcode::G_SPLAT_VECTOR).and_then(|def| def.vreg(1));
+            b.f.def_through_copies(self.mask)
+                .filter(|def| def.opcode() == Opcode::G_SPLAT_VECTOR)
+                .and_then(|def| def.vreg(1));
         let is_unmasked =
             splat.is_some_and(is_set) || b.f.built_from(self.mask).is_some_and(|mut lanes| lanes.all(is_set));
-        if !ty.is_scalable() && b.f.unsigned(self.length).is_some_and(|length| length >= ty.lanes.into()) {
+        if !ty.is_scalable() && b.f.unsigned_constant(self.length).is_some_and(|length| length >= ty.lanes.into()) {
             return Ok((!is_unmasked).then_some(self.mask));
         }
         let (positions, limit) = (positions(b, ty.with_element(b.f.ty(self.length)))?, b.splat(ty, self.length)?);

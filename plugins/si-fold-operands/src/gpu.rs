@@ -117,7 +117,7 @@ impl Gpu {
             vocabulary: Vocabulary::new(target, Takes::by_operand_type(target))?,
             classes: classify(target)?,
             sub_regs,
-            shapes: (0..target.opcode_count().div_ceil(SHAPES_PER_PAGE)).map(|_| OnceLock::new()).collect(),
+            shapes: (0..target.opcode_bound().div_ceil(SHAPES_PER_PAGE)).map(|_| OnceLock::new()).collect(),
         })
     }
 

@@ -50,8 +50,8 @@ impl Pass for SiFoldOperands {
         let order = f.flow().reverse_post_order().to_vec();
         let mut folder = Folder {
             gpu: &self.gpu,
-            origins: vec![Origin::Opaque; f.vreg_count()],
-            moves: Vec::with_capacity(f.vreg_count() / 2),
+            origins: vec![Origin::Opaque; f.vreg_bound()],
+            moves: Vec::with_capacity(f.vreg_bound() / 2),
             spare_operands: Vec::new(),
             lives_longer: Vec::new(),
             divergence: Divergence::default(),

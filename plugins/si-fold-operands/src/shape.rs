@@ -149,7 +149,7 @@ impl Vocabulary {
     pub fn new(target: &Target, takes: Vec<Takes>) -> Result<Self> {
         let set = |name| target.opcode_trait(name);
         let name = |name: &str| target.operand_name(name);
-        let source = |source: &str| Ok((name(source)?, name(&format!("{source}_modifiers"))?));
+        let source = |source: &str| Ok::<_, Error>((name(source)?, name(&format!("{source}_modifiers"))?));
         Ok(Self {
             takes,
             sources: [source("src0")?, source("src1")?, source("src2")?],

@@ -11,8 +11,8 @@ mod tables;
 
 use crate::args::Bench;
 use crate::failure::{Failure, print, say};
-use crate::output::Output;
-use crate::{input, plugins};
+
+use crate::{input, output, plugins};
 use baseline::Baseline;
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mirplug_host::{Pipeline, Report};
@@ -193,9 +193,7 @@ fn regressions(results: &Results, percent: f64) -> impl Iterator<Item = String> 
 }
 
 fn save(path: &Path, text: &str) -> Result<(), Failure> {
-    let written = Output::open(path, text.len())
-        .and_then(|mut output| output.writer().write_all(text.as_bytes()).and_then(|()| output.commit()));
-    written.map_err(|error| Failure::io(&format!("write {}", path.display()), &error))
+    output::save(path, text).map_err(|error| Failure::io(&format!("write {}", path.display()), &error))
 }
 
 /// Says how many instructions there are, and then answers each number of iterations with their nanoseconds.

@@ -2,6 +2,7 @@
 
 use super::results::{Comparison, File, Scaling};
 use super::statistics::Estimate;
+use crate::failure::printable;
 
 pub struct Table {
     pub title: String,
@@ -16,24 +17,33 @@ impl Table {
         rows: impl Iterator<Item = [String; N]>,
     ) -> Self {
         Self {
-            title: title.into(),
-            rows: std::iter::once(headings.map(String::from)).chain(rows).map(Vec::from).collect(),
+            title: printable(&title.into()),
+            rows: std::iter::once(headings.map(String::from))
+                .chain(rows)
+                .map(|row| row.iter().map(|text| cell(text)).collect())
+                .collect(),
         }
     }
 
     /// The first column is set left, and the others right.
     pub fn plain(&self) -> String {
         let width = |column: usize| self.rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-        let cell = |(column, text): (usize, &String)| match (column, width(column)) {
+        let padded = |(column, text): (usize, &String)| match (column, width(column)) {
             (0, width) => format!("  {text:<width$}"),
             (_, width) => format!("  {text:>width$}"),
         };
         let lines = self
             .rows
             .iter()
-            .map(|row| row.iter().enumerate().map(cell).collect::<String>().trim_end().to_owned() + "\n");
+            .map(|row| row.iter().enumerate().map(padded).collect::<String>().trim_end().to_owned() + "\n");
         format!("{}\n{}", self.title, lines.collect::<String>())
     }
+}
+
+/// A function's name may be of any length, and hold anything.
+fn cell(text: &str) -> String {
+    const LONGEST: usize = 200;
+    printable(&text[..text.floor_char_boundary(LONGEST)]) + if text.len() > LONGEST { "..." } else { "" }
 }
 
 pub fn of(file: &File) -> Vec<Table> {

@@ -16,7 +16,8 @@ pub(super) struct ModuleFacts {
 
 impl ModuleFacts {
     pub fn read(wire: &mut Reader, flags: &TargetSpec) -> Result<Self, Error> {
-        let target = TargetSpec { triple: wire.text()?.into(), ..flags.clone() };
+        let mut target = flags.clone();
+        target.triple = wire.text()?.into();
         Ok(Self { target, data_layout: wire.text()?.into() })
     }
 }
@@ -32,7 +33,8 @@ struct Body<'a, 'w> {
 
 pub(super) fn read(wire: &mut Reader, module: &ModuleFacts) -> Result<(Function, TargetSpec), Error> {
     let name = wire.text()?;
-    let spec = TargetSpec { cpu: wire.text()?.into(), features: wire.text()?.into(), ..module.target.clone() };
+    let mut spec = module.target.clone();
+    (spec.cpu, spec.features) = (wire.text()?.into(), wire.text()?.into());
     let mut f = Loader::new(&name, subtarget(wire, &spec)?, wire.u32()? as usize);
     f.set_data_layout(&module.data_layout);
     f.set_declaration("", wire.text()?.into());

@@ -14,7 +14,7 @@ use std::io::{Read, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use wire::{Reader, Request, Writer};
 
-/// The other end of the bridge.
+/// The other end of the bridge, for `mirplug cc` alone. It is no part of the API, and changes with the bridge.
 #[derive(Default)]
 pub struct Server {
     /// The functions that passes are at work on or have failed on, as they came.

@@ -1,6 +1,7 @@
 //! Edits of the control-flow graph.
 
-use super::session::{View, edit, read, status, table_functions};
+use super::loan::table_functions;
+use super::session::{View, edit, read, status};
 use mirplug_abi::*;
 
 pub(super) static TABLE: BlockTable = BlockTable {

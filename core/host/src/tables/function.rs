@@ -1,6 +1,7 @@
 //! Queries and edits of the function that a pass runs on.
 
-use super::session::{View, edit, edit_with, read, status, table_functions};
+use super::loan::table_functions;
+use super::session::{View, edit, edit_with, read, status};
 use mirplug_abi::*;
 use mirplug_ir::Node;
 

@@ -1,6 +1,7 @@
 //! Physical registers, the frame, symbols, bundles and attributes.
 
-use super::session::{View, edit, read, status, table_functions};
+use super::loan::table_functions;
+use super::session::{View, edit, read, status};
 use mirplug_abi::*;
 use mirplug_text::{quote, unquote};
 
@@ -31,6 +32,7 @@ table_functions! {
     }
 
     fn new_stack_slot(view: *mut View, size: u64, align: u64, slot: *mut Operand) -> Status {
+        let Some(slot) = std::ptr::NonNull::new(slot) else { return Status::FAILED };
         status(edit(view, |function| function.new_stack_slot(size, align)).map(|made| slot.write(made)))
     }
 

@@ -4,6 +4,7 @@
 
 mod blocks;
 mod function;
+mod loan;
 mod machine;
 mod module;
 mod report;

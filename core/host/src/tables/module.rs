@@ -1,6 +1,7 @@
 //! The module, on loan to a pass.
 
-use super::session::{View, read, table_functions};
+use super::loan::table_functions;
+use super::session::{View, read};
 use mirplug_abi::*;
 use mirplug_ir::{Global, Globals};
 
@@ -21,8 +22,8 @@ impl<'a> ModuleSession<'a> {
         Self { view: ModuleView { name: Str::new(name), state }, added, may_add, refusal: String::new() }
     }
 
-    pub fn as_view(&mut self) -> *mut ModuleView<'static> {
-        std::ptr::from_mut(self).cast()
+    pub fn lend<T>(&mut self, work: impl FnOnce(*mut ModuleView<'static>) -> T) -> T {
+        super::loan::lend(std::ptr::from_mut(self).cast(), work)
     }
 
     fn add(&mut self, spec: Option<&GlobalSpec>) -> Result<(), String> {

@@ -47,7 +47,7 @@ impl Session {
         let (refusal, lent_text, operands, accesses) = Default::default();
         let mut session =
             Self { view, function, module, operations, rows, random, refusal, lent_text, operands, accesses };
-        work((&raw mut session).cast())
+        super::loan::lend((&raw mut session).cast(), work)
     }
 
     /// Renews the view after an edit, and keeps the reason for a refusal.
@@ -75,8 +75,7 @@ impl Session {
 }
 
 /// # Safety
-/// `view` must come from a [`Session::lend`] that has not returned, on this thread. The ABI demands
-/// that of every table function.
+/// `view` must come from a [`Session::lend`] that has not returned, on this thread.
 pub(super) unsafe fn read(view: *mut View) -> (&'static Session, &'static Function) {
     // SAFETY: the caller's promise.
     unsafe {
@@ -137,14 +136,3 @@ fn detached<'a, T: Copy>(records: Array<'a, T>, pool: Array<T>, copy: &'a mut Ve
 pub(super) fn status(outcome: Option<()>) -> Status {
     outcome.map_or(Status::FAILED, |()| Status::OK)
 }
-
-/// Defines table functions whose bodies may call `read` or `edit`, since the ABI demands what those need.
-macro_rules! table_functions {
-    ($(fn $name:ident($($parameter:ident: $type:ty),*) -> $result:ty $body:block)*) => {$(
-        unsafe extern "C" fn $name($($parameter: $type),*) -> $result {
-            // SAFETY: see the macro's comment.
-            unsafe { $body }
-        }
-    )*};
-}
-pub(super) use table_functions;

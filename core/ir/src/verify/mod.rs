@@ -22,6 +22,13 @@ pub struct Fault {
     pub message: String,
 }
 
+impl Fault {
+    /// The byte in the input that it is nearest to.
+    pub fn origin(&self, function: &Function) -> usize {
+        self.inst.and_then(|inst| function.origin(inst)).unwrap_or(function.block_detail(self.block).origin) as usize
+    }
+}
+
 type Check = Result<(), String>;
 
 /// Fails the surrounding check, with a formatted message, unless the condition holds.
@@ -47,7 +54,12 @@ fn fail<T>(message: std::fmt::Arguments) -> Result<T, String> {
 /// # Errors
 /// The first fault.
 pub fn verify(function: &Function, operations: &Operations) -> Result<(), Fault> {
-    verify_where(function, operations, |_| true)
+    if function.is_waived { Ok(()) } else { verify_where(function, operations, |_| true) }
+}
+
+/// What is wrong with a function that [`verify`] takes at its word, if anything is.
+pub fn waived_fault(function: &Function, operations: &Operations) -> Option<Fault> {
+    function.is_waived.then(|| verify_where(function, operations, |_| true).err())?
 }
 
 /// The same for a function that was sound at `checkpoint`. What an instruction alone decides is checked only for
@@ -56,12 +68,15 @@ pub fn verify(function: &Function, operations: &Operations) -> Result<(), Fault>
 /// # Errors
 /// The first fault.
 pub fn verify_edits(function: &Function, operations: &Operations, checkpoint: Checkpoint) -> Result<(), Fault> {
+    if function.is_waived {
+        return Ok(());
+    }
     let mut edited = vec![false; function.insts.len()];
     let mut is_anything_suspect = false;
     let mut reshaped = Vec::new();
     for edit in function.edits_since(checkpoint) {
         match *edit {
-            Edit::Replace { inst, old } if loses_mask(function, inst, &old) && !function.is_waived => {
+            Edit::Replace { inst, old } if loses_mask(function, inst, &old) => {
                 let message = "the call has lost its register mask, and so seems to preserve every register".into();
                 return Err(Fault { block: function.inst(inst).block, inst: Some(inst), message });
             }
@@ -78,7 +93,7 @@ pub fn verify_edits(function: &Function, operations: &Operations, checkpoint: Ch
         }
     }
     verify_where(function, operations, |inst| is_anything_suspect || edited[inst.index()])?;
-    reshaped.into_iter().filter(|&block| function.contains_block(block) && !function.is_waived).try_for_each(|block| {
+    reshaped.into_iter().filter(|&block| function.contains_block(block)).try_for_each(|block| {
         blocks::check_fall_through(function, block).map_err(|message| Fault { block, inst: None, message })
     })
 }
@@ -92,9 +107,6 @@ fn loses_mask(function: &Function, inst: Inst, old: &InstRecord) -> bool {
 }
 
 fn verify_where(function: &Function, operations: &Operations, is_suspect: impl Fn(Inst) -> bool) -> Result<(), Fault> {
-    if function.is_waived {
-        return Ok(());
-    }
     let mut sound = SoundForms::borrow();
     let mut values = ssa::Values::new(function);
     let mut shape = blocks::Shape::new(function);

@@ -48,7 +48,7 @@ impl Legalizer<'_> {
             return Ok(false);
         }
         let mut lanes = self.pieces(vector, 1)?;
-        match self.f.unsigned(index).map(|index| lanes.get_mut(index as usize)) {
+        match self.f.unsigned_constant(index).map(|index| lanes.get_mut(index as usize)) {
             Some(Some(lane)) => *lane = value,
             Some(None) => lanes.fill(Builder::before(self.f, id).poison(ty.element())?),
             None => {
@@ -69,7 +69,7 @@ impl Legalizer<'_> {
             return Ok(false);
         }
         let lanes = self.piece_range(vector, 1).map(|range| &self.known.pieces[range])?;
-        let known = self.f.unsigned(index).map(|index| lanes.get(index as usize));
+        let known = self.f.unsigned_constant(index).map(|index| lanes.get(index as usize));
         let mut builder = Builder::before(self.f, id);
         let value = match known {
             Some(Some(&lane)) => lane,

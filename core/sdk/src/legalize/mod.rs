@@ -59,7 +59,7 @@ impl Rules {
         let flow = f.flow();
         let blocks =
             flow.reverse_post_order().iter().copied().chain(f.blocks().filter(|&block| !flow.is_reachable(block)));
-        let mut pending: Vec<(Inst, u8)> = Vec::with_capacity(f.inst_count());
+        let mut pending: Vec<(Inst, u8)> = Vec::with_capacity(f.inst_bound());
         for block in blocks {
             pending.extend(f.insts(block).filter(|&inst| Query::of(inst).is_some()).map(|inst| (inst.id(), 0)));
         }
@@ -69,7 +69,7 @@ impl Rules {
         pending.reverse();
 
         let mut legalizer = Legalizer {
-            known: pieces::Known::with_room(f.vreg_count(), pending.len()),
+            known: pieces::Known::with_room(f.vreg_bound(), pending.len()),
             f,
             open_phis: Vec::new(),
             copies: Vec::new(),
@@ -80,7 +80,7 @@ impl Rules {
         loop {
             // A phi's inputs are split last, since some of them come after it.
             let (first_new, generation) = if let Some((inst, generation)) = pending.pop() {
-                let first_new = legalizer.f.inst_count();
+                let first_new = legalizer.f.inst_bound();
                 let outcome = self.rewrite(&mut legalizer, inst, generation)?;
                 rewritten += u64::from(outcome != Outcome::Legal);
                 if outcome != Outcome::Rewritten {
@@ -90,11 +90,11 @@ impl Rules {
                 (first_new, generation)
             } else if let Some(phi) = legalizer.open_phis.pop() {
                 pending.extend(phi.pieces.iter().map(|&piece| (piece, phi.generation + 1)));
-                (legalizer.f.inst_count(), legalizer.close_phi(phi)?)
+                (legalizer.f.inst_bound(), legalizer.close_phi(phi)?)
             } else {
                 break;
             };
-            let made = (first_new..legalizer.f.inst_count()).rev().map(|index| legalizer.f.inst(Inst(index as u32)));
+            let made = (first_new..legalizer.f.inst_bound()).rev().map(|index| legalizer.f.inst(Inst(index as u32)));
             // A phi's pieces wait until they have their inputs.
             let unfinished = |opcode: Opcode| opcode == Opcode::G_PHI;
             pending.extend(
@@ -162,7 +162,7 @@ impl Legalizer<'_> {
             .collect();
         unmerges.into_iter().try_for_each(|unmerge| self.cancel_unmerge(unmerge))?;
         for &copy in &self.copies {
-            self.f.inst(copy).vreg(1).map_or(Ok(()), |value| self.f.forward(copy, value))?;
+            self.f.inst(copy).vreg(1).map_or(Ok(()), |value| self.f.replace_with_value(copy, value))?;
         }
         self.f.erase_dead(self.leftovers).map(drop)
     }

@@ -72,7 +72,8 @@ impl Legalizer<'_> {
     /// The same, as a place in [`Known::pieces`].
     pub(super) fn piece_range(&mut self, vector: VReg, width: u16) -> Result<Range<usize>> {
         let is_copy = self.f.def(vector).is_some_and(|def| def.opcode() == Opcode::COPY);
-        let source = if is_copy { self.f.source(vector).filter(|def| def.results().len() == 1) } else { None };
+        let source =
+            if is_copy { self.f.def_through_copies(vector).filter(|def| def.results().len() == 1) } else { None };
         let vector = source.and_then(|def| def.vreg(0)).unwrap_or(vector);
         let ty = self.f.ty(vector);
         if !ty.is_vector() || (width >= ty.lanes && ty.lanes > 1) {
@@ -80,9 +81,9 @@ impl Legalizer<'_> {
         } else if let Some(known) = self.known.get(vector, width) {
             return Ok(known);
         }
-        let first_new = self.f.inst_count();
+        let first_new = self.f.inst_bound();
         let pieces = self.cut(vector, ty, width)?;
-        self.leftovers.extend((first_new..self.f.inst_count()).map(|index| Inst(index as u32)));
+        self.leftovers.extend((first_new..self.f.inst_bound()).map(|index| Inst(index as u32)));
         self.leftovers.extend(self.f.def(vector).map(|def| def.id()));
         let range = self.known.keep(&pieces);
         self.known.set(vector, width, range.clone());
@@ -109,7 +110,8 @@ impl Legalizer<'_> {
                 || (ty.lanes.is_multiple_of(width)
                     && !matches!(opcode, Opcode::G_BUILD_VECTOR | Opcode::G_CONCAT_VECTORS)) =>
             {
-                self.after_def(vector)?.unmerge(vector, if width == 1 { ty.element() } else { ty.with_lanes(width) })
+                self.after_def(vector)?
+                    .unmerge_inline(vector, if width == 1 { ty.element() } else { ty.with_lanes(width) })
             }
             _ => {
                 let lanes = self.pieces(vector, 1)?;
@@ -177,7 +179,7 @@ impl Legalizer<'_> {
 
     /// The same for any number of results, whose pieces have been kept.
     pub(super) fn redefine_all(&mut self, inst: Inst, width: u16, results: &[(VReg, Range<usize>)]) -> Result {
-        let first_new = self.f.inst_count();
+        let first_new = self.f.inst_bound();
         for (index, (vector, pieces)) in results.iter().enumerate() {
             let opcode = self.join(inst, *vector, pieces.clone())?;
             if index + 1 < results.len() {
@@ -187,7 +189,7 @@ impl Legalizer<'_> {
             }
             self.known.set(*vector, width, pieces.clone());
         }
-        self.leftovers.extend((first_new..self.f.inst_count()).map(|index| Inst(index as u32)).chain([inst]));
+        self.leftovers.extend((first_new..self.f.inst_bound()).map(|index| Inst(index as u32)).chain([inst]));
         Ok(())
     }
 

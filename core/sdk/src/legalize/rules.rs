@@ -7,6 +7,7 @@ use mirplug_abi::{Inst, Lanes, MemoryAccess, Opcode, Type};
 pub type Rewrite = Box<dyn Fn(&mut Function, Inst) -> Result + Send + Sync>;
 
 /// What to do with an instruction.
+#[non_exhaustive]
 pub enum Action {
     /// Nothing.
     Legal,

@@ -1,12 +1,12 @@
 //! Finds the function bodies in a `.ll` file.
 
-use super::Declarations;
+use super::{Declarations, outline};
 use crate::attributes::ModuleTargets;
 use crate::diagnostic::fail;
 use crate::output::Output;
 use crate::scanner::{Charset, Scanner, unquote};
 use crate::{Result, globals};
-use hashbrown::HashMap;
+use hashbrown::{HashMap, HashSet};
 use mirplug_ir::Globals;
 use mirplug_target::TargetSpec;
 use std::borrow::Cow;
@@ -45,15 +45,22 @@ impl<'a> File<'a> {
         if s.rest().starts_with(b"---") || s.peek() == b'#' || s.rest().starts_with(b"name:") {
             return fail(s.at, "this is MIR, not LLVM IR; name the file `.mir`");
         }
+        let (mut names, mut follows_entity) = (HashSet::new(), false);
         while !s.is_done() {
+            outline::check_line(s, follows_entity)?;
             file.targets.note_line(s);
-            if s.eat_word("define") {
+            follows_entity = !s.eat_word("define");
+            if follows_entity {
+                file.note_type(s);
+                outline::skip_line(&mut s)?;
+            } else {
                 let definition = find_body(s)?;
                 file.definitions.push(definition);
+                let name = file.function_name(file.definitions.len() - 1);
+                if let Some(name) = names.replace(name) {
+                    return fail(definition.name, format!("the function `{name}` is defined twice"));
+                }
                 s.at = definition.end + 1;
-            } else {
-                file.note_type(s);
-                s.take_line();
             }
             s.skip_lines();
         }
@@ -64,8 +71,7 @@ impl<'a> File<'a> {
     pub fn is_likely(text: &str) -> bool {
         let mut s = Scanner::new(text, 0..text.len());
         s.skip_lines();
-        matches!(s.peek(), b'@' | b'%' | b'!' | b'$')
-            || ["define", "declare", "target", "source_filename", "attributes", "module"].contains(&s.peek_word())
+        outline::starts_entity(s) && !s.rest().starts_with(b"%YAML ") && !s.rest().starts_with(b"!!")
     }
 
     fn note_type(&mut self, mut s: Scanner<'a>) -> Option<usize> {

@@ -1,6 +1,7 @@
 //! LLVM IR as text. Function bodies become generic MIR; everything around them passes through.
 
 mod file;
+mod outline;
 mod read;
 mod spellings;
 pub(crate) mod template;

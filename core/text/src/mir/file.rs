@@ -4,7 +4,7 @@ use crate::attributes::ModuleTargets;
 use crate::diagnostic::fail;
 use crate::scanner::Scanner;
 use crate::yaml::Parser;
-use crate::{Diagnostic, Result};
+use crate::{Diagnostic, Result, ll};
 use memchr::memmem;
 use mirplug_target::{Subtarget, TargetSpec, did_you_mean};
 
@@ -36,7 +36,7 @@ impl<'a> File<'a> {
             );
         };
         let s = Scanner::new(text, first.clone());
-        if s.peek() == b';' || ["define", "declare", "target", "source_filename"].contains(&s.peek_word()) {
+        if s.peek() == b';' || ll::File::is_likely(&text[first.clone()]) {
             return fail(
                 s.at,
                 "this is LLVM IR, not MIR; name the file `.ll`, or make MIR with `llc -stop-after=PASS`",
@@ -92,6 +92,10 @@ fn documents(text: &str) -> Vec<Range<usize>> {
     let content = starts.zip(markers.iter().copied().chain([text.len()])).map(|(start, end)| {
         let mut parser = Parser::new(Scanner::new(text, start..end));
         parser.skip_to_content();
+        while parser.s.eat_str("%YAML ") || parser.s.eat_str("%TAG ") {
+            parser.s.take_line();
+            parser.skip_to_content();
+        }
         parser.s.at..end
     });
     content.filter(|range| !range.is_empty()).collect()

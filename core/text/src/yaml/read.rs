@@ -23,6 +23,8 @@ impl<'a> Parser<'a> {
     /// and may consume the value itself.
     pub fn document(&mut self, shortcut: impl FnMut(&mut Self, &str, usize) -> Result<Option<Value>>) -> Result<Node> {
         self.skip_to_content();
+        self.skip_tag();
+        self.skip_to_content();
         let at = self.s.at as u32;
         let value = if self.s.peek() == b'{' { self.flow_node()?.value } else { self.block_map(shortcut)? };
         self.skip_to_content();
@@ -39,6 +41,14 @@ impl<'a> Parser<'a> {
             if !self.s.eat(b'\n') {
                 return;
             }
+        }
+    }
+
+    /// Skips one of YAML's own tags, such as `!!str`, which a key's name makes needless. `!12` is metadata.
+    pub fn skip_tag(&mut self) {
+        if self.s.eat_str("!!") {
+            self.s.take_while(|byte| byte.is_ascii_alphabetic());
+            self.s.skip_spaces();
         }
     }
 
@@ -74,8 +84,15 @@ impl<'a> Parser<'a> {
 
     fn key(&mut self, in_flow: bool) -> Result<CompactString> {
         let start = self.s.at;
-        let (key, _) = self.scalar(in_flow)?;
+        let is_explicit = self.at_mark(b'?') && self.s.eat(b'?');
         self.s.skip_spaces();
+        self.skip_tag();
+        let (key, _) = self.scalar(in_flow)?;
+        if is_explicit {
+            self.skip_to_content()
+        } else {
+            self.s.skip_spaces()
+        }
         if !key.is_empty() && self.s.eat(b':') {
             Ok(key)
         } else {
@@ -123,6 +140,7 @@ impl<'a> Parser<'a> {
     /// What follows the `key:` or `-` at `parent`.
     pub fn block_value(&mut self, parent: usize, after_key: bool) -> Result<Node> {
         self.s.skip_spaces();
+        self.skip_tag();
         let start = self.s.at;
         let on_new_line = matches!(self.s.peek(), b'\n' | b'#');
         if on_new_line {
@@ -140,10 +158,16 @@ impl<'a> Parser<'a> {
             b'[' | b'{' => parser.flow_node().map(|node| node.value),
             b'|' | b'>' => parser.block_scalar(parent),
             b'-' if may_open_block && parser.at_mark(b'-') => parser.block_list(),
+            b'?' if may_open_block && parser.at_mark(b'?') => parser.block_map(|_, _, _| Ok(None)),
             _ => {
-                let (text, quoting) = parser.scalar(false)?;
+                parser.skip_tag();
+                let (mut text, quoting) = parser.scalar(false)?;
                 parser.s.skip_spaces();
                 if !(may_open_block && parser.at_mark(b':')) {
+                    if quoting == Quoting::Plain {
+                        parser.fold_further_lines(&mut text, Some(parent));
+                    }
+
                     return Ok(Value::Scalar(text, quoting));
                 }
                 parser.s.at = at;
@@ -155,6 +179,7 @@ impl<'a> Parser<'a> {
 
     fn flow_node(&mut self) -> Result<Node> {
         self.skip_to_content();
+        self.skip_tag();
         let at = self.s.at as u32;
         let value = self.nested(|parser| match parser.s.peek() {
             // This is how llc writes a block list that has no items.
@@ -162,7 +187,12 @@ impl<'a> Parser<'a> {
             b'[' => Ok(Value::List { flow: true, items: parser.flow_items(b']', Self::flow_node)? }),
             b'{' => Ok(Value::Map { flow: true, entries: parser.flow_items(b'}', Self::flow_entry)? }),
             b'-' if parser.at_mark(b'-') => parser.list_within_braces(),
-            _ => parser.scalar(true).map(|(text, quoting)| Value::Scalar(text, quoting)),
+            _ => parser.scalar(true).map(|(mut text, quoting)| {
+                if quoting == Quoting::Plain {
+                    parser.fold_further_lines(&mut text, None);
+                }
+                Value::Scalar(text, quoting)
+            }),
         })?;
         Ok(Node { at, value })
     }

@@ -11,7 +11,7 @@ use std::ops::Range;
 /// The bytes that cannot end a plain scalar.
 static UNREMARKABLE: Charset = Charset::all_but(b"\n:#,]}");
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
     pub(super) fn scalar(&mut self, in_flow: bool) -> Result<(CompactString, Quoting)> {
         match self.s.peek() {
             b'\'' => Ok((self.quoted(b'\'')?, Quoting::Single)),
@@ -21,7 +21,7 @@ impl Parser<'_> {
         }
     }
 
-    fn plain(&mut self, in_flow: bool) -> &str {
+    fn plain(&mut self, in_flow: bool) -> &'a str {
         let start = self.s.at;
         loop {
             self.s.take(&UNREMARKABLE);
@@ -37,6 +37,21 @@ impl Parser<'_> {
                 return self.s.since(start).trim_ascii_end();
             }
             self.s.at += 1;
+        }
+    }
+
+    /// Adds the lines that a plain scalar goes on over: those indented past `parent`, or with none, those in its brackets.
+    /// A line that looks like a key or an item is left, since a wrong indent or a missing comma is the likelier.
+    pub(super) fn fold_further_lines(&mut self, text: &mut CompactString, parent: Option<usize>) {
+        while !text.is_empty() && self.s.peek() == b'\n' {
+            let end = self.s.at;
+            self.s.take_while(|byte| byte.is_ascii_whitespace());
+            let may_go_on = !b"#-'\"[{".contains(&self.s.peek()) && parent.is_none_or(|parent| self.column() > parent);
+            let more = if may_go_on { self.plain(parent.is_none()) } else { "" };
+            if more.is_empty() || self.s.peek() == b':' {
+                return self.s.at = end;
+            }
+            text.extend([" ", more]);
         }
     }
 
@@ -125,9 +140,24 @@ impl Parser<'_> {
     }
 
     pub(super) fn block_scalar(&mut self, parent: usize) -> Result<Value> {
-        let line_end = if self.s.peek() == b'>' { " " } else { "\n" };
+        let is_folded = self.s.peek() == b'>';
         let lines = self.block_lines(parent);
-        let text = self.s.text[lines].trim().lines().map(str::trim).collect::<Vec<_>>().join(line_end);
+        let lines: Vec<&str> =
+            self.s.text[lines].trim_end().lines().skip_while(|line| line.trim().is_empty()).collect();
+        let indent_of = |line: &str| line.len() - line.trim_start().len();
+        let first_indent = lines.first().map_or(0, |first| indent_of(first));
+        let mut text = String::new();
+        for (line, next) in lines.iter().zip(lines.iter().skip(1).map(Some).chain([None])) {
+            text += line.trim();
+            // Folding joins lines, but keeps the breaks around one that is blank or indented further than the first.
+            let is_joined = |line: &str| is_folded && !line.trim().is_empty() && indent_of(line) <= first_indent;
+            match next {
+                Some(next) if is_joined(line) && is_joined(next) => text.push(' '),
+                Some(next) if is_joined(line) && next.trim().is_empty() => {}
+                Some(_) => text.push('\n'),
+                None => {}
+            }
+        }
         Ok(Value::Scalar(text.into(), Quoting::Double))
     }
 }

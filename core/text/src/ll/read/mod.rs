@@ -9,7 +9,7 @@ mod memory;
 mod types;
 mod values;
 
-use super::File;
+use super::{File, template};
 use crate::diagnostic::fail;
 use crate::scanner::{Scanner, WORD, unquote};
 use crate::{Diagnostic, Result, Severity};
@@ -18,11 +18,13 @@ use labels::{Label, LabelMap};
 use lexer::Lexer;
 use mirplug_abi::{Block, BlockFlags, Inst, InstFlags, MemoryAccess, Name, Opcode, Operand, Properties, VReg};
 use mirplug_ir::{Entry, Function, Loader, NewInst, Node, Objects, Operations, Quoting, Value};
-use mirplug_target::Subtarget;
+use mirplug_target::{Subtarget, did_you_mean};
 
 const BYTES_PER_INST: usize = 40;
 /// Few functions number more values than one for every so many bytes.
 const BYTES_PER_NUMBER: usize = 24;
+/// It leaves numbers for the constants, and for what passes make.
+const MAX_NUMBER: u32 = u32::MAX / 2 - 1;
 const USUAL_CONSTANTS: usize = 100;
 
 struct FunctionReader<'a> {
@@ -93,7 +95,8 @@ pub fn read_function(
         inputs: Vec::with_capacity(16),
         spare_text: String::new(),
     };
-    match reader.parameters().and_then(|()| reader.body(definition.body)) {
+    let plain = template::find_mark(s).map_or(Ok(()), |at| unsupported(at, "a raw control character"));
+    match plain.and_then(|()| reader.parameters()).and_then(|()| reader.body(definition.body)) {
         Err(problem) if problem.severity == Severity::Warning => {
             let message = format!("function `{name}` is passed through untouched, because it has {}", problem.message);
             warnings.push(Diagnostic { message, ..*problem });
@@ -149,9 +152,21 @@ impl FunctionReader<'_> {
         let unplaced = self.blocks.iter().filter(|&(_, block)| !self.f.contains_block(block));
         let unplaced = unplaced.map(|(label, block)| (self.f.block_detail(block).origin as usize, label));
         match undefined.chain(unplaced).min_by_key(|(at, _)| *at) {
-            Some((at, label)) => fail(at, format!("{} is used but never defined", self.spell(label))),
+            Some((at, label)) => {
+                fail(at, format!("{} is used but never defined{}", self.spell(label), self.similar_label(label)))
+            }
             None => Ok(()),
         }
+    }
+
+    /// A hint at the defined value or block whose name is nearest.
+    fn similar_label(&self, label: Label) -> String {
+        let values = self.locals.iter().filter(|(_, local)| local.awaited_at.is_none()).map(|(label, _)| label);
+        let blocks = self.blocks.iter().filter(|&(_, block)| self.f.contains_block(block)).map(|(label, _)| label);
+        let is_name = |label: &Label| matches!(label, Label::Name(_));
+        let mut names: Vec<String> = values.chain(blocks).filter(is_name).map(|label| self.spell(label)).collect();
+        names.sort_unstable();
+        did_you_mean(&self.spell(label), names.iter().map(String::as_str).filter(|_| is_name(&label)))
     }
 
     fn start_block(&mut self) -> Result {
@@ -190,7 +205,10 @@ impl FunctionReader<'_> {
     #[inline(always)]
     fn note_number(&mut self, label: Label, at: usize) -> Result {
         match label {
-            Label::Number(number) if number < self.next_number || number >= u32::MAX / 2 => {
+            Label::Number(number) if number > MAX_NUMBER => {
+                return fail(at, format!("a value's number is at most {MAX_NUMBER}"));
+            }
+            Label::Number(number) if number < self.next_number => {
                 return fail(
                     at,
                     format!("expected a number from {} on; numbers must rise through a function", self.next_number),

@@ -3,6 +3,7 @@
 use super::types::{Shape, usual_type};
 use super::{FunctionReader, Label, unsupported};
 use crate::diagnostic::fail;
+use crate::ll::write::spell_leaves;
 use crate::scanner::Scanner;
 use crate::{Result, numbers};
 use mirplug_abi::{Name, Opcode, Operand, OperandKind, Position, Type, VReg};
@@ -101,7 +102,9 @@ impl<'a> FunctionReader<'a> {
         };
         let vregs = (local.first.0..).map(VReg).take(local.count as usize);
         if !vregs.clone().map(|vreg| self.f.vreg(vreg).ty).eq(types.iter().copied()) {
-            return fail(at, format!("{} has another type elsewhere", self.spell(label)));
+            let elsewhere: Vec<Type> = vregs.map(|vreg| self.f.vreg(vreg).ty).collect();
+            let (name, here, elsewhere) = (self.spell(label), spell_leaves(types), spell_leaves(&elsewhere));
+            return fail(at, format!("{name} has type {here} here, but {elsewhere} elsewhere"));
         }
         if defines {
             self.results.extend(vregs.map(Operand::def))

@@ -93,7 +93,7 @@ impl Labels {
             let parameters = arguments(f).into_iter().flat_map(|inst| parameters(f, inst)).map(|(text, ..)| text);
             f.vregs().iter().map(|vreg| vreg.name).chain(blocks).chain(parameters).filter_map(Name::get).for_each(
                 |name| {
-                    while after_percent(f.text(name)).starts_with(&prefix) {
+                    while crate::unquote(after_percent(f.text(name))).starts_with(&prefix) {
                         prefix.push('.');
                     }
                 },

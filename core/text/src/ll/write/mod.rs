@@ -16,6 +16,7 @@ use mirplug_abi::{Block, Inst};
 use mirplug_ir::{Function, Operations};
 use std::ops::Range;
 use types::TypeSpellings;
+pub(super) use types::spell_leaves;
 
 /// The `declare` line of each intrinsic that has been called, by name.
 pub type Declarations = std::collections::BTreeMap<String, String>;

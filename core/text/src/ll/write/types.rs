@@ -61,3 +61,14 @@ pub(super) fn put_type(out: &mut Vec<u8>, ty: Type) {
         out.push(b'>');
     }
 }
+
+/// The type of a value with these leaves, for a message.
+pub(in crate::ll) fn spell_leaves(leaves: &[Type]) -> String {
+    let mut out = Vec::new();
+    for (index, &leaf) in leaves.iter().enumerate() {
+        out.put(if index == 0 { "" } else { ", " });
+        put_type(&mut out, leaf);
+    }
+    let text = String::from_utf8_lossy(&out);
+    if leaves.len() == 1 { text.into() } else { format!("{{ {text} }}") }
+}

@@ -62,6 +62,7 @@ impl Reader {
                 return registers::read_as_printed(parser, &mut declared, warnings);
             } else if key == "body" {
                 parser.skip_to_content();
+                parser.skip_tag();
                 if parser.s.peek() == b'|' {
                     body = parser.block_lines(column);
                     return Ok(Some(Value::Modelled));
@@ -90,6 +91,7 @@ impl Reader {
             Some((quoted, at)) => {
                 let mut within = FunctionReader { s: Scanner::new(quoted, 0..quoted.len()), ..function };
                 within.body().map_err(|error| Diagnostic { at: Some(at), ..*error })?;
+                within.f.set_all_origins(at as u32);
                 function = FunctionReader { s: document, f: within.f, reader: self, dense_limit: 0 };
             }
             None => function.body()?,

@@ -2,7 +2,7 @@
 
 use super::Writer;
 use crate::numbers;
-use crate::output::Output;
+use crate::output::{Output, needs_no_quotes};
 use mirplug_abi::{OperandKind as Kind, *};
 
 impl<'a> Writer<'a> {
@@ -29,6 +29,9 @@ impl<'a> Writer<'a> {
         self.out.push(if vreg.is_some() { b'%' } else { b'$' });
         match vreg {
             Some(vreg) if vreg.name == Name::NONE => self.out.put_index(vreg.number),
+            Some(vreg) if self.f.is_from_ir() && !needs_no_quotes(self.f.text(vreg.name)) => {
+                self.out.put_quoted(self.f.text(vreg.name))
+            }
             Some(vreg) => self.out.put(self.f.text(vreg.name)),
             None => self.spell(Namespace::REGISTER, operand.id),
         }
