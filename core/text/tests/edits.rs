@@ -98,7 +98,12 @@ fn contents(f: &Function) -> Vec<String> {
         lines.push(format!("{} {:?} {edges:?} {:?}", number(&block), f.block(block).flags, detail.live_ins));
         for inst in f.insts(block) {
             let record = f.inst(inst);
-            lines.push(format!("{:?} {:?} {}", record.opcode, record.flags, f.text(record.debug_location)));
+            lines.push(format!(
+                "{} {:?} {}",
+                f.name_of(Namespace::OPCODE, record.opcode.0),
+                record.flags,
+                f.text(record.debug_location)
+            ));
             lines.extend(f.operands(inst).iter().map(operand).chain(f.accesses(inst).iter().map(access)));
         }
     }

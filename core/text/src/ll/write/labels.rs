@@ -62,6 +62,9 @@ impl Labels {
                         (_, parameter @ Label::Parameter(_)) => parameter,
                         (Opcode::COPY, _) => operands[1].vreg().map_or(Label::Missing, |from| labels.copy_of(from)),
                         _ if is_constant => Label::Constant(inst),
+                        // The only leaf of an aggregate has the name that the parameter itself keeps.
+                        (Opcode::G_ARGUMENTS, _) if !is_unread(f, vreg) => label_for(Name::NONE),
+                        (Opcode::G_ARGUMENTS, _) => Label::Missing,
                         // Each of several results takes an instruction to extract.
                         _ if has_parts && is_unread(f, vreg) => Label::Missing,
                         _ => label_for(f.vreg(vreg).name),
