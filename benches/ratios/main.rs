@@ -18,6 +18,8 @@ const GPU: &str = "-mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a";
 const TINY: &str = "---\nname: f\nbody: |\n  bb.0:\n    %0:sreg_32 = S_MOV_B32 1\n    \
                     %1:vgpr_32 = V_NOT_B32_e32 %0, implicit $exec\n    S_ENDPGM 0, implicit %1\n";
 
+const GENERATE: &str = "--generate";
+
 type Measure = (&'static str, fn(Sample) -> f64);
 const TIME: Measure = ("ms", |sample| sample.seconds * 1e3);
 const MEMORY: Measure = ("MB", |sample| sample.peak_bytes / 1e6);
@@ -58,11 +60,11 @@ fn beside_llvm(rows: &Rows, llvm: &str) {
     let fold = |input, jobs| format!("{MIRPLUG} opt -j{jobs} {GPU} {FOLD} {input} -o out.mir");
     let scalarize = |jobs| format!("{MIRPLUG} opt -j{jobs} {SCALARIZE} vectors.ll -o out.ll");
     fs::write("tiny.mir", TINY).expect("the corpus is writable");
-    rows.commands("fold, whole process, llc / mirplug", 9, TIME, &llc("fold.mir"), &fold("fold.mir", 1));
+    rows.commands("fold, whole process, llc / mirplug", 21, TIME, &llc("fold.mir"), &fold("fold.mir", 1));
     rows.pass_alone("fold, pass alone, llc / mirplug", &format!("--vs-llvm --llvm-bin {llvm} {FOLD} fold.mir"), 1);
     rows.commands(
         "scalarizer, whole process, opt / mirplug",
-        7,
+        11,
         TIME,
         &format!("{llvm}/opt -passes=scalarizer -S vectors.ll -o out.ll"),
         &scalarize(1),
@@ -80,7 +82,15 @@ fn beside_llvm(rows: &Rows, llvm: &str) {
 
     let clang = format!("{llvm}/clang -O2 -w -c stb.c -o out.o");
     let bridged = format!("{MIRPLUG} cc -l probe -p nothing --at pre-emit -- {clang}");
-    rows.commands("clang, with a no-op plugin / plain", 15, TIME, &bridged, &clang);
+    rows.commands("clang, with a no-op plugin / plain", 31, TIME, &bridged, &clang);
+}
+
+/// A child's peak memory counts from its parent's, so this program makes its large files in a child of their own.
+fn generate(path: &str, size: &[String]) {
+    let [functions, steps, variables] = [0, 1, 2].map(|index| size[index].parse().expect("it is a number"));
+    let size = Size { functions, steps, variables };
+    let text = if path.ends_with(".mir") { generate::mir(size) } else { generate::ll(size) };
+    fs::write(path, text.expect("memory takes any text")).expect("the corpus is writable");
 }
 
 fn growth(rows: &Rows) {
@@ -95,9 +105,8 @@ fn growth(rows: &Rows) {
     for (what, usual, tenfold) in cases {
         for (format, passes) in [("mir", FOLD), ("ll", SCALARIZE)] {
             let [usual, tenfold] = [("usual", usual), ("tenfold", tenfold)].map(|(name, size)| {
-                let text = if format == "mir" { generate::mir(size) } else { generate::ll(size) };
-                fs::write(format!("{name}.{format}"), text.expect("memory takes any text"))
-                    .expect("the corpus is writable");
+                let Size { functions, steps, variables } = size;
+                run(&format!("/proc/self/exe {GENERATE} {name}.{format} {functions} {steps} {variables}"));
                 format!("{MIRPLUG} opt -j1 {passes} {name}.{format} -o out.{format}")
             });
             rows.commands(&format!("growth of time, ten times the {what}, .{format}"), 7, TIME, &tenfold, &usual);
@@ -108,8 +117,11 @@ fn growth(rows: &Rows) {
 
 fn main() {
     let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("../target/corpus");
-    let (flags, words): (Vec<String>, _) = std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
-    if !flags.iter().any(|flag| flag == "--bench") || std::env::set_current_dir(corpus).is_err() {
+    let (flags, words): (Vec<String>, Vec<String>) =
+        std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
+    if flags == [GENERATE] {
+        return generate(&words[0], &words[1..]);
+    } else if !flags.iter().any(|flag| flag == "--bench") || std::env::set_current_dir(corpus).is_err() {
         return println!("ratios: skipped; run benches/make-corpus.sh, and then `cargo bench --bench ratios`");
     }
     run(&format!("{} build --release --workspace --target-dir ..", env!("CARGO")));

@@ -14,6 +14,8 @@ pub struct Sample {
 
 /// Runs a command, given as words with spaces between.
 pub fn run(command: &str) -> Sample {
+    // Replacing a large file makes the file system flush it, which would be timed too.
+    command.split_whitespace().filter(|word| word.starts_with("out.")).for_each(|old| _ = std::fs::remove_file(old));
     let (mut words, mut printed, start) = (command.split_whitespace(), String::new(), Instant::now());
     let child = Command::new(words.next().expect("a command has a program")).args(words).stdout(Stdio::piped()).spawn();
     let mut child = child.unwrap_or_else(|error| panic!("{command}: {error}"));

@@ -150,3 +150,29 @@ fn running_out_of_memory_is_an_error() {
     assert!(said.starts_with("error: out of memory"), "{said}");
     assert_eq!(scratch.sh("ls -A").success(), "a.mir\n");
 }
+
+#[test]
+fn mir_from_an_older_llvm_needs_that_llvms_description_only_for_passes() {
+    let dialects = [
+        (19, "hasEHCatchret:   false"),
+        (20, "hasFakeUses:     false\nhasEHCatchret:   false"),
+        (21, "frameInfo:\n  savePoint:       ''"),
+    ];
+    for (version, keys) in dialects {
+        let file =
+            |opcode| format!("---\nname:            f\n{keys}\nbody:             |\n  bb.0:\n    {opcode}\n...\n");
+        let (renamed, cure) = (file("$xmm0 = PINSRWrr $xmm0, $eax, 0"), format!("give `--llvm {version}`"));
+        let copied = x86(&renamed);
+        assert!(copied.err.starts_with("warning: ") && copied.err.contains(&cure), "{}", copied.err);
+        assert_eq!(copied.success(), renamed);
+        let with_pass = |text: &str| mirplug(&["opt", "--triple=x86_64", "-p", "dce"], text);
+        let said = with_pass(&renamed).failure(1);
+        assert!(said.starts_with("error: x86_64 has no opcode `PINSRWrr`") && said.contains(&cure), "{said}");
+        assert!(with_pass(&file("RET64")).err.contains("so a pass may write what it cannot read"));
+        assert_eq!(x86(&file("RET64")).err, "");
+        let wave32 = file("$vgpr0 = V_GONE 0\n    V_CMP_GT_U32_e32 0, $vgpr0, implicit-def $vcc_lo, implicit $exec");
+        let repaired = mirplug(&["opt", "--triple=amdgcn", "--cpu=gfx940"], &wave32).success();
+        assert_eq!(repaired, wave32.replace("$vcc_lo", "$vcc"));
+        assert!(x86(&file("RET64 (")).failure(1).contains("error: expected an operand"));
+    }
+}

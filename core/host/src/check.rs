@@ -52,10 +52,7 @@ impl<'a> Checker<'a> {
         let module = Module::split(source, &self.settings.target)?;
         let read = |reader: &mut mir::Reader, index| {
             let mut report = Report::default();
-            let function = module.read(index, reader, self.pipeline, &mut report).and_then(|mut function| {
-                function.iter_mut().try_for_each(|function| self.pipeline.verify_input(function, &mut report))?;
-                Ok(function)
-            });
+            let function = module.read(index, reader, self.pipeline, true, &mut report);
             (index, function, report)
         };
         let (mut functions, mut names) = (Vec::new(), Names::default());

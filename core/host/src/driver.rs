@@ -1,6 +1,6 @@
 //! Takes a whole file through a pipeline.
 
-use crate::module::{Names, place_of};
+use crate::module::{File, Names, place_of};
 use crate::{Error, ErrorKind, Format, Module, ModuleRun, Pipeline, Report, Settings, pool};
 use mirplug_ir::{Function, Globals, waived_fault};
 use mirplug_text::{Diagnostic, Source, ll, mir};
@@ -45,12 +45,12 @@ pub fn optimize(
     report: &mut Report,
 ) -> Result<(), Error> {
     let module = report.timed("read", |_| Module::split(source, &settings.target))?;
-    let (mir, ir) = match (&module, settings.emit) {
-        (Module::Mir(_), Some(Format::Ll)) => {
+    let (mir, ir) = match (&module.file, settings.emit) {
+        (File::Mir(_), Some(Format::Ll)) => {
             return Err(Error::new(ErrorKind::Usage, "MIR cannot be written as LLVM IR"));
         }
-        (Module::Mir(file), _) => (Some(file), None),
-        (Module::Ll(file), emit) => (None, Some(file).filter(|_| emit != Some(Format::Mir))),
+        (File::Mir(file), _) => (Some(file), None),
+        (File::Ll(file), emit) => (None, Some(file).filter(|_| emit != Some(Format::Mir))),
     };
     let (mut added, mut declarations, mut names) = (Globals::default(), ll::Declarations::new(), Names::default());
     // The writer of LLVM IR relies on what the verifier checks.
@@ -111,13 +111,16 @@ impl Run<'_> {
 
     fn function(&self, index: usize, worker: &mut Worker, report: &mut Report) -> Result<Written, Error> {
         let mut function =
-            report.timed("read", |report| self.module.read(index, &mut worker.reader, self.pipeline, report))?;
+            match self.module.read(index, &mut worker.reader, self.pipeline, self.settings.verify, report) {
+                Err(error) if self.pipeline.steps.is_empty() => {
+                    Some(self.module.read_foreign(index, &mut worker.reader, error, report)?)
+                }
+                outcome => outcome?,
+            };
         let mut written = Written { text: std::mem::take(&mut worker.spare_buffer), ..Written::default() };
         if let Some(function) = &mut function {
             report.instructions_in = function.inst_count();
-            if self.settings.verify {
-                report.timed("verify", |report| self.pipeline.verify_input(function, report))?;
-            }
+
             if self.is_fit_for_passes(function, report) {
                 self.passes.function(function, &mut written.added, report)?;
             }

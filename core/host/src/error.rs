@@ -45,6 +45,11 @@ impl Error {
         Self { function: Some(name.into()), ..self }
     }
 
+    pub(crate) fn with_note(mut self, note: &str) -> Self {
+        self.diagnostic.message += &format!("\n{note}");
+        self
+    }
+
     /// The function that a pass went wrong on, for a [`Reproducer`](crate::Reproducer).
     pub fn function(&self) -> Option<&str> {
         self.function.as_deref()

@@ -2,7 +2,7 @@
 
 use crate::{Error, Pipeline, Report};
 use mirplug_ir::Function;
-use mirplug_target::TargetSpec;
+use mirplug_target::{BUNDLED_LLVM, TargetSpec};
 use mirplug_text::{Diagnostic, Source, ll, mir};
 use std::collections::HashSet;
 
@@ -29,51 +29,96 @@ impl Format {
 }
 
 /// A file of either format, whose functions have been found.
-pub(crate) enum Module<'a> {
-    /// A `.mir` file.
+pub(crate) struct Module<'a> {
+    pub file: File<'a>,
+    /// The LLVM that printed it, if that is older than the one that its descriptions come from.
+    older_llvm: Option<u32>,
+}
+
+pub(crate) enum File<'a> {
     Mir(mir::File<'a>),
-    /// A `.ll` file.
     Ll(ll::File<'a>),
 }
 
 impl<'a> Module<'a> {
     /// Finds the functions of `source`.
     pub fn split(source: &'a Source, target: &TargetSpec) -> Result<Self, Error> {
-        Ok(match Format::of(source) {
-            Format::Mir => Self::Mir(mir::File::split(source.text(), target)?),
-            Format::Ll => Self::Ll(ll::File::split(source.text(), target)?),
-        })
+        if Format::of(source) == Format::Ll {
+            return Ok(Self { file: File::Ll(ll::File::split(source.text(), target)?), older_llvm: None });
+        }
+        let file = mir::File::split(source.text(), target)?;
+        Ok(Self { older_llvm: file.older_llvm().filter(|_| target.descriptions.is_none()), file: File::Mir(file) })
     }
 
-    /// How many functions it defines.
     pub fn function_count(&self) -> usize {
-        match self {
-            Self::Mir(file) => file.function_count(),
-            Self::Ll(file) => file.function_count(),
+        match &self.file {
+            File::Mir(file) => file.function_count(),
+            File::Ll(file) => file.function_count(),
         }
     }
 
     pub fn named_type(&self, name: &str) -> Option<&'a str> {
-        if let Self::Ll(file) = self { file.named_type(name) } else { None }
+        if let File::Ll(file) = &self.file { file.named_type(name) } else { None }
     }
 
     /// The name of a function that [`Self::read`] did not give, which only happens in LLVM IR.
     pub fn unread_name(&self, index: usize) -> String {
-        if let Self::Ll(file) = self { file.function_name(index).into_owned() } else { String::new() }
+        if let File::Ll(file) = &self.file { file.function_name(index).into_owned() } else { String::new() }
     }
 
-    /// Reads one function. There is none, and a warning, for LLVM IR that generic MIR cannot hold.
+    /// Reads one function, and verifies it if asked. There is none, and a warning, for LLVM IR that generic MIR cannot hold.
     pub fn read(
         &self,
         index: usize,
         reader: &mut mir::Reader,
         pipeline: &Pipeline,
+        verify: bool,
         report: &mut Report,
     ) -> Result<Option<Function>, Error> {
-        Ok(match self {
-            Self::Mir(file) => Some(reader.read(file, index, &mut report.warnings)?),
-            Self::Ll(file) => ll::read_function(file, index, pipeline.operations(), &mut report.warnings)?,
-        })
+        let explained = |error: Error| match self.mismatch() {
+            Some((cause, cure)) => error.with_note(&format!("{cause}; if that is the cause, {cure}")),
+            None => error,
+        };
+        let read = report.timed("read", |report| match &self.file {
+            File::Mir(file) => reader.read(file, index, &mut report.warnings).map(Some),
+            File::Ll(file) => ll::read_function(file, index, pipeline.operations(), &mut report.warnings),
+        });
+        let Some(mut function) = read.map_err(|error| explained(error.into()))? else { return Ok(None) };
+        if verify {
+            report.timed("verify", |report| pipeline.verify_input(&mut function, report)).map_err(explained)?;
+        }
+        if let Some((cause, cure)) =
+            self.mismatch().filter(|_| function.target().is_described() && !pipeline.steps.is_empty())
+        {
+            report
+                .warnings
+                .push(Diagnostic::warning(None, format!("{cause}, so a pass may write what it cannot read; {cure}")));
+        }
+        Ok(Some(function))
+    }
+
+    /// A function that [`Self::read`] refused with `error`, if it may only be of another LLVM. It is fit only to be written.
+    pub fn read_foreign(
+        &self,
+        index: usize,
+        reader: &mut mir::Reader,
+        error: Error,
+        report: &mut Report,
+    ) -> Result<Function, Error> {
+        let (File::Mir(file), Some((cause, cure))) = (&self.file, self.mismatch()) else { return Err(error) };
+        let function = reader.read_leniently(file, index, &mut report.warnings)?;
+        let message = format!("{cause}, so functions such as this one are not verified; {cure}");
+        report.warnings.push(Diagnostic::warning(error.offset(), message));
+        Ok(function)
+    }
+
+    /// Why the descriptions may not fit, and what to do about it.
+    fn mismatch(&self) -> Option<(String, String)> {
+        let version = self.older_llvm?;
+        Some((
+            format!("LLVM {version} printed this file, and its targets differ from LLVM {BUNDLED_LLVM}'s"),
+            format!("run `mirplug setup` on LLVM {version}, and give `--llvm {version}`"),
+        ))
     }
 }
 

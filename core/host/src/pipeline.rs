@@ -10,7 +10,6 @@ use mirplug_text::Diagnostic;
 use std::sync::{Arc, Mutex, PoisonError};
 
 /// Passes with their options, in the order in which they run. It keeps their instances, so use one for many files.
-
 pub struct Pipeline<'r> {
     pub(crate) steps: Vec<Step>,
     operations: &'r Operations,

@@ -1,5 +1,6 @@
 //! One function on its own, to run a faulty pass on again.
 
+use crate::module::File;
 use crate::{Format, Module, Source};
 use mirplug_target::TargetSpec;
 use mirplug_text::mir;
@@ -19,11 +20,11 @@ pub struct Reproducer {
 impl Reproducer {
     /// Cuts the function with this name out of `source`.
     pub fn of(source: &Source, target: &TargetSpec, function: &str) -> Option<Self> {
-        let text = match Module::split(source, target).ok()? {
-            Module::Ll(file) => {
+        let text = match Module::split(source, target).ok()?.file {
+            File::Ll(file) => {
                 file.isolate((0..file.function_count()).find(|&index| file.function_name(index) == function)?)
             }
-            Module::Mir(file) => {
+            File::Mir(file) => {
                 let mut reader = mir::Reader::default();
                 let is_wanted = |&index: &usize| {
                     reader.read(&file, index, &mut Vec::new()).is_ok_and(|read| read.name() == function)

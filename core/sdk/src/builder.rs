@@ -14,7 +14,6 @@ use smallvec::SmallVec;
 ///     f.replace_with_value(multiply, sum)
 /// }
 /// ```
-
 pub struct Builder<'f> {
     /// The function.
     pub f: &'f mut Function,

@@ -15,7 +15,6 @@ use mirplug_abi::*;
 /// f.replace(inc, Draft { opcode: add, ..Draft::copy_of(f.inst(inc)) }.imm(1))
 /// # }
 /// ```
-
 #[derive(Clone, Debug)]
 #[must_use]
 pub struct Draft {

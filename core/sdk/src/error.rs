@@ -13,7 +13,6 @@ use std::fmt;
 /// }
 /// assert_eq!(limit("x").unwrap_err().to_string(), "invalid digit found in string");
 /// ```
-
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Error(Box<str>);
 

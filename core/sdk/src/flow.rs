@@ -11,7 +11,6 @@ use mirplug_abi::{Block, BlockFacts, Cycle, CycleRecord, FlowView};
 ///     f.all_insts().filter(|inst| flow.loop_depth(inst.block()) > 0).count()
 /// }
 /// ```
-
 #[derive(Clone, Copy)]
 pub struct Flow<'f> {
     view: FlowView<'f>,

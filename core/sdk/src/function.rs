@@ -27,7 +27,6 @@ use std::cell::RefCell;
 ///     Ok(inst.opcode())
 /// }
 /// ```
-
 pub struct Function {
     pub(crate) view: *mut FunctionView<'static>,
     target: Target,

@@ -16,7 +16,6 @@ use mirplug_abi::*;
 ///     Ok(target.operand_index(target.opcode("V_ADD_F32_e64")?, target.operand_name("src0")?))
 /// }
 /// ```
-
 #[derive(Clone, Copy)]
 pub struct Target {
     view: &'static TargetView<'static>,

@@ -52,6 +52,20 @@ impl<'a> File<'a> {
         self.functions.len()
     }
 
+    /// The LLVM that printed the file, if its keys show that to be one before 22.
+    pub fn older_llvm(&self) -> Option<u32> {
+        let first = &self.text[self.functions.first()?.clone()];
+        let header = memmem::find(first.as_bytes(), b"\nbody:").map_or(first, |body| &first[..body]);
+        let value_of =
+            |key: &str| Some(header[memmem::find(header.as_bytes(), key.as_bytes())? + key.len()..].trim_start());
+        match (value_of("\nhasEHCatchret:"), value_of("\nhasFakeUses:")) {
+            (Some(_), None) => Some(19),
+            (Some(_), Some(_)) => Some(20),
+            // LLVM 22 made it a list.
+            _ => value_of(" savePoint:")?.starts_with('\'').then_some(21),
+        }
+    }
+
     /// The file with only one of its functions.
     pub fn isolate(&self, index: usize) -> String {
         let Range { start, end } = self.functions[index];
@@ -66,12 +80,15 @@ impl<'a> File<'a> {
     }
 
     /// The subtarget of the function whose name is at byte `at`.
-    pub(super) fn subtarget(&self, name: &str, at: usize) -> Result<&'static Subtarget> {
+    pub(super) fn subtarget(&self, name: &str, at: usize, takes_any_cpu: bool) -> Result<&'static Subtarget> {
         if self.module.is_some() && !self.targets.has_function(name) {
             let hint = did_you_mean(name, self.targets.function_names());
             return fail(at, format!("the LLVM IR at the top of the file has no function `{name}`{hint}"));
         }
-        Subtarget::get(&self.targets.spec_for(name, &self.flags)).or_else(|error| fail(at, error.to_string()))
+        let spec = self.targets.spec_for(name, &self.flags);
+        let with_plain_cpu =
+            |error| if takes_any_cpu { Subtarget::get(&TargetSpec::new(&spec.triple, "", "")) } else { Err(error) };
+        Subtarget::get(&spec).or_else(with_plain_cpu).or_else(|error| fail(at, error.to_string()))
     }
 }
 

@@ -102,8 +102,7 @@ impl FunctionReader<'_> {
         {
             // Other numbers belong to one function.
             let operands = &self.reader.operands[first..];
-            if self.f.target().is_described()
-                && operands.iter().all(|operand| operand.reg().is_some_and(Reg::is_physical))
+            if !self.reader.takes_any_name && operands.iter().all(|operand| operand.reg().is_some_and(Reg::is_physical))
             {
                 self.reader.known.tails.keep(opcode, self.s.since(start), operands);
             }

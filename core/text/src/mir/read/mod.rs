@@ -33,6 +33,7 @@ pub struct Reader {
     /// By name, or by number where the name is `NONE`.
     sparse_vregs: HashMap<(Name, u32), VReg>,
     blocks: HashMap<u32, Block>,
+    takes_any_name: bool,
 }
 
 /// The state of reading one function.
@@ -53,6 +54,21 @@ impl Reader {
     /// # Errors
     /// The first mistake in the function's text. What only the verifier can tell is left to it.
     pub fn read(&mut self, file: &File, index: usize, warnings: &mut Vec<Diagnostic>) -> Result<Function> {
+        self.read_with(false, file, index, warnings)
+    }
+
+    /// The same, but a name or a CPU that the description lacks is no mistake. The result is fit only to be written.
+    pub fn read_leniently(&mut self, file: &File, index: usize, warnings: &mut Vec<Diagnostic>) -> Result<Function> {
+        self.read_with(true, file, index, warnings)
+    }
+
+    fn read_with(
+        &mut self,
+        is_lenient: bool,
+        file: &File,
+        index: usize,
+        warnings: &mut Vec<Diagnostic>,
+    ) -> Result<Function> {
         let document = file.function_text(index);
         let mut body = 0..0;
         let mut declared = Vec::with_capacity(document.rest().len() / BYTES_PER_REGISTER);
@@ -75,7 +91,8 @@ impl Reader {
         let Some((name, name_at)) = header.get("name").and_then(|node| Some((node.text()?, node.at as usize))) else {
             return fail(document.at, "this function has no `name`");
         };
-        let target = file.subtarget(name, name_at)?;
+        let target = file.subtarget(name, name_at, is_lenient)?;
+        self.takes_any_name = is_lenient || !target.is_described();
         warn_about(target, warnings);
         self.start_function(target);
 

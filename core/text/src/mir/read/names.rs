@@ -51,7 +51,7 @@ impl FunctionReader<'_> {
         let target = self.f.target();
         if name.is_empty() {
             return self.s.expected(&format!("the name of a {}", space.name()));
-        } else if target.is_described() {
+        } else if !self.reader.takes_any_name {
             return fail(at, unknown_name(target, space, name));
         }
         self.f.undescribed(space, name).map_or_else(|| too_many_names(at), Ok)

@@ -240,7 +240,7 @@ impl<'a> FunctionReader<'a> {
             numbers::integer(&mut self.s, &mut self.f, bits)
         } else if let Some(float) = TypeKind::named(word).and_then(Type::float) {
             numbers::float(&mut self.s, &mut self.f, float.kind)
-        } else if !target.is_described() || target.find(Namespace::MASK, word).is_some() {
+        } else if self.reader.takes_any_name || target.find(Namespace::MASK, word).is_some() {
             Ok(self.named(Kind::REGISTER_MASK, word))
         } else if target.find(Namespace::REGISTER, word).is_some() {
             fail(at, format!("`{word}` is no operand; did you mean `${word}`?"))
