@@ -5,7 +5,7 @@ use crate::failure::{Failure, say};
 use crate::output::Output;
 use crate::{faults, input, plugins, summary};
 use mirplug_host::{ErrorKind, Format, Pipeline, Report, Reproducer, Settings, optimize};
-use std::collections::BTreeSet;
+use std::path::Path;
 
 pub fn run(args: &Opt) -> Result<(), Failure> {
     let registry = plugins::load_for(&args.passes)?;
@@ -15,7 +15,11 @@ pub fn run(args: &Opt) -> Result<(), Failure> {
     faults::offer_reproducers(&args.passes, &args.run, move |function| {
         Some((Reproducer::of(source, &target, function)?, llvm))
     });
-    let cannot_write = |error| Failure::io(&format!("write {}", args.output.display()), &error);
+    let destination = if args.output == Path::new("-") { "the output".into() } else { args.output.to_string_lossy() };
+    let cannot_write = |error| Failure::io(&format!("write {destination}"), &error);
+    if args.emit.is_none() && Format::of(source) == Format::Ll && args.output.extension() == Some("mir".as_ref()) {
+        say(&format!("warning: {destination} will hold LLVM IR, as the input does; `--emit mir` shows that as MIR"));
+    }
     let mut output = Output::open(&args.output, source.text().len()).map_err(cannot_write)?;
 
     let mut report = Report::default();
@@ -23,12 +27,9 @@ pub fn run(args: &Opt) -> Result<(), Failure> {
     report.warnings.iter().for_each(|warning| say(&warning.render(source)));
     say(&report.trace);
     result.map_err(|error| match error.kind() {
-        ErrorKind::Output(_) => Failure::message(format_args!("cannot write {}: {error}", args.output.display())),
+        ErrorKind::Output(_) => Failure::message(format_args!("cannot write {destination}: {error}")),
         _ => Failure::in_source(&error, source),
     })?;
-    if report.functions_run < BTreeSet::from_iter(&args.run.only).len() {
-        return Err(Failure::usage(format_args!("{} lacks a function that `--only` names", source.name())));
-    }
     // A pass that crashes as it is freed must not leave output.
     drop(pipeline);
     output.commit().map_err(cannot_write)?;

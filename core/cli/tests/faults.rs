@@ -140,7 +140,7 @@ fn only_and_bisect_limit_choose_what_runs() {
         scratch
             .sh(&format!("{} --only afetr", opt("segfault")))
             .failure(2)
-            .contains("lacks a function that `--only` names")
+            .contains("has no function `afetr`; did you mean `after`?")
     );
     let run = scratch.sh(&format!("{} --bisect-limit 1", opt("segfault")));
     assert_eq!(

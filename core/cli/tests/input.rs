@@ -176,3 +176,18 @@ fn mir_from_an_older_llvm_needs_that_llvms_description_only_for_passes() {
         assert!(x86(&file("RET64 (")).failure(1).contains("error: expected an operand"));
     }
 }
+
+#[test]
+fn a_body_that_lost_its_indent_is_not_taken_for_keys() {
+    let cases = [
+        ("name: f\nbody: |\nbb.0:\n  RET64\n", "a block must be indented further than its `body: |`"),
+        ("name: f\nbody: |\n\u{a0}\u{a0}bb.0:\n", "this line has a no-break space"),
+        ("name: f\n; a note: on it\n", "`; a note` is no key"),
+        ("name: f\nbody: |\n  bb.0:\n    RET64\u{a0}0\n", "found a no-break space"),
+        ("name: f\nbody: |\n  bb.0:\n    \x1b[1mRET64\n", "found a terminal's colour code"),
+    ];
+    for (text, reason) in cases {
+        let said = x86(text).failure(1);
+        assert!(said.lines().next().unwrap().contains(reason), "{said}");
+    }
+}

@@ -65,7 +65,7 @@ impl<'a> Checker<'a> {
             let (name, place) = (function.name().to_owned(), place_of(&function));
             let is_sound = waived_fault(&function, self.pipeline.operations()).is_none();
             functions.push((name.clone(), is_sound.then_some(function).ok_or("it fails verification")));
-            names.add(name, place)
+            names.add(&module, name, place)
         })?;
         Ok(Functions { name: source.name(), module, functions })
     }

@@ -25,8 +25,8 @@ struct Run<'a> {
 /// One function's output, and what it adds to the module.
 #[derive(Default)]
 struct Written {
-    /// With its place, if the function was read.
-    name: Option<(String, Option<usize>)>,
+    name: String,
+    name_at: Option<usize>,
     text: Vec<u8>,
     declarations: ll::Declarations,
     added: Globals,
@@ -78,10 +78,11 @@ pub fn optimize(
         let written = result?;
         worker.spare_buffer = written.text;
         declarations.extend(written.declarations);
-        written.name.map_or(Ok(()), |(name, at)| names.add(name, at))?;
+        names.add(&module, written.name, written.name_at)?;
         added.add_all(&written.added)?;
         functions_out.write_all(&worker.spare_buffer).map_err(Error::from)
     })?;
+    names.check_only(&settings.only, source)?;
     run.passes.end(&mut added, report)?;
 
     let mut end = Vec::new();
@@ -105,7 +106,7 @@ impl Run<'_> {
         let message =
             format!("no pass runs on function `{}` without `--no-verify`: {}", function.name(), fault.message);
         report.warnings.push(Diagnostic::warning(fault.origin(function), message));
-        report.functions_run += 1;
+
         false
     }
 
@@ -125,7 +126,9 @@ impl Run<'_> {
                 self.passes.function(function, &mut written.added, report)?;
             }
             report.instructions_out = function.inst_count();
-            written.name = Some((function.name().to_owned(), place_of(function)));
+            (written.name, written.name_at) = (function.name().to_owned(), place_of(function));
+        } else {
+            written.name = self.module.unread_name(index);
         }
         let Written { text, declarations, .. } = &mut written;
         text.clear();

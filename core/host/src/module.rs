@@ -1,8 +1,8 @@
 //! A file of either format.
 
-use crate::{Error, Pipeline, Report};
+use crate::{Error, ErrorKind, Pipeline, Report};
 use mirplug_ir::Function;
-use mirplug_target::{BUNDLED_LLVM, TargetSpec};
+use mirplug_target::{BUNDLED_LLVM, TargetSpec, did_you_mean};
 use mirplug_text::{Diagnostic, Source, ll, mir};
 use std::collections::HashSet;
 
@@ -130,13 +130,20 @@ pub(crate) struct Names {
 }
 
 impl Names {
-    /// Adds the name that stands at byte `at`. Functions are read alone, so only here can a repeat show.
-    pub fn add(&mut self, name: String, at: Option<usize>) -> Result<(), Error> {
-        if !self.seen.insert(name.clone()) {
+    /// Adds the name that stands at byte `at`. MIR functions are read alone, so only here can a repeat show.
+    pub fn add(&mut self, module: &Module, name: String, at: Option<usize>) -> Result<(), Error> {
+        if matches!(module.file, File::Mir(_)) && !self.seen.insert(name.clone()) {
             return Err(Box::new(Diagnostic::error(at, format!("the function `{name}` is defined twice"))).into());
         }
         self.list.push(name);
         Ok(())
+    }
+
+    /// A slip in the name of a wanted function would otherwise leave the passes with nothing to do.
+    pub fn check_only(&self, wanted: &[String], source: &Source) -> Result<(), Error> {
+        let Some(missing) = wanted.iter().find(|name| !self.list.contains(name)) else { return Ok(()) };
+        let hint = did_you_mean(missing, self.list.iter().map(String::as_str));
+        Err(Error::new(ErrorKind::Usage, format!("{} has no function `{missing}`{hint}", source.name())))
     }
 }
 

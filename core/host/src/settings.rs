@@ -38,7 +38,7 @@ pub struct Settings {
     pub trace: Trace,
     /// Chooses the random numbers that passes draw, and the inputs that a check tries.
     pub seed: u64,
-    /// The only functions to run passes on, unless it is empty.
+    /// The only functions to run passes on, unless it is empty. [`optimize`](crate::optimize) refuses a name that the file lacks.
     pub only: Vec<String>,
     /// How many times to run a pass on a function before skipping the rest. Each run is noted in the trace.
     pub bisect_limit: Option<u64>,

@@ -67,3 +67,15 @@ impl Architecture {
         })
     }
 }
+
+impl Architecture {
+    /// The size of a pointer in address space 0, which must be right even where there is no description.
+    pub fn pointer_bits(self) -> u32 {
+        match self.name {
+            "avr" | "msp430" => 16,
+            "arm" | "csky" | "hexagon" | "lanai" | "m68k" | "r600" | "xcore" | "xtensa" => 32,
+            _ if self.is_narrow => 32,
+            _ => 64,
+        }
+    }
+}

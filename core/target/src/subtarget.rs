@@ -58,6 +58,7 @@ pub struct Subtarget {
     /// None if there is no description.
     arch: Option<Architecture>,
     cpu: usize,
+    pointer_bits: u32,
     features: Features,
     unknown_features: Vec<&'static str>,
 }
@@ -85,6 +86,7 @@ impl Subtarget {
             None => Ok(bundled::description(back_end)),
         };
         let arch = Architecture::of(&spec.triple);
+        let pointer_bits = arch.map_or(64, Architecture::pointer_bits);
         let (arch, description) = match arch.map(|arch| find(arch.back_end)).transpose()?.flatten() {
             Some(description) => (arch, description),
             None => (None, find(folder::GENERIC)?.expect("a missing generic description is an error")),
@@ -116,7 +118,7 @@ impl Subtarget {
             class_slots: Array::new(features.class_slots()),
             ..description.view
         };
-        Ok(Self { view, description, arch, cpu, features, unknown_features })
+        Ok(Self { view, description, arch, cpu, pointer_bits, features, unknown_features })
     }
 
     /// Whether there is a description. With none, only the shared opcodes are known.
@@ -132,7 +134,14 @@ impl Subtarget {
 
     /// The data layout of a module that states none. Only its pointer sizes hold for every triple of the target.
     pub fn default_data_layout(&self) -> &'static str {
-        if self.arch.is_some_and(|arch| arch.is_narrow) { "e-p:32:32" } else { self.description.data_layout }
+        if self.arch.is_some_and(|arch| !arch.is_narrow) {
+            return self.description.data_layout;
+        }
+        match self.pointer_bits {
+            16 => "e-p:16:16",
+            32 => "e-p:32:32",
+            _ => self.description.data_layout,
+        }
     }
 
     /// The registers that a C function must leave alone or restore; `None` if that is not known for the triple.

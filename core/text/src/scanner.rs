@@ -351,10 +351,20 @@ impl<'a> Scanner<'a> {
     pub fn expected<T>(&self, wanted: &str) -> Result<T> {
         let found = match (self.text.get(self.at..).and_then(|rest| rest.chars().next()), self.peek_word()) {
             (None | Some('\n'), _) => "the end of the line".to_owned(),
-            (Some(mark), "") => format!("`{}`", mark.escape_debug()),
+            (Some(mark), "") => unseen(mark).map_or_else(|| format!("`{}`", mark.escape_debug()), str::to_owned),
             (_, word) => format!("`{word}`"),
         };
         fail(self.at.min(self.text.len()), format!("expected {wanted}, found {found}"))
+    }
+}
+
+/// The name of a character that comes along when text is copied, and that its reader cannot see.
+pub(crate) fn unseen(letter: char) -> Option<&'static str> {
+    match letter {
+        '\x1b' => Some("a terminal's colour code"),
+        '\u{a0}' | '\u{202f}' => Some("a no-break space"),
+        '\u{200b}'..='\u{200f}' | '\u{feff}' => Some("an invisible character"),
+        _ => None,
     }
 }
 

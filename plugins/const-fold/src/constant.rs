@@ -49,9 +49,9 @@ pub(crate) fn is_constant(opcode: Opcode) -> bool {
     )
 }
 
-/// Wider lanes are left alone, since dividing and printing them takes time by the square of their width.
+/// Time grows by the square of a lane's width in a division, and of the lane count in a chain of inserts.
 pub(crate) fn is_affordable(ty: Type) -> bool {
-    (1..=4096).contains(&ty.size)
+    (1..=4096).contains(&ty.size) && ty.lanes <= 1024
 }
 
 pub(crate) fn value_of(f: &Function, vreg: VReg) -> Option<Value> {

@@ -16,6 +16,8 @@ pub(crate) fn parse(text: &str, format: TypeKind) -> Option<u128> {
         Some(("L" | "M", digits)) => {
             return hex(digits).filter(|_| digits.len() == 32).map(|words| words.rotate_left(64));
         }
+        // LLVM takes the first four digits for the exponent, however few follow.
+        Some(("K", digits)) => return hex(digits).filter(|_| digits.len() == 20),
         Some((_, digits)) => return hex(digits),
         None => text.parse::<f64>().ok()?.to_bits().into(),
     };

@@ -12,6 +12,8 @@ use mirplug_ir::Function;
 use std::fmt;
 
 const MAX_STEPS: u64 = 20_000;
+/// The step limit does not count lanes.
+const MAX_LANES: u16 = 1024;
 const MAX_COPY_BYTES: u128 = 4096;
 
 /// Why a run did not end normally.
@@ -64,12 +66,9 @@ pub(super) struct Machine<'a> {
 impl<'a> Machine<'a> {
     /// Allows `patience` times the usual number of steps.
     pub fn run(f: &'a Function, context: &'a Context<'a>, seed: u64, patience: u64) -> Run<Outcome> {
-        if let Some(ty) = f
-            .vregs()
-            .iter()
-            .map(|vreg| vreg.ty)
-            .find(|&ty| ty.is_scalable() || width(ty) > 128 || (ty.holds_floats() && ty.size > 64))
-        {
+        if let Some(ty) = f.vregs().iter().map(|vreg| vreg.ty).find(|&ty| {
+            ty.is_scalable() || ty.lanes > MAX_LANES || width(ty) > 128 || (ty.holds_floats() && ty.size > 64)
+        }) {
             return Err(Stop::Unsupported(format!("values of type {ty:?}")));
         }
         let (values, (physical, inputs, events)) = (vec![Value::default(); f.vregs().len()], Default::default());

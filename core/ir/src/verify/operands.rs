@@ -216,6 +216,9 @@ impl Checker<'_> {
             Problem::BrokenTie(tied) => format!("{which} is tied to operand {tied}, which does not define {name}"),
             Problem::UndeclaredObject(prefix, key) => format!("%{prefix}.{} is not declared under `{key}`", operand.id),
             Problem::UnwantedSubRegister => format!("{name} has no class, so it takes no sub-register index"),
+            Problem::Unconstrained if operand.vreg().is_some_and(|vreg| f.vreg(vreg).first_def == Slot::NONE) => {
+                format!("{name} is read but never defined, and has no class or type{}", self.similar_register(&name))
+            }
             Problem::Unconstrained => format!("{name} has neither a class nor a type{}", self.similar_register(&name)),
             Problem::WrongClass(wanted) => self.explain_class(&which, &name, operand, wanted),
             Problem::MissingImplicit(missing) => {

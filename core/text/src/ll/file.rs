@@ -1,15 +1,17 @@
 //! Finds the function bodies in a `.ll` file.
 
+use super::braces::find_body;
 use super::{Declarations, outline};
 use crate::attributes::ModuleTargets;
 use crate::diagnostic::fail;
 use crate::output::Output;
-use crate::scanner::{Charset, Scanner, unquote};
+use crate::scanner::{Scanner, unquote};
 use crate::{Result, globals};
 use hashbrown::{HashMap, HashSet};
 use mirplug_ir::Globals;
 use mirplug_target::TargetSpec;
 use std::borrow::Cow;
+use std::ops::Range;
 
 /// Byte offsets in one function's text.
 #[derive(Clone, Copy)]
@@ -30,6 +32,10 @@ pub struct File<'a> {
     /// Where the definition of each named type starts.
     pub(super) types: HashMap<Cow<'a, str>, usize>,
     pub(super) definitions: Vec<Definition>,
+    /// The functions that a `blockaddress` names, each with one such place. Their blocks must keep their numbers.
+    pub(super) block_addresses: HashMap<Cow<'a, str>, usize>,
+    /// The module's `uselistorder` directives. They mean nothing to the program, and any edit makes them invalid.
+    left_out: Vec<Range<usize>>,
 }
 
 impl<'a> File<'a> {
@@ -38,8 +44,9 @@ impl<'a> File<'a> {
     /// # Errors
     /// If the text is no LLVM IR, or a function is never closed.
     pub fn split(text: &'a str, flags: &TargetSpec) -> Result<Self> {
-        let (targets, types, definitions) = Default::default();
-        let mut file = Self { text, targets, flags: flags.clone(), types, definitions };
+        let (targets, types, definitions, left_out) = Default::default();
+        let block_addresses = block_addresses(text);
+        let mut file = Self { text, targets, flags: flags.clone(), types, definitions, block_addresses, left_out };
         let mut s = Scanner::new(text, 0..text.len());
         s.skip_lines();
         if s.rest().starts_with(b"---") || s.peek() == b'#' || s.rest().starts_with(b"name:") {
@@ -52,12 +59,16 @@ impl<'a> File<'a> {
             follows_entity = !s.eat_word("define");
             if follows_entity {
                 file.note_type(s);
-                outline::skip_line(&mut s)?;
+                let (start, is_order) = (s.at, s.peek_word().starts_with("uselistorder"));
+                outline::skip_entity(&mut s)?;
+                file.left_out.extend(is_order.then_some(start..s.at));
             } else {
                 let definition = find_body(s)?;
                 file.definitions.push(definition);
                 let name = file.function_name(file.definitions.len() - 1);
-                if let Some(name) = names.replace(name) {
+                // `@1` and `@"1"` are two functions.
+                let is_number = text.as_bytes().get(definition.name + 1).is_some_and(u8::is_ascii_digit);
+                if let Some((name, _)) = names.replace((name, is_number)) {
                     return fail(definition.name, format!("the function `{name}` is defined twice"));
                 }
                 s.at = definition.end + 1;
@@ -76,7 +87,9 @@ impl<'a> File<'a> {
 
     fn note_type(&mut self, mut s: Scanner<'a>) -> Option<usize> {
         let name = s.eat(b'%').then(|| s.symbol().ok())??;
-        (s.eat_mark(b'=') && s.eat_word("type")).then(|| self.types.insert(unquote(name), s.at))?
+        s.skip_lines();
+        s.eat(b'=').then(|| s.skip_lines())?;
+        s.eat_word("type").then(|| self.types.insert(unquote(name), s.at))?
     }
 
     /// The text from the start of a named type's definition.
@@ -100,15 +113,26 @@ impl<'a> File<'a> {
         let mut out = Vec::new();
         for other in 0..self.function_count() {
             self.write_lead(other, &mut out);
-            if other == index { self.write_original_body(index, &mut out) } else { out.put(" unreachable ") }
+            let is_needed = other == index || self.block_addresses.contains_key(&self.function_name(other));
+            if is_needed { self.write_original_body(other, &mut out) } else { out.put(" unreachable ") }
         }
-        String::from_utf8_lossy(&out).into_owned() + &self.text[self.definitions.last().map_or(0, |last| last.end)..]
+        self.write_outside(self.definitions.last().map_or(0, |last| last.end)..self.text.len(), &mut out);
+        String::from_utf8_lossy(&out).into_owned()
     }
 
     /// Appends all that lies between the body before function `index` and that function's own.
     pub fn write_lead(&self, index: usize, out: &mut Vec<u8>) {
         let start = index.checked_sub(1).map_or(0, |previous| self.definitions[previous].end);
-        out.put(&self.text[start..self.definitions[index].body]);
+        self.write_outside(start..self.definitions[index].body, out);
+    }
+
+    fn write_outside(&self, Range { mut start, end }: Range<usize>, out: &mut Vec<u8>) {
+        let first = self.left_out.partition_point(|gap| gap.start < start);
+        for gap in self.left_out[first..].iter().take_while(|gap| gap.end <= end) {
+            out.put(&self.text[start..gap.start]);
+            start = gap.end;
+        }
+        out.put(&self.text[start..end]);
     }
 
     /// Appends a function's body as it was.
@@ -122,7 +146,7 @@ impl<'a> File<'a> {
     /// # Errors
     /// If the file already has a name that is added.
     pub fn write_end(&self, needed: &Declarations, added: &Globals, out: &mut Vec<u8>) -> Result {
-        out.put(&self.text[self.definitions.last().map_or(0, |last| last.end)..]);
+        self.write_outside(self.definitions.last().map_or(0, |last| last.end)..self.text.len(), out);
         let declarations = needed.iter().filter(|(name, _)| !self.targets.has_function(name)).map(|(_, line)| line);
         for (index, line) in declarations.chain(&globals::lines(self.text, added)?).enumerate() {
             out.put_between(if index == 0 { "\n" } else { "" }, line, "\n");
@@ -131,50 +155,14 @@ impl<'a> File<'a> {
     }
 }
 
-/// `s` is just after `define`.
-fn find_body(s: Scanner) -> Result<Definition> {
-    let unclosed = || fail(s.at, "this function's body is never closed");
-    let Some(name) = marks(s, s.at, [b'@'; 3]).next() else { return s.expected("a function's name") };
-    let Some(body) = find_opening(s, name) else { return unclosed() };
-    let mut depth = 1_usize;
-    let end = marks(s, body, *b"{}}").find(|&at| {
-        depth = if s.text.as_bytes()[at] == b'{' { depth + 1 } else { depth - 1 };
-        depth == 0
-    });
-    end.map_or_else(unclosed, |end| Ok(Definition { name, body, end }))
-}
-
-/// The offset just after the first brace outside parentheses that opens no metadata.
-fn find_opening(mut s: Scanner, name: usize) -> Option<usize> {
-    static DULL: Charset = Charset::all_but(b"(){\";");
-    let mut parentheses = 0_isize;
-    s.at = name;
-    loop {
-        s.take(&DULL);
-        match s.rest().first()? {
-            b'(' => parentheses += 1,
-            b')' => parentheses -= 1,
-            b'"' => s.at += 1 + memchr::memchr2(b'"', b'\n', &s.rest()[1..])?,
-            b';' => s.at += memchr::memchr(b'\n', s.rest())?,
-            _ if parentheses == 0 && !s.text[..s.at].ends_with('!') => return Some(s.at + 1),
-            _ => {}
-        }
-        s.at += 1;
-    }
-}
-
-/// The offsets of these bytes from `start` on, outside strings and comments.
-fn marks(s: Scanner, start: usize, [a, b, c]: [u8; 3]) -> impl Iterator<Item = usize> {
-    let bytes = s.text.as_bytes();
-    let (mut checked, mut in_string, mut in_comment) = (start, false, false);
-    memchr::memchr3_iter(a, b, c, &bytes[start..]).map(move |offset| start + offset).filter(move |&at| {
-        if let Some(newline) = memchr::memrchr(b'\n', &bytes[checked..at]) {
-            (checked, in_string, in_comment) = (checked + newline, false, false);
-        }
-        for &byte in &bytes[std::mem::replace(&mut checked, at)..at] {
-            in_string ^= byte == b'"' && !in_comment;
-            in_comment |= byte == b';' && !in_string;
-        }
-        !in_string && !in_comment
-    })
+/// One in a comment or a string counts too, which only keeps a function as it is.
+fn block_addresses(text: &str) -> HashMap<Cow<'_, str>, usize> {
+    const WORD: &str = "blockaddress";
+    let function_at = |at: usize| {
+        let mut s = Scanner::new(text, at + WORD.len()..text.len());
+        s.skip_lines();
+        s.eat(b'(').then(|| s.skip_lines())?;
+        Some((unquote(s.eat(b'@').then(|| s.symbol().ok())??), at))
+    };
+    memchr::memmem::find_iter(text.as_bytes(), WORD).filter_map(function_at).collect()
 }

@@ -1,5 +1,6 @@
 //! LLVM IR as text. Function bodies become generic MIR; everything around them passes through.
 
+mod braces;
 mod file;
 mod outline;
 mod read;

@@ -41,12 +41,17 @@ pub(super) fn check_line(s: Scanner, follows_entity: bool) -> Result {
     }
 }
 
-/// Skips a line, and those that its brackets and quotes run over.
-pub(super) fn skip_line(s: &mut Scanner) -> Result {
+/// Skips a line, and those that its brackets and quotes run over, or up to another entity that matters on the same line.
+pub(super) fn skip_entity(s: &mut Scanner) -> Result {
     static DULL: Charset = Charset::all_but(b"([{<)]}>\";/\n");
     let (mut depth, mut outermost) = (0_usize, s.at);
+    let start = s.at;
     loop {
-        s.take(&DULL);
+        let (run_start, run) = (s.at, s.take(&DULL));
+        if let Some(next) = (depth == 0).then(|| next_entity_in(run, run_start == start)).flatten() {
+            s.at = run_start + next;
+            return Ok(());
+        }
         let (at, byte) = (s.at, s.peek());
         match byte {
             b'\n' if depth == 0 => return Ok(()),
@@ -67,4 +72,10 @@ pub(super) fn skip_line(s: &mut Scanner) -> Result {
             _ => s.at += 1,
         }
     }
+}
+
+fn next_entity_in(run: &str, starts_line: bool) -> Option<usize> {
+    let mut words = run.split_ascii_whitespace().skip(starts_line.into());
+    let word = words.find(|word| matches!(*word, "define" | "declare" | "attributes"))?;
+    Some(word.as_ptr().addr() - run.as_ptr().addr())
 }

@@ -1,6 +1,7 @@
 //! The keys that a function's header may have in LLVM 19 to 22.
 
 use crate::diagnostic::fail;
+use crate::scanner::{WORD, unseen};
 use crate::{Diagnostic, Result};
 use mirplug_ir::{Node, Value};
 use mirplug_target::nearest;
@@ -109,8 +110,14 @@ fn check_keys(node: &Node, keys: &[(&'static str, Shape)], warnings: &mut Vec<Di
             }
             seen |= 1 << index;
             check(&entry.node, keys[index].1, warnings)?;
+        } else if let Some(stray) = key.chars().find_map(unseen) {
+            return fail(at, format!("this line has {stray}"));
+        } else if key.starts_with("bb.") {
+            return fail(at, "a block must be indented further than its `body: |`");
         } else if let Some(meant) = nearest(key, keys.iter().map(|(known, _)| *known)) {
             return fail(at, format!("unknown key `{key}`; did you mean `{meant}`?"));
+        } else if !WORD.spells(key) {
+            return fail(at, format!("`{key}` is no key; is this line's indent or its `#` missing?"));
         } else {
             warnings.push(Diagnostic::warning(at, format!("unknown key `{key}` is passed through unchanged")));
         }

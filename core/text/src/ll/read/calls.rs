@@ -1,23 +1,34 @@
 //! Calls, and the other instructions that are kept as text with gaps for their values.
 
 use super::inst::is_keyword;
+use super::lexer::Lexer;
 use super::types::{Shape, starts_type};
 use super::{FunctionReader, unsupported};
 use crate::Result;
 use crate::ll::NOTE_SEPARATOR;
 use crate::ll::spellings::{SPELLED, with_poison_argument};
 use crate::ll::template::{AGGREGATE, GAP, RESULT};
+use crate::scanner::Scanner;
 use mirplug_abi::{Form, InstFlags, MemoryAccess, MemoryFlags, Name, Opcode, Operand, OperandKind, Type};
 use smallvec::SmallVec;
 
 #[rustfmt::skip]
 fn starts_constant(word: &str) -> bool {
-    word.starts_with("u0x") || matches!(word,
+    word.starts_with("u0x") || word.starts_with("s0x") || matches!(word,
         "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" | "splat" | "c" | "asm"
         | "getelementptr" | "bitcast" | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "addrspacecast" | "trunc" | "add"
         | "sub" | "xor" | "extractelement" | "insertelement" | "shufflevector" | "blockaddress"
         | "dso_local_equivalent" | "no_cfi" | "ptrauth")
 }
+
+const DEOPTIMIZE: &str = "llvm.experimental.deoptimize";
+
+/// Words that are taken for a call's attributes on a new line too. Any other is more likely a mistyped instruction.
+#[rustfmt::skip]
+const COMMON_ATTRIBUTES: [&str; 12] = [
+    "alwaysinline", "builtin", "cold", "convergent", "memory", "nobuiltin", "noinline", "noreturn", "nounwind",
+    "readnone", "readonly", "strictfp",
+];
 
 const USUAL_TEXT_BYTES: usize = 200;
 
@@ -167,7 +178,12 @@ impl<'a> FunctionReader<'a> {
                 result = Some(self.shape_and_layout()?);
                 self.lex.eat_word("cleanup");
                 while self.lex.eat_word("catch") || self.lex.eat_word("filter") {
-                    self.gap(&mut template)?;
+                    // A filter's array must stay a constant, and may be of any length.
+                    if self.lex.peek() == b'[' {
+                        self.skip_type().and_then(|()| self.lex.skip_item())?;
+                    } else {
+                        self.gap(&mut template)?;
+                    }
                 }
                 Opcode::G_LANDING_PAD
             }
@@ -231,8 +247,12 @@ impl<'a> FunctionReader<'a> {
         }
 
         let is_vector = matches!(shape, Shape::Leaf(ty) if ty.is_vector());
-        if (first == "invoke" || first == "musttail") && (is_vector || !layout.is_empty()) {
-            return unsupported(start, &format!("an `{first}` call whose result is a vector or an aggregate"));
+        // Nothing may follow these calls in their block but a `ret`, so the result cannot be taken apart.
+        let closing = [first, callee]
+            .into_iter()
+            .find(|word| matches!(*word, "invoke" | "musttail") || word.starts_with(DEOPTIMIZE));
+        if let Some(word) = closing.filter(|_| is_vector || !layout.is_empty()) {
+            return unsupported(start, &format!("a call by `{word}` whose result is a vector or an aggregate"));
         } else if first == "invoke" {
             self.copy_text(&mut template, self.lex.end);
             for keyword in ["to", "unwind"] {
@@ -310,13 +330,15 @@ impl<'a> FunctionReader<'a> {
 
     /// Skips function attributes, and returns whether there are operand bundles.
     fn call_suffix(&mut self, template: &mut Template) -> Result<bool> {
-        while !self.lex.is_on_new_line() {
+        loop {
             let word = self.lex.s.peek_word();
-            let is_group = self.lex.peek() == b'#' && self.lex.s.peek_at(1).is_ascii_digit();
-            if !(is_group
-                || self.lex.peek() == b'"'
-                || (self.lex.peek().is_ascii_lowercase() && word != "to" && !is_keyword(word)))
-            {
+            let is_attribute = match self.lex.peek() {
+                b'#' => self.lex.s.peek_at(1).is_ascii_digit(),
+                b'a'..=b'z' if self.lex.is_on_new_line() => COMMON_ATTRIBUTES.contains(&word),
+                b'a'..=b'z' => word != "to" && !is_keyword(word),
+                other => other == b'"',
+            };
+            if !is_attribute {
                 break;
             }
             self.lex.eat(b'#');
@@ -358,10 +380,7 @@ impl<'a> FunctionReader<'a> {
                 self.integer_in(input)?;
             } else if place.form == Form::POINTER && row.lanes != mirplug_abi::Lanes::LANE_WISE {
                 let flags = if self.results.is_empty() { MemoryFlags::STORE } else { MemoryFlags::LOAD };
-                let stated = argument
-                    .attributes
-                    .split_once("align")
-                    .and_then(|(_, rest)| rest.split([' ', '(', ')']).nth(1)?.parse().ok());
+                let stated = stated_alignment(argument.attributes);
                 let address_space = self.f.type_of(input).size;
                 access =
                     Some(MemoryAccess { flags, align: stated.unwrap_or(0), address_space, ..MemoryAccess::default() });
@@ -412,6 +431,16 @@ impl<'a> FunctionReader<'a> {
         }
         opcode
     }
+}
+
+/// The number in an `align 4` or `align(4)` among an argument's attributes.
+fn stated_alignment(attributes: &str) -> Option<u64> {
+    let mut lex = Lexer::new(Scanner::new(attributes, 0..attributes.len()));
+    while !lex.eat_word("align") {
+        lex.skip_item().ok()?;
+    }
+    lex.eat(b'(');
+    lex.s.unsigned().ok()
 }
 
 /// An intrinsic's name without the types at its end.

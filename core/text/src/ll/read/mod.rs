@@ -95,7 +95,9 @@ pub fn read_function(
         inputs: Vec::with_capacity(16),
         spare_text: String::new(),
     };
-    let plain = template::find_mark(s).map_or(Ok(()), |at| unsupported(at, "a raw control character"));
+    let obstacle = template::find_mark(s).map(|at| (at, "a raw control character"));
+    let obstacle = obstacle.or_else(|| Some((*file.block_addresses.get(&name)?, "a block whose address is taken")));
+    let plain = obstacle.map_or(Ok(()), |(at, what)| unsupported(at, what));
     match plain.and_then(|()| reader.parameters()).and_then(|()| reader.body(definition.body)) {
         Err(problem) if problem.severity == Severity::Warning => {
             let message = format!("function `{name}` is passed through untouched, because it has {}", problem.message);
@@ -174,7 +176,11 @@ impl FunctionReader<'_> {
         let mut ahead = self.lex.s;
         let has_label =
             (ahead.peek() == b'"' || WORD.has(ahead.peek())) && ahead.symbol().is_ok() && ahead.peek() == b':';
-        let label = if has_label { self.label()? } else { Label::Number(self.next_number) };
+        let label = match has_label {
+            true if ahead.since(at).bytes().all(|byte| byte.is_ascii_digit()) => self.label()?,
+            true => self.name()?,
+            false => Label::Number(self.next_number),
+        };
         self.lex.eat(b':');
         self.note_number(label, at)?;
         self.block = self.block_for(label, at);

@@ -99,7 +99,7 @@ impl FunctionReader<'_> {
         let (start, end) = (self.lex.at(), self.lex.end);
         let (ty, rest) = usual_type(self.lex.s.rest())?;
         self.lex.token(|s| s.at = s.text.len() - rest.len());
-        if matches!(self.lex.peek(), b'*' | b'a') {
+        if matches!(self.lex.peek(), b'*' | b'a' | b'(') {
             // It may go on, as a typed pointer.
             (self.lex.s.at, self.lex.end) = (start, end);
             return None;
@@ -109,7 +109,7 @@ impl FunctionReader<'_> {
 
     #[inline]
     pub(super) fn shape(&mut self) -> Result<Shape> {
-        self.usual_type().map_or_else(|| self.shape_within(&mut { MAX_PARTS }, 0), |ty| Ok(Shape::Leaf(ty)))
+        self.usual_type().map_or_else(|| self.shape_within(&mut { 1 + MAX_PARTS }, 0), |ty| Ok(Shape::Leaf(ty)))
     }
 
     /// A type that is one register.
@@ -153,11 +153,24 @@ impl FunctionReader<'_> {
             _ => self.simple_type()?,
         };
         // Typed pointers are old, but LLVM still reads them.
-        while self.lex.peek() == b'*' || self.lex.s.rest().starts_with(b"addrspace(") {
+        while self.skip_pointee_parameters() || self.lex.peek() == b'*' || self.lex.s.rest().starts_with(b"addrspace(")
+        {
             shape = Shape::Leaf(Type::pointer(self.address_space()?));
             self.lex.expect(b'*')?;
         }
         Ok(shape)
+    }
+
+    /// Skips the parameters of a function type, if a pointer to it is what is being read.
+    fn skip_pointee_parameters(&mut self) -> bool {
+        let mut ahead = self.lex;
+        let found = ahead.peek() == b'('
+            && ahead.skip_item().is_ok()
+            && (ahead.peek() == b'*' || ahead.s.peek_word() == "addrspace");
+        if found {
+            self.lex = ahead;
+        }
+        found
     }
 
     fn simple_type(&mut self) -> Result<Shape> {

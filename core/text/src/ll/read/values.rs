@@ -56,7 +56,7 @@ impl<'a> FunctionReader<'a> {
         }
     }
 
-    fn name(&mut self) -> Result<Label> {
+    pub(super) fn name(&mut self) -> Result<Label> {
         let spelling = self.lex.token(Scanner::symbol)?;
         Ok(Label::Name(self.f.intern(&crate::scanner::unquote(spelling))))
     }

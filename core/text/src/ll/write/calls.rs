@@ -103,16 +103,21 @@ impl Writer<'_> {
                 continue;
             }
             let mut fields = part.split(FIELD);
-            let (ty, mut so_far) = (fields.next()?, "poison".to_owned());
-            for path in fields.clone() {
+            let (ty, count) = (fields.next()?, fields.clone().count());
+            // An empty aggregate has one value, and a debug record whose value is gone in part has none.
+            let mut so_far = if count == 0 { "zeroinitializer" } else { "poison" }.to_owned();
+            let leaves = inputs.split_off(..count)?;
+            let is_whole =
+                self.f.inst(inst).opcode != Opcode::DBG_RECORD || leaves.iter().all(|&leaf| self.is_named(leaf));
+            for (leaf, path) in leaves.iter().zip(fields).filter(|_| is_whole) {
                 let next = self.helper();
                 self.out.put_display(format_args!("  {next} = insertvalue {ty} {so_far}, "));
-                self.typed(inputs.split_off_first()?);
+                self.typed(leaf);
                 self.out.put(path);
                 self.end_line(inst);
                 so_far = next;
             }
-            built.push((so_far, fields.count()));
+            built.push((so_far, count));
         }
         Some(built)
     }

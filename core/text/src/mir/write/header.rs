@@ -19,6 +19,7 @@ impl<'a> Writer<'a> {
                 "body" => {}
                 "registers" => self.registers(node.items().first()),
                 "jumpTable" => self.entry(key, &self.jump_tables(node)),
+                "liveins" => self.entry(key, &self.without_lost_registers(node)),
                 "stack" | "fixedStack" => {
                     let node = self.with_one_variable_per_slot(node);
                     self.entry(key, &node);

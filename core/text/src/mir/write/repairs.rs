@@ -3,7 +3,7 @@
 use super::Writer;
 use super::header::with_value;
 use crate::Diagnostic;
-use mirplug_abi::{OpcodeInfo, Operand, Properties, Reg};
+use mirplug_abi::{OpcodeInfo, Operand, Properties, Reg, Slot, VRegRecord};
 use mirplug_ir::{Node, Quoting, Trailer, Value};
 use std::borrow::Cow;
 
@@ -54,6 +54,29 @@ impl Writer<'_> {
             firsts.fold(object.clone(), |object, (key, first)| with_value(&object, key, first))
         });
         Cow::Owned(Node { at: objects.at, value: Value::List { flow: false, items: items.collect() } })
+    }
+
+    /// Only an instruction can state a register's type, so a live-in whose copy has been erased cannot keep its
+    /// register. llc crashes on one that has no type, and makes a new one if there is none.
+    pub(super) fn without_lost_registers<'n>(&self, live_ins: &'n Node) -> Cow<'n, Node> {
+        let is_unseen = |vreg: &&VRegRecord| !vreg.ty.is_none() && [vreg.first_def, vreg.first_use] == [Slot::NONE; 2];
+        if live_ins.items().is_empty() || !self.f.vregs().iter().any(|vreg| is_unseen(&vreg)) {
+            return Cow::Borrowed(live_ins);
+        }
+        let is_lost = |spelling: &str| {
+            let (name, number) = (spelling.trim_start_matches('%'), spelling.trim_start_matches('%').parse());
+            let is_named =
+                |vreg: &&VRegRecord| vreg.name.get().map_or(number == Ok(vreg.number), |own| self.f.text(own) == name);
+            self.f.vregs().iter().find(is_named).filter(is_unseen).is_some()
+        };
+        let items = live_ins.items().iter().map(|entry| match entry.get("virtual-reg").and_then(Node::text) {
+            Some(spelling) if is_lost(spelling) => {
+                with_value(entry, "virtual-reg", Value::Scalar("".into(), Quoting::Single))
+            }
+            _ => entry.clone(),
+        });
+        let flow = matches!(live_ins.value, Value::List { flow: true, .. });
+        Cow::Owned(Node { at: live_ins.at, value: Value::List { flow, items: items.collect() } })
     }
 
     fn warn(&mut self, message: &str) {
