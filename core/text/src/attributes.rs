@@ -60,6 +60,11 @@ impl<'a> ModuleTargets<'a> {
         Some(())
     }
 
+    /// Where functions are, unless a call says otherwise.
+    pub fn program_address_space(&self) -> u32 {
+        self.data_layout.split('-').find_map(|item| item.strip_prefix('P')?.parse().ok()).unwrap_or(0)
+    }
+
     pub fn has_function(&self, name: &str) -> bool {
         self.functions.contains_key(name)
     }

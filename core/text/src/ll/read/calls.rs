@@ -232,8 +232,8 @@ impl<'a> FunctionReader<'a> {
         let tail = if first.ends_with("tail") { self.lex.expect_word("call").map(|()| first)? } else { "" };
         self.read_flags();
         let result_attributes = self.skip_attributes()?;
-        let is_void = { self.lex.s }.eat_exactly(b"void");
         let (shape, layout) = self.shape_and_layout()?;
+        let is_void = matches!(shape, Shape::Aggregate(_)) && layout.is_empty();
         if self.lex.peek() == b'(' {
             self.lex.skip_item()?;
         }
@@ -306,7 +306,8 @@ impl<'a> FunctionReader<'a> {
             self.inputs.push(Operand::new(OperandKind::GLOBAL, self.f.intern(name).0, 0));
         } else {
             let stated = template.text.split_once("addrspace(").filter(|(before, _)| !before.ends_with("ptr "));
-            self.leaf(Type::pointer(stated.and_then(|(_, rest)| rest.split(')').next()?.parse().ok()).unwrap_or(0)))?;
+            let stated = stated.and_then(|(_, rest)| rest.split(')').next()?.trim().parse().ok());
+            self.leaf(Type::pointer(stated.unwrap_or_else(|| self.file.targets.program_address_space())))?;
         }
         template.text.push(GAP);
         template.copied = self.lex.end;
