@@ -56,7 +56,7 @@ impl<'a> Checker<'a> {
             (index, function, report)
         };
         let (mut functions, mut names) = (Vec::new(), Names::default());
-        pool::in_order(module.function_count(), self.settings.jobs, read, |_, (index, function, own_report)| {
+        pool::in_order(module.function_count(), self.settings.jobs, read, |(index, function, own_report)| {
             report.absorb(own_report);
             let Some(function) = function? else {
                 functions.push((module.unread_name(index), Err("generic MIR cannot hold it")));
@@ -106,7 +106,7 @@ impl<'a> Checker<'a> {
             Ok((name, found))
         };
         let jobs = self.pipeline.jobs(self.settings);
-        pool::in_order(before.functions.len(), jobs, judge, |(), result: Result<_, Error>| {
+        pool::in_order(before.functions.len(), jobs, judge, |result: Result<_, Error>| {
             result.map(|(name, found)| verdict(name, found))
         })?;
         passes.end(&mut added, &mut report)

@@ -5,13 +5,7 @@ use crate::{Error, ErrorKind, Format, Module, ModuleRun, Pipeline, Report, Setti
 use mirplug_ir::{Function, Globals, waived_fault};
 use mirplug_text::{Diagnostic, Source, ll, mir};
 use std::io::Write;
-
-/// What a thread keeps from one function to the next.
-#[derive(Default)]
-struct Worker {
-    reader: mir::Reader,
-    spare_buffer: Vec<u8>,
-}
+use std::sync::{Mutex, MutexGuard, PoisonError};
 
 struct Run<'a> {
     module: &'a Module<'a>,
@@ -20,6 +14,8 @@ struct Run<'a> {
     pipeline: &'a Pipeline<'a>,
     passes: ModuleRun<'a>,
     settings: &'a Settings,
+    /// Buffers whose text has been written out.
+    spare_buffers: Mutex<Vec<Vec<u8>>>,
 }
 
 /// One function's output, and what it adds to the module.
@@ -67,20 +63,21 @@ pub fn optimize(
     let functions_out: &mut (dyn Write + Send) = if let Some(held_back) = &mut held_back { held_back } else { out };
 
     let passes = ModuleRun::begin(pipeline, settings, source.name(), &mut added, report)?;
-    let run = Run { module: &module, ir, pipeline, passes, settings };
-    let work = |worker: &mut Worker, index| {
+    let run = Run { module: &module, ir, pipeline, passes, settings, spare_buffers: Mutex::default() };
+    let work = |reader: &mut mir::Reader, index| {
         let mut report = Report::default();
-        (run.function(index, worker, &mut report), report)
+        (run.function(index, reader, &mut report), report)
     };
     let jobs = pipeline.jobs(settings);
-    pool::in_order(module.function_count(), jobs, work, |worker, (result, own_report)| {
+    pool::in_order(module.function_count(), jobs, work, |(result, own_report)| {
         report.absorb(own_report);
         let written = result?;
-        worker.spare_buffer = written.text;
         declarations.extend(written.declarations);
         names.add(&module, written.name, written.name_at)?;
         added.add_all(&written.added)?;
-        functions_out.write_all(&worker.spare_buffer).map_err(Error::from)
+        functions_out.write_all(&written.text)?;
+        run.spare_buffers().push(written.text);
+        Ok::<(), Error>(())
     })?;
     names.check_only(&settings.only, source)?;
     run.passes.end(&mut added, report)?;
@@ -96,6 +93,10 @@ pub fn optimize(
 }
 
 impl Run<'_> {
+    fn spare_buffers(&self) -> MutexGuard<'_, Vec<Vec<u8>>> {
+        self.spare_buffers.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
     /// A header can excuse a function from the verifier, but passes rely on what that checks.
     fn is_fit_for_passes(&self, function: &Function, report: &mut Report) -> bool {
         let is_asked =
@@ -110,15 +111,14 @@ impl Run<'_> {
         false
     }
 
-    fn function(&self, index: usize, worker: &mut Worker, report: &mut Report) -> Result<Written, Error> {
-        let mut function =
-            match self.module.read(index, &mut worker.reader, self.pipeline, self.settings.verify, report) {
-                Err(error) if self.pipeline.steps.is_empty() => {
-                    Some(self.module.read_foreign(index, &mut worker.reader, error, report)?)
-                }
-                outcome => outcome?,
-            };
-        let mut written = Written { text: std::mem::take(&mut worker.spare_buffer), ..Written::default() };
+    fn function(&self, index: usize, reader: &mut mir::Reader, report: &mut Report) -> Result<Written, Error> {
+        let mut function = match self.module.read(index, reader, self.pipeline, self.settings.verify, report) {
+            Err(error) if self.pipeline.steps.is_empty() => {
+                Some(self.module.read_foreign(index, reader, error, report)?)
+            }
+            outcome => outcome?,
+        };
+        let mut written = Written::default();
         if let Some(function) = &mut function {
             report.instructions_in = function.inst_count();
 
@@ -131,6 +131,7 @@ impl Run<'_> {
             written.name = self.module.unread_name(index);
         }
         let Written { text, declarations, .. } = &mut written;
+        *text = self.spare_buffers().pop().unwrap_or_default();
         text.clear();
         report.timed("write", |report| {
             self.ir.inspect(|file| file.write_lead(index, text));

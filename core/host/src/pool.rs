@@ -13,27 +13,32 @@ pub(crate) fn in_order<State: Default, T: Send, E: Send>(
     count: usize,
     threads: usize,
     work: impl Fn(&mut State, usize) -> T + Sync,
-    commit: impl FnMut(&mut State, T) -> Result<(), E> + Send,
+    commit: impl FnMut(T) -> Result<(), E> + Send,
 ) -> Result<(), E> {
     let next_job = AtomicUsize::new(0);
-    let queue = Mutex::new(Queue { commit, next: 0, waiting: BTreeMap::new(), outcome: Ok(()) });
+    let committer = Some(Committer { commit, next: 0 });
+    let queue = Mutex::new(Queue { committer, waiting: BTreeMap::new(), outcome: Ok(()) });
+    let lock = || queue.lock().unwrap_or_else(PoisonError::into_inner);
     let worker = || {
         let mut state = State::default();
         while let job = next_job.fetch_add(1, Ordering::Relaxed)
             && job < count
         {
             let result = work(&mut state, job);
-            let queue = &mut *queue.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut queue = lock();
             queue.waiting.insert(job, result);
-            while queue.outcome.is_ok()
-                && let Some(result) = queue.waiting.remove(&queue.next)
-            {
-                queue.outcome = (queue.commit)(&mut state, result);
-                queue.next += 1;
+            // If another thread is committing, it will find this result.
+            let Some(mut committer) = queue.committer.take() else { continue };
+            while let Some(result) = queue.waiting.remove(&committer.next) {
+                drop(queue);
+                let outcome = (committer.commit)(result);
+                (queue, committer.next) = (lock(), committer.next + 1);
+                if outcome.is_err() {
+                    queue.outcome = outcome;
+                    return next_job.store(count, Ordering::Relaxed);
+                }
             }
-            if queue.outcome.is_err() {
-                return;
-            }
+            queue.committer = Some(committer);
         }
     };
     std::thread::scope(|scope| {
@@ -49,10 +54,15 @@ pub(crate) fn in_order<State: Default, T: Send, E: Send>(
 }
 
 struct Queue<Commit, T, E> {
-    commit: Commit,
-    next: usize,
+    /// A thread takes it while it commits, so that the others need not wait. It is gone for good after an error.
+    committer: Option<Committer<Commit>>,
     waiting: BTreeMap<usize, T>,
     outcome: Result<(), E>,
+}
+
+struct Committer<Commit> {
+    commit: Commit,
+    next: usize,
 }
 
 #[cfg(test)]
@@ -62,8 +72,8 @@ mod tests {
     #[test]
     fn results_come_in_order_and_the_first_error_wins() {
         let mut seen = Vec::new();
-        let commit = |(): &mut (), job| (job % 700 != 699).then(|| seen.push(job)).ok_or(job);
-        assert_eq!(in_order(5000, 4, |(), job| job, commit), Err(699));
+        let commit = |job| (job % 700 != 699).then(|| seen.push(job)).ok_or(job);
+        assert_eq!(in_order(5000, 4, |(): &mut (), job| job, commit), Err(699));
         assert_eq!(seen, (0..699).collect::<Vec<_>>());
     }
 }

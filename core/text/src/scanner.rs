@@ -213,15 +213,15 @@ impl<'a> Scanner<'a> {
     }
 
     /// Skips blanks, `;` comments and line ends.
-    #[inline]
+    #[inline(always)]
     pub fn skip_lines(&mut self) {
-        if let [b'\n', b' ', b' ', b' ', b' ', next, ..] = *self.rest()
-            && !is_blank(next)
-            && next != b';'
-            && next != b'\n'
-        {
-            return self.at += 5;
+        match self.rest().strip_prefix(b"\n    ") {
+            Some(&[next, ..]) if !is_blank(next) && next != b';' && next != b'\n' => self.at += 5,
+            _ => self.skip_any_lines(),
         }
+    }
+
+    fn skip_any_lines(&mut self) {
         loop {
             self.skip_blanks();
             if self.peek() == b';' {

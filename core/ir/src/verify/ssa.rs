@@ -28,22 +28,42 @@ impl<'f> Values<'f> {
     #[inline(always)]
     pub fn check(&mut self, inst: Inst) -> Check {
         let (record, operands) = (self.f.inst(inst), self.f.operands(inst));
-        // Most instructions have one result, and plainly read values from their own block or the entry.
-        let is_at_hand = |operand: &Operand| {
-            let Some(vreg) = operand.vreg() else { return true };
+        // Most instructions have one result, and read values from their own block or one that dominates it.
+        let [result, inputs @ ..] = operands else { return Ok(()) };
+        if result.reg_flags() != RegFlags::DEF || record.opcode.is_debug() || record.opcode.is_phi() {
+            return self.check_in_full(inst);
+        }
+        let mut flags = RegFlags::NONE;
+        for operand in inputs {
+            let Some(vreg) = operand.vreg() else { continue };
             let State { defined_in, killed_in } = self.states[vreg.index()];
-            operand.flags == 0 && killed_in == Block::NONE && (defined_in == record.block || defined_in == self.f.entry)
-        };
-        match operands {
-            [result, inputs @ ..]
-                if result.reg_flags() == RegFlags::DEF
-                    && !record.opcode.is_debug()
-                    && !record.opcode.is_phi()
-                    && inputs.iter().all(is_at_hand) =>
-            {
-                self.check_def(*result, record.block)
+            if killed_in != Block::NONE || (defined_in != record.block && !self.is_before(defined_in, record.block)) {
+                return self.check_in_full(inst);
             }
-            _ => self.check_in_full(inst),
+            flags |= operand.reg_flags();
+        }
+        if flags.has(RegFlags::DEF | RegFlags::UNDEF | RegFlags::INTERNAL) {
+            return self.check_in_full(inst);
+        } else if flags.has(RegFlags::KILLED) {
+            self.note_kills(inst);
+        }
+        self.check_def(*result, record.block)
+    }
+
+    /// Whether a value that was last defined in `home`, if anywhere, surely reaches another block.
+    #[inline(always)]
+    fn is_before(&self, home: Block, block: Block) -> bool {
+        home == self.f.entry || (home != Block::NONE && self.flow.is_none_or(|flow| flow.dominates(home, block)))
+    }
+
+    #[inline(always)]
+    fn note_kills(&mut self, inst: Inst) {
+        // A bundle reads all its operands at once, so a kill within one says nothing of order.
+        let (record, bundled) = (self.f.inst(inst), |inst: Inst| self.f.inst(inst).flags.has(InstFlags::BUNDLED));
+        if !bundled(inst) && !record.next.get().is_some_and(bundled) {
+            for operand in self.f.operands(inst).iter().filter(|operand| operand.reg_flags().has(RegFlags::KILLED)) {
+                operand.vreg().inspect(|vreg| self.states[vreg.index()].killed_in = record.block);
+            }
         }
     }
 
@@ -69,13 +89,8 @@ impl<'f> Values<'f> {
                 has_kill |= operand.reg_flags().has(RegFlags::KILLED);
             }
         }
-        // A bundle reads all its operands at once, so a kill within one says nothing of order.
-        let bundled = |inst: Inst| self.f.inst(inst).flags.has(InstFlags::BUNDLED);
-        if has_kill && !bundled(inst) && !record.next.get().is_some_and(bundled) {
-            let killed = operands.iter().filter(|operand| operand.reg_flags().has(RegFlags::KILLED));
-            killed
-                .filter_map(|operand| operand.vreg())
-                .for_each(|vreg| self.states[vreg.index()].killed_in = record.block);
+        if has_kill {
+            self.note_kills(inst);
         }
         for &def in &operands[defs] {
             if def.is_def() {

@@ -10,8 +10,7 @@ use mirplug_target::{Subtarget, TargetSpec, did_you_mean};
 
 use std::ops::Range;
 
-/// Two searches of a part this large cost little more than one, since the second finds it in the cache.
-const CACHED_BYTES: usize = 64 << 10;
+const STRIDE: usize = 128;
 
 /// A file whose functions have been found but not yet read.
 pub struct File<'a> {
@@ -95,15 +94,24 @@ impl<'a> File<'a> {
 /// What lies between `---` and `...` lines, from its first content; empty documents are left out.
 fn documents(text: &str) -> Vec<Range<usize>> {
     let bytes = text.as_bytes();
-    let mut markers: Vec<usize> = Vec::new();
-    markers.extend((text.starts_with("---") || text.starts_with("...")).then_some(0));
-    let finders = ["\n---", "\n..."].map(memmem::Finder::new);
-    for start in (0..bytes.len()).step_by(CACHED_BYTES) {
-        let part = &bytes[start..bytes.len().min(start + CACHED_BYTES + 3)];
-        markers.extend(finders.iter().flat_map(|finder| finder.find_iter(part)).map(|newline| start + newline + 1));
+    let mut markers = vec![0];
+    // `-` and `.` are neighbours.
+    let is_mark = |here: u8, next: u8| (here == b'\n') & (next.wrapping_sub(b'-') < 2);
+    let marks_in = |range: Range<usize>| range.filter(|&at| is_mark(bytes[at - 1], bytes[at]));
+    let nexts = bytes.get(1..).unwrap_or_default().as_chunks::<STRIDE>().0;
+    for (index, (here, next)) in bytes.as_chunks::<STRIDE>().0.iter().zip(nexts).enumerate() {
+        // With no early exit, this takes many bytes at a time.
+        if here.iter().zip(next).fold(false, |found, (&here, &next)| found | is_mark(here, next)) {
+            markers.extend(marks_in(index * STRIDE + 1..(index + 1) * STRIDE + 1));
+        }
     }
-    markers.retain(|&at| bytes.get(at + 3).is_none_or(u8::is_ascii_whitespace));
-    markers.sort_unstable();
+    markers.extend(marks_in(nexts.len() * STRIDE + 1..bytes.len()));
+    markers.retain(|&at| match bytes[at..] {
+        [b'-', b'-', b'-', ref rest @ ..] | [b'.', b'.', b'.', ref rest @ ..] => {
+            rest.first().is_none_or(u8::is_ascii_whitespace)
+        }
+        _ => false,
+    });
 
     let starts = std::iter::once(0).chain(markers.iter().map(|at| at + 3));
     let content = starts.zip(markers.iter().copied().chain([text.len()])).map(|(start, end)| {

@@ -2,7 +2,7 @@
 
 use crate::Result;
 use crate::diagnostic::fail;
-use crate::scanner::Scanner;
+use crate::scanner::{Scanner, WORD};
 use compact_str::CompactString;
 use mirplug_ir::{Entry, Node, Quoting, Value};
 
@@ -60,12 +60,21 @@ impl<'a> Parser<'a> {
     /// Whether the next content is at `column`. If not, nothing is consumed.
     fn continues_at(&mut self, column: usize) -> bool {
         let start = self.s.at;
+        if column == 0 && self.is_before_top_key() {
+            return self.s.eat(b'\n');
+        }
         self.skip_to_content();
         let continues = !self.s.is_done() && self.column() == column;
         if !continues {
             self.s.at = start;
         }
         continues
+    }
+
+    /// Whether the line ends here, and the next starts with a letter.
+    #[inline]
+    fn is_before_top_key(&self) -> bool {
+        self.s.peek() == b'\n' && self.s.peek_at(1).is_ascii_alphabetic()
     }
 
     fn at_mark(&self, mark: u8) -> bool {
@@ -84,6 +93,12 @@ impl<'a> Parser<'a> {
 
     fn key(&mut self, in_flow: bool) -> Result<CompactString> {
         let start = self.s.at;
+        let word = self.s.take(&WORD);
+        if !word.is_empty() && self.at_mark(b':') {
+            self.s.at += 1;
+            return Ok(word.into());
+        }
+        self.s.at = start;
         let is_explicit = self.at_mark(b'?') && self.s.eat(b'?');
         self.s.skip_spaces();
         self.skip_tag();
@@ -142,6 +157,11 @@ impl<'a> Parser<'a> {
         self.s.skip_spaces();
         self.skip_tag();
         let start = self.s.at;
+        let word = if self.s.peek().is_ascii_alphanumeric() { self.s.take(&WORD) } else { "" };
+        if !word.is_empty() && self.is_before_top_key() {
+            return Ok(Node { at: start as u32, value: Value::Scalar(word.into(), Quoting::Plain) });
+        }
+        self.s.at = start;
         let on_new_line = matches!(self.s.peek(), b'\n' | b'#');
         if on_new_line {
             self.skip_to_content();

@@ -1,6 +1,7 @@
 //! A body's blocks: labels, successors, live-ins and bundles.
 
 use super::FunctionReader;
+use super::patterns::Patterns;
 use crate::Result;
 use crate::diagnostic::fail;
 use crate::mir::ALL_LANES;
@@ -12,12 +13,14 @@ const VALUED_ATTRIBUTES: [&str; 4] = ["align", "bbsections", "bb_id", "call-fram
 
 impl FunctionReader<'_> {
     pub(super) fn body(&mut self) -> Result {
+        let mut patterns = self.reader.known.patterns.take().unwrap_or_default();
         self.s.skip_lines();
         while !self.s.is_done() {
             let block = self.label()?;
             self.lists(block)?;
-            self.instructions(block)?;
+            self.instructions(&mut patterns, block)?;
         }
+        self.reader.known.patterns = Some(patterns);
         match (0..self.f.block_count() as u32).map(Block).find(|&block| !self.f.contains_block(block)) {
             Some(block) => fail(
                 self.f.block_detail(block).origin as usize,
@@ -27,14 +30,18 @@ impl FunctionReader<'_> {
         }
     }
 
-    /// The block whose number is next. Until its label is read, its origin is its first mention.
+    /// The block whose number is next.
     fn numbered_block(&mut self, at: usize) -> Result<Block> {
-        let number = self.s.unsigned()?;
-        Ok(*self.reader.blocks.entry(number).or_insert_with(|| {
+        self.s.unsigned().map(|number| self.block_with_number(number, at))
+    }
+
+    /// Until a block's label is read, its origin is its first mention.
+    pub(super) fn block_with_number(&mut self, number: u32, at: usize) -> Block {
+        *self.reader.blocks.entry(number).or_insert_with(|| {
             let block = self.f.add_block(number);
             self.f.block_detail_mut(block).origin = at as u32;
             block
-        }))
+        })
     }
 
     /// What follows `%bb.`.
@@ -118,11 +125,11 @@ impl FunctionReader<'_> {
         Ok(())
     }
 
-    fn instructions(&mut self, block: Block) -> Result {
+    fn instructions(&mut self, patterns: &mut Patterns, block: Block) -> Result {
         let mut open_brace = None;
         while !self.s.is_done() && !self.s.rest().starts_with(b"bb.") {
             if !(open_brace.is_some() && self.s.eat(b'}') && open_brace.take().is_some()) {
-                self.instruction(block, if open_brace.is_some() { InstFlags::BUNDLED } else { InstFlags::NONE })?;
+                self.line(patterns, block, if open_brace.is_some() { InstFlags::BUNDLED } else { InstFlags::NONE })?;
                 if self.s.peek() == b'{' {
                     if open_brace.replace(self.s.at).is_some() {
                         return fail(self.s.at, "a bundle cannot hold another bundle");

@@ -4,7 +4,7 @@ use super::FunctionReader;
 use crate::Result;
 use crate::diagnostic::fail;
 use crate::scanner::WORD;
-use mirplug_abi::{Block, InstFlags, Name, Namespace, Opcode, Operand, OperandKind, Reg, RegFlags};
+use mirplug_abi::{Block, Inst, InstFlags, Name, Namespace, Opcode, Operand, OperandKind, RegFlags};
 use mirplug_ir::{NewInst, Trailer};
 use smallvec::SmallVec;
 
@@ -43,7 +43,7 @@ fn is_trailer(word: &str) -> bool {
 
 impl FunctionReader<'_> {
     /// Stops at the first thing after the instruction that is no blank.
-    pub(super) fn instruction(&mut self, block: Block, mut flags: InstFlags) -> Result {
+    pub(super) fn instruction(&mut self, block: Block, mut flags: InstFlags) -> Result<Inst> {
         let origin = self.s.at as u32;
         self.reader.operands.clear();
         self.reader.accesses.clear();
@@ -70,17 +70,10 @@ impl FunctionReader<'_> {
         let mut debug_location = Name::NONE;
         let mut trailers = SmallVec::<[(Trailer, Name); 2]>::new();
         let mut more = !matches!(self.s.peek(), b'\n' | b';' | b':' | b'{' | b'}');
-        let mut tail = None;
         while more {
             if let Some(operand) = (opcode != Opcode::CFI_INSTRUCTION).then(|| self.plain_operand()).flatten() {
                 self.reader.operands.push(operand);
                 continue;
-            } else if tail.is_none() && self.s.peek() == b'i' && opcode != Opcode::CFI_INSTRUCTION {
-                if let Some(operands) = self.reader.known.tails.take(&mut self.s, opcode) {
-                    self.reader.operands.extend_from_slice(operands);
-                    break;
-                }
-                tail = Some((self.s.at, self.reader.operands.len()));
             }
             // All trailers start with one of these letters, and the common operands with none.
             let word = if matches!(self.s.peek(), b'c' | b'd' | b'h' | b'm' | b'p') { self.s.peek_word() } else { "" };
@@ -96,16 +89,6 @@ impl FunctionReader<'_> {
             }
             // llc allows a comma after the last operand.
             more = self.s.eat_mark(b',') && !matches!(self.s.peek(), b'\n' | b';' | b':' | b'{');
-        }
-        if let Some((start, first)) =
-            tail.filter(|_| self.s.peek() == b'\n' && trailers.is_empty() && debug_location == Name::NONE)
-        {
-            // Other numbers belong to one function.
-            let operands = &self.reader.operands[first..];
-            if !self.reader.takes_any_name && operands.iter().all(|operand| operand.reg().is_some_and(Reg::is_physical))
-            {
-                self.reader.known.tails.keep(opcode, self.s.since(start), operands);
-            }
         }
         if self.s.eat_str("::") {
             self.memory_operands()?;
@@ -124,15 +107,11 @@ impl FunctionReader<'_> {
             trailers.sort_by_key(|(trailer, _)| *trailer);
             self.f.annotations_mut(inst).trailers = trailers;
         }
-        Ok(())
+        Ok(inst)
     }
 
     #[inline]
     fn results(&mut self) -> Result {
-        if let Some(result) = self.plain_result() {
-            self.reader.operands.push(result);
-            return Ok(());
-        }
         let starts_with_register = match self.s.peek() {
             b'%' | b'$' => true,
             b'_' | b'a'..=b'z' => self.s.peek_word() == "_" || register_flags(self.s.peek_word()).is_some(),

@@ -6,6 +6,7 @@ mod inst;
 mod memory;
 mod names;
 mod operand;
+mod patterns;
 mod registers;
 mod repeats;
 mod types;
@@ -71,7 +72,7 @@ impl Reader {
     ) -> Result<Function> {
         let document = file.function_text(index);
         let mut body = 0..0;
-        let mut declared = Vec::with_capacity(document.rest().len() / BYTES_PER_REGISTER);
+        let mut declared = registers::Declared::with_capacity(document.rest().len() / BYTES_PER_REGISTER);
         let mut header = Parser::new(document).document(|parser, key, column| {
             let start = parser.s.at;
             if key == "registers" {

@@ -13,7 +13,7 @@ use mirplug_target::{BACK_ENDS, Subtarget, TargetSpec, did_you_mean};
 pub(super) struct Known {
     arch: &'static str,
     by_space: [HashMap<&'static str, u32>; 5],
-    pub tails: super::repeats::Tails,
+    pub patterns: Option<Box<super::patterns::Patterns>>,
 }
 
 impl Known {

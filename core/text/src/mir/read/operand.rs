@@ -35,18 +35,6 @@ impl<'a> FunctionReader<'a> {
         Some(if is_register { Operand::read(self.numbered_vreg(number)) } else { Operand::imm(number.into()) })
     }
 
-    /// `%12:class = `, if the register is known to be in that class.
-    #[inline(always)]
-    pub(super) fn plain_result(&mut self) -> Option<Operand> {
-        let (number, end) = self.s.short_number_at(1).filter(|_| self.s.peek() == b'%')?;
-        let vreg = self.reader.dense_vregs.get(number as usize)?.get()?;
-        let class = self.f.spelling(Namespace::CLASS, self.f.vreg(vreg).class.get()?.0.into());
-        let after = self.s.rest().get(end..)?.strip_prefix(b":")?.strip_prefix(class)?;
-        let [b' ', b'=', b' ', b'A'..=b'Z' | b'a'..=b'z', ..] = after else { return None };
-        self.s.at += end + class.len() + 4;
-        Some(Operand::def(vreg))
-    }
-
     #[inline(always)]
     fn immediate(&mut self) -> Result<Operand> {
         let value = self.s.signed()?;

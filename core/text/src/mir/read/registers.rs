@@ -3,70 +3,98 @@
 use super::FunctionReader;
 use crate::diagnostic::fail;
 use crate::mir::schema;
-use crate::scanner::{Scanner, WORD};
+use crate::scanner::Scanner;
 use crate::yaml::Parser;
 use crate::{Diagnostic, Result};
 use mirplug_abi::{Bank, Name, Namespace, RegClass, Type, VReg};
 use mirplug_ir::{Node, Value};
 use std::borrow::Cow;
 
-/// An entry of `registers`.
+/// The entries of `registers`.
+#[derive(Default)]
 pub(super) struct Declared<'a> {
-    at: usize,
-    number: u32,
-    class: Cow<'a, str>,
-    /// The whole entry, if it has a hint, flags or keys of its own.
-    detail: Option<Box<Node>>,
+    entries: Vec<Declaration>,
+    classes: Vec<Cow<'a, str>>,
+    /// Each whole entry that has a hint, flags or keys of its own, with its number.
+    details: Vec<(u32, Node)>,
 }
 
+struct Declaration {
+    at: u32,
+    number: u32,
+    /// An index into [`Declared::classes`].
+    class: u32,
+}
+
+/// For some classes, the bytes that start with the name, its length, and its index.
+type RecentClasses = [(u128, usize, u32); 32];
+
 impl<'a> Declared<'a> {
-    fn from_node(node: &Node, warnings: &mut Vec<Diagnostic>) -> Result<Self> {
-        schema::check(node, schema::REGISTER, warnings)?;
-        let at = node.at as usize;
-        let (Some(id), Some(class)) = (node.get("id"), node.get("class").and_then(Node::text)) else {
-            return fail(at, "an entry of `registers` needs an `id` and a `class`");
-        };
-        let is_blank = |node: &Node| node.text().is_none_or(str::is_empty) && node.items().is_empty();
-        let has_detail =
-            node.entries().iter().any(|entry| !matches!(&*entry.key, "id" | "class") && !is_blank(&entry.node));
-        let detail = has_detail.then(|| Box::new(node.clone()));
-        Ok(Self { at, number: super::header::number(id)?, class: class.to_owned().into(), detail })
+    pub fn with_capacity(entries: usize) -> Self {
+        Self { entries: Vec::with_capacity(entries), ..Self::default() }
     }
 
-    /// An entry exactly as llc prints one with no hint and no flags.
-    #[inline]
-    fn from_plain_line(s: &mut Scanner<'a>) -> Option<Self> {
-        let at = s.at + 1;
+    fn add_class(&mut self, name: Cow<'a, str>) -> u32 {
+        self.classes.push(name);
+        self.classes.len() as u32 - 1
+    }
+
+    fn add_node(&mut self, node: &Node, warnings: &mut Vec<Diagnostic>) -> Result {
+        schema::check(node, schema::REGISTER, warnings)?;
+        let (Some(id), Some(class)) = (node.get("id"), node.get("class").and_then(Node::text)) else {
+            return fail(node.at as usize, "an entry of `registers` needs an `id` and a `class`");
+        };
+        let (number, class) = (super::header::number(id)?, self.add_class(class.to_owned().into()));
+        let is_blank = |node: &Node| node.text().is_none_or(str::is_empty) && node.items().is_empty();
+        if node.entries().iter().any(|entry| !matches!(&*entry.key, "id" | "class") && !is_blank(&entry.node)) {
+            self.details.push((number, node.clone()));
+        }
+        self.entries.push(Declaration { at: node.at, number, class });
+        Ok(())
+    }
+
+    /// Takes an entry exactly as llc prints one with no hint and no flags, and returns where it ends.
+    #[inline(always)]
+    fn add_plain_line(&mut self, mut s: Scanner<'a>, recent: &mut RecentClasses) -> Option<usize> {
+        let at = s.at as u32 + 1;
         s.eat_str("\n  - { id: ").then_some(())?;
         let (number, digits) = s.short_number_at(0)?;
         s.at += digits;
         s.eat_str(", class: ").then_some(())?;
-        let class = s.take(&WORD).into();
+        let window = u128::from_le_bytes(*s.rest().first_chunk()?);
+        let place = ((window ^ window >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - recent.len().ilog2());
+        let (known, length, class) = &mut recent[place as usize];
+        if *known != window {
+            let name = s.peek_word();
+            // The window tells only a name that ends within it.
+            *known = if name.len() < size_of_val(&window) { window } else { 0 };
+            (*length, *class) = (name.len(), self.add_class(name.into()));
+        }
+        s.at += *length;
         let ends = s.eat_str(", preferred-register: ''")
             && (s.eat_str(", flags: [  ] }") || s.eat_str(", \n      flags: [  ] }") || s.eat_str(" }"));
-        ends.then_some(Self { at, number, class, detail: None })
+        ends.then(|| self.entries.push(Declaration { at, number, class: *class })).map(|()| s.at)
     }
 }
 
 /// Reads a list in llc's layout without building its tree, since it can be half of a file.
 /// The header keeps only the first entry, which shows the writer the dialect.
+#[inline(never)]
 pub(super) fn read_as_printed<'a>(
     parser: &mut Parser<'a>,
-    declared: &mut Vec<Declared<'a>>,
+    declared: &mut Declared<'a>,
     warnings: &mut Vec<Diagnostic>,
 ) -> Result<Option<Value>> {
     const COLUMN: usize = 2;
     if !parser.s.rest().starts_with(b"\n  - ") {
         return Ok(None);
     }
-    let first = parser.block_item(COLUMN)?;
+    let (first, mut recent) = (parser.block_item(COLUMN)?, RecentClasses::default());
     loop {
-        let mut line = parser.s;
-        if let Some(entry) = Declared::from_plain_line(&mut line) {
-            parser.s = line;
-            declared.push(entry);
+        if let Some(end) = declared.add_plain_line(parser.s, &mut recent) {
+            parser.s.at = end;
         } else if let Some(node) = parser.block_item(COLUMN)? {
-            declared.push(Declared::from_node(&node, warnings)?);
+            declared.add_node(&node, warnings)?;
         } else {
             return Ok(Some(Value::List { flow: false, items: first.into_iter().collect() }));
         }
@@ -78,38 +106,40 @@ impl FunctionReader<'_> {
     pub(super) fn declare_registers(
         &mut self,
         header: &Node,
-        rest: Vec<Declared>,
+        rest: Declared,
         warnings: &mut Vec<Diagnostic>,
     ) -> Result {
-        for node in header.get("registers").map(Node::items).unwrap_or_default() {
-            let entry = Declared::from_node(node, warnings)?;
-            let vreg = self.declare_number(&entry)?;
-            self.set_class(vreg, &entry.class, entry.at)?;
-        }
-        // Neighbours often share a class, which then needs no look-up.
-        let mut last: Option<(&str, RegClass)> = None;
-        for entry in &rest {
-            let vreg = self.declare_number(entry)?;
-            match last.filter(|&(name, class)| class != RegClass::NONE && name == entry.class) {
-                Some((_, class)) => self.f.vreg_mut(vreg).class = class,
-                None => self.set_class(vreg, &entry.class, entry.at)?,
-            }
-            last = Some((&entry.class, self.f.vreg(vreg).class));
-        }
-        Ok(())
+        let mut first = Declared::default();
+        header
+            .get("registers")
+            .map(Node::items)
+            .unwrap_or_default()
+            .iter()
+            .try_for_each(|node| first.add_node(node, warnings))?;
+        self.declare(first).and_then(|()| self.declare(rest))
     }
 
-    #[inline]
-    fn declare_number(&mut self, entry: &Declared) -> Result<VReg> {
-        let known = self.f.vregs().len();
-        let vreg = self.numbered_vreg(entry.number);
-        if vreg.index() < known {
-            return fail(entry.at, format!("%{} is listed twice under `registers`", entry.number));
+    #[inline(never)]
+    fn declare(&mut self, declared: Declared) -> Result {
+        let mut looked_up = vec![None; declared.classes.len()];
+        for &Declaration { at, number, class } in &declared.entries {
+            let known = self.f.vregs().len();
+            let vreg = self.numbered_vreg(number);
+            if vreg.index() < known {
+                return fail(at as usize, format!("%{number} is listed twice under `registers`"));
+            } else if let Some(constraint) = looked_up[class as usize] {
+                let record = self.f.vreg_mut(vreg);
+                (record.class, record.bank) = constraint;
+            } else {
+                self.set_class(vreg, &declared.classes[class as usize], at as usize)?;
+                looked_up[class as usize] = Some((self.f.vreg(vreg).class, self.f.vreg(vreg).bank));
+            }
         }
-        if let Some(detail) = &entry.detail {
-            self.f.set_vreg_detail(vreg, Node::clone(detail));
+        for (number, detail) in declared.details {
+            let vreg = self.numbered_vreg(number);
+            self.f.set_vreg_detail(vreg, detail);
         }
-        Ok(vreg)
+        Ok(())
     }
 
     #[inline(always)]

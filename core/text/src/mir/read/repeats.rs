@@ -1,17 +1,14 @@
-//! Text that llc prints over and over is read once, and after that only compared.
+//! Header text that llc prints over and over is read once, and after that only compared.
 
 use crate::Result;
 use crate::mir::schema;
-use crate::scanner::Scanner;
 use crate::yaml::Parser;
-use mirplug_abi::{Opcode, Operand};
 use mirplug_ir::{Repeated, Value};
 use std::sync::Arc;
 
 /// The long mappings of a header, which most functions of a file have in common.
 const REPEATED_KEYS: [&str; 2] = ["frameInfo", "machineFunctionInfo"];
 const MOST_MAPPINGS: usize = 64;
-const TAILS: usize = 512;
 
 /// The values of [`REPEATED_KEYS`] with their text, the last used first.
 #[derive(Default)]
@@ -43,28 +40,5 @@ impl Mappings {
             known.insert(0, (parser.s.since(start.at).into(), Arc::new(Repeated::new(node))));
         }
         Ok(Some(Value::Repeated(Arc::clone(&known[0].1))))
-    }
-}
-
-/// For each opcode, the physical registers that ended its last line, such as `implicit $mode, implicit $exec`.
-#[derive(Default)]
-pub(super) struct Tails(Vec<(Vec<u8>, Vec<Operand>)>);
-
-impl Tails {
-    /// Takes the rest of the line, if it is what the opcode had last.
-    #[inline]
-    pub fn take(&self, s: &mut Scanner, opcode: Opcode) -> Option<&[Operand]> {
-        let (text, operands) = self.0.get(opcode.0 as usize % TAILS)?;
-        (!text.is_empty() && s.peek_at(text.len()) == b'\n' && s.rest().starts_with(text)).then(|| {
-            s.at += text.len();
-            &operands[..]
-        })
-    }
-
-    pub fn keep(&mut self, opcode: Opcode, text: &str, operands: &[Operand]) {
-        self.0.resize_with(TAILS, Default::default);
-        let kept = &mut self.0[opcode.0 as usize % TAILS];
-        text.as_bytes().clone_into(&mut kept.0);
-        operands.clone_into(&mut kept.1);
     }
 }

@@ -1,13 +1,14 @@
 //! Blocks and instructions.
 
 use super::Writer;
+use super::patterns::Patterns;
 use crate::mir::ALL_LANES;
 use crate::output::{Output, needs_no_quotes};
 use mirplug_abi::{
     Block, Inst, InstFlags, LiveIn, Name, Namespace, Opcode, OpcodeInfo, Operand, Properties, Reg, Role,
 };
 
-impl<'a> Writer<'a> {
+impl Writer<'_> {
     pub(super) fn body(&mut self) {
         for (index, block) in self.f.blocks().enumerate() {
             self.out.put(if index == 0 { "" } else { "  \n" });
@@ -16,7 +17,7 @@ impl<'a> Writer<'a> {
             if has_lists && self.f.block(block).first != Inst::NONE {
                 self.out.put("  \n");
             }
-            self.instructions(block);
+            Patterns::with(|patterns| self.instructions(patterns, block));
         }
     }
 
@@ -50,7 +51,10 @@ impl<'a> Writer<'a> {
             self.out.put(if index == 0 { " %bb." } else { ", %bb." });
             self.out.put_number(self.f.block(successor).number);
             if let Some(Some(weight)) = detail.weights.get(index) {
-                self.out.put_display(format_args!("({weight:#010x})"));
+                let digit = |place: u32| b"0123456789abcdef"[(weight >> (4 * place) & 15) as usize];
+                self.out.put("(0x");
+                self.out.extend([7, 6, 5, 4, 3, 2, 1, 0].map(digit));
+                self.out.push(b')');
             }
         }
         self.out.push(b'\n');
@@ -70,7 +74,7 @@ impl<'a> Writer<'a> {
         !live_ins.is_empty()
     }
 
-    fn instructions(&mut self, block: Block) {
+    fn instructions(&mut self, patterns: &mut Patterns, block: Block) {
         let f = self.f;
         let is_bundled = |inst: Inst| f.inst(inst).flags.has(InstFlags::BUNDLED);
         for inst in f.insts(block) {
@@ -78,7 +82,8 @@ impl<'a> Writer<'a> {
             if is_bundled(inst) {
                 self.out.put("  ");
             }
-            self.instruction(inst);
+            self.operation_by_pattern(patterns, inst);
+            self.ending(inst);
             match (is_bundled(inst), f.inst(inst).next.get().is_some_and(is_bundled)) {
                 (false, true) => self.out.put(" {\n"),
                 (true, false) => self.out.put("\n    }\n"),
@@ -87,10 +92,12 @@ impl<'a> Writer<'a> {
         }
     }
 
-    pub(super) fn instruction(&mut self, inst: Inst) {
+    /// An instruction up to its last operand.
+    #[inline(never)]
+    pub(super) fn operation(&mut self, inst: Inst) {
         let f = self.f;
         let (record, info, operands) = (f.inst(inst), f.opcode_info(inst), f.operands(inst));
-        let results = operands.iter().take_while(|operand| operand.is_def() && !operand.is_implicit()).count();
+        let results = operands.iter().take_while(|operand| is_result(operand)).count();
         let mut typed = 0;
         for (index, &result) in operands[..results].iter().enumerate() {
             self.register(result, true, true);
@@ -103,13 +110,8 @@ impl<'a> Writer<'a> {
         self.spell(Namespace::OPCODE, if is_foreign { Opcode::G_IMPLICIT_DEF.0 } else { record.opcode.0 });
 
         let declared = f.target().implicit_registers(info);
-        let ends_as_declared = |start: &usize| {
-            *start > results
-                && operands[*start..].iter().zip(declared).all(|(operand, reg)| operand.reg() == Some(*reg))
-        };
-        let tail_start = operands.len().checked_sub(declared.len()).filter(ends_as_declared).unwrap_or(operands.len());
         let mut is_first = true;
-        for (index, &operand) in operands[..tail_start].iter().enumerate().skip(results) {
+        for (index, &operand) in operands.iter().enumerate().skip(results) {
             self.separate(&mut is_first);
             if self.put_if_plain(operand) {
                 continue;
@@ -125,7 +127,20 @@ impl<'a> Writer<'a> {
                 self.operand(operand);
             }
         }
-        self.tail(&operands[tail_start..]);
+    }
+
+    /// What follows the operands.
+    #[inline(always)]
+    pub(super) fn ending(&mut self, inst: Inst) {
+        let record = self.f.inst(inst);
+        if record.debug_location != Name::NONE || record.access_count != 0 || self.f.annotations(inst).is_some() {
+            self.trailers_and_accesses(inst);
+        }
+    }
+
+    fn trailers_and_accesses(&mut self, inst: Inst) {
+        let (f, record) = (self.f, self.f.inst(inst));
+        let mut is_first = f.operands(inst).iter().all(is_result);
         for &(trailer, value) in f.annotations(inst).map(|annotations| &annotations.trailers[..]).unwrap_or_default() {
             if self.keeps_trailer(trailer) {
                 self.separate(&mut is_first);
@@ -139,20 +154,6 @@ impl<'a> Writer<'a> {
         for (index, access) in f.accesses(inst).iter().enumerate() {
             self.out.put(if index == 0 { " :: " } else { ", " });
             self.access(access);
-        }
-    }
-
-    /// Physical registers that follow another operand.
-    #[inline]
-    fn tail(&mut self, registers: &'a [Operand]) {
-        let Some(first) = registers.first() else { return };
-        let (hint, start) = (first.id as usize + usize::from(first.flags) + registers.len(), self.out.len());
-        if !self.tails.repeat(hint, &registers, self.out) {
-            for &register in registers {
-                self.out.put(", ");
-                self.register(register, false, false);
-            }
-            self.tails.keep(hint, registers, start..self.out.len());
         }
     }
 
@@ -175,4 +176,8 @@ impl<'a> Writer<'a> {
             _ => true,
         }
     }
+}
+
+fn is_result(operand: &Operand) -> bool {
+    operand.is_def() && !operand.is_implicit()
 }

@@ -3,11 +3,11 @@
 mod body;
 mod header;
 mod operand;
+mod patterns;
 mod repairs;
 
 use crate::Diagnostic;
-use crate::output::Echoes;
-use mirplug_abi::{Inst, Operand};
+use mirplug_abi::Inst;
 use mirplug_ir::Function;
 
 struct Writer<'a> {
@@ -15,13 +15,11 @@ struct Writer<'a> {
     out: &'a mut Vec<u8>,
     /// Told of what had to be left out for llc to read the result.
     warnings: &'a mut Vec<Diagnostic>,
-    /// The implicit registers that instructions have ended in, where those are just what their opcodes declare.
-    tails: Echoes<&'a [Operand]>,
 }
 
 /// Appends a function's document, from `---` to `...`.
 pub fn write_function(function: &Function, out: &mut Vec<u8>, warnings: &mut Vec<Diagnostic>) {
-    Writer { f: function, out, warnings, tails: Echoes::default() }.document();
+    Writer { f: function, out, warnings }.document();
 }
 
 /// A function's blocks and instructions.
@@ -31,11 +29,14 @@ pub fn print_body(function: &Function) -> String {
 
 /// One instruction, with no line end.
 pub fn print_inst(function: &Function, inst: Inst) -> String {
-    print(function, |writer| writer.instruction(inst))
+    print(function, |writer| {
+        writer.operation(inst);
+        writer.ending(inst);
+    })
 }
 
 fn print(function: &Function, write: impl FnOnce(&mut Writer)) -> String {
     let mut out = Vec::new();
-    write(&mut Writer { f: function, out: &mut out, warnings: &mut Vec::new(), tails: Echoes::default() });
+    write(&mut Writer { f: function, out: &mut out, warnings: &mut Vec::new() });
     String::from_utf8_lossy(&out).into_owned()
 }
