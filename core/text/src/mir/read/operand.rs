@@ -48,8 +48,8 @@ impl<'a> FunctionReader<'a> {
     /// A register, after any flags.
     #[inline]
     pub(super) fn register(&mut self, mut flags: RegFlags) -> Result<Operand> {
+        self.s.skip_blanks();
         while !matches!(self.s.peek(), b'%' | b'$' | b'_') {
-            self.s.skip_blanks();
             let at = self.s.at;
             match self.s.take(&WORD) {
                 "" => break,
