@@ -8,7 +8,7 @@ use crate::Result;
 use crate::ll::NOTE_SEPARATOR;
 use crate::ll::spellings::{SPELLED, with_poison_argument};
 use crate::ll::template::{AGGREGATE, GAP, RESULT};
-use crate::scanner::Scanner;
+use crate::scanner::{Scanner, WORD};
 use mirplug_abi::{Form, InstFlags, MemoryAccess, MemoryFlags, Name, Opcode, Operand, OperandKind, Type};
 use smallvec::SmallVec;
 
@@ -100,17 +100,33 @@ impl<'a> FunctionReader<'a> {
         template.text.push_str(&self.file.text[template.copied..up_to]);
     }
 
+    /// Copies the text up to a value. `float%x` needs a space once the value is `1.0`.
+    fn open_gap(&self, template: &mut Template) {
+        self.copy_text(template, self.lex.at());
+        if template.text.bytes().next_back().is_some_and(|last| WORD.has(last)) {
+            template.text.push(' ');
+        }
+    }
+
+    /// Leaves out the value that was just read. `@"a"catch` needs a space too.
+    fn close_gap(&self, template: &mut Template) {
+        template.copied = self.lex.end;
+        if self.lex.end == self.lex.at() && WORD.has(self.lex.peek()) {
+            template.text.push(' ');
+        }
+    }
+
     /// Reads a type, attributes and a value, and leaves a gap for the value. Returns the attributes.
     fn gap(&mut self, template: &mut Template) -> Result<&'a str> {
         let (shape, layout) = self.shape_and_layout()?;
         let attributes = self.skip_attributes()?;
-        self.copy_text(template, self.lex.at());
+        self.open_gap(template);
         self.value(&shape)?;
-        template.copied = self.lex.end;
         match layout.strip_suffix(RESULT) {
             Some(layout) => template.text.extend([AGGREGATE].into_iter().chain(layout.chars()).chain([AGGREGATE])),
             None => template.text.push(GAP),
         }
+        self.close_gap(template);
         Ok(attributes)
     }
 
@@ -299,7 +315,7 @@ impl<'a> FunctionReader<'a> {
             }
             return Ok("");
         }
-        self.copy_text(template, self.lex.at());
+        self.open_gap(template);
         let mut name = "";
         if self.lex.s.eat(b'@') {
             name = self.lex.token(|s| s.symbol())?;
@@ -310,7 +326,7 @@ impl<'a> FunctionReader<'a> {
             self.leaf(Type::pointer(stated.unwrap_or_else(|| self.file.targets.program_address_space())))?;
         }
         template.text.push(GAP);
-        template.copied = self.lex.end;
+        self.close_gap(template);
         Ok(name)
     }
 

@@ -3,7 +3,7 @@
 use super::FunctionReader;
 use crate::diagnostic::fail;
 use crate::mir::schema;
-use crate::scanner::Scanner;
+use crate::scanner::{Scanner, WORD};
 use crate::yaml::Parser;
 use crate::{Diagnostic, Result};
 use mirplug_abi::{Bank, Name, Namespace, RegClass, Type, VReg};
@@ -44,6 +44,9 @@ impl<'a> Declared<'a> {
         let (Some(id), Some(class)) = (node.get("id"), node.get("class").and_then(Node::text)) else {
             return fail(node.at as usize, "an entry of `registers` needs an `id` and a `class`");
         };
+        if !WORD.spells(class) || class.starts_with(['-', '.']) {
+            return fail(node.at as usize, format!("`{}` cannot be the name of a class", class.escape_debug()));
+        }
         let (number, class) = (super::header::number(id)?, self.add_class(class.to_owned().into()));
         let is_blank = |node: &Node| node.text().is_none_or(str::is_empty) && node.items().is_empty();
         if node.entries().iter().any(|entry| !matches!(&*entry.key, "id" | "class") && !is_blank(&entry.node)) {
@@ -65,7 +68,7 @@ impl<'a> Declared<'a> {
         let place = ((window ^ window >> 64) as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> (64 - recent.len().ilog2());
         let (known, length, class) = &mut recent[place as usize];
         if *known != window {
-            let name = s.peek_word();
+            let name = Some(s.peek_word()).filter(|name| !name.starts_with(['-', '.']))?;
             // The window tells only a name that ends within it.
             *known = if name.len() < size_of_val(&window) { window } else { 0 };
             (*length, *class) = (name.len(), self.add_class(name.into()));
