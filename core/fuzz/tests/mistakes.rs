@@ -38,3 +38,10 @@ fn no_mistake_in_mir_causes_a_panic() {
 fn no_mistake_in_llvm_ir_causes_a_panic() {
     try_mistakes("ll", 100);
 }
+
+#[test]
+fn a_wrong_alignment_does_not_reach_a_load_that_a_pass_makes() {
+    let call = "call <2 x i8> @llvm.vp.load.v2i8.p0(ptr align 9 %p, <2 x i1> splat (i1 true), i32 2)";
+    let text = format!("define <2 x i8> @f(ptr %p) {{\n  %v = {call}\n  ret <2 x i8> %v\n}}\n");
+    assert!(assert_is_handled("input.ll", text.as_bytes()));
+}

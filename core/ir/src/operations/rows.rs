@@ -151,7 +151,7 @@ pub(super) const ROWS: &[(Lanes, &str, &str)] = &[
     (VECTOR_ONLY, "vector(A) = vector(B), mask(G), shared(H); AB", "
         vp.trunc vp.zext vp.sext vp.fptrunc vp.fpext vp.fptoui vp.fptosi vp.uitofp vp.sitofp vp.ptrtoint vp.inttoptr
         vp.lrint vp.llrint"),
-    (VECTOR_ONLY, "vector(A) = vector(B), B, any, mask(G), shared(H); B", "vp.icmp vp.fcmp"),
+    (VECTOR_ONLY, "G = vector(B), B, any, mask(G), shared(H); B", "vp.icmp vp.fcmp"),
     (VECTOR_ONLY, "vector(A) = vector(B), imm, mask(G), shared(H); B", "vp.is.fpclass"),
     (VECTOR_ONLY, "vector(A) = mask(G), A, A, shared(H); A", "vp.select vp.merge"),
     (VECTOR_ONLY, "element(A) = element(A), vector(A), mask(G), shared(H); A", "

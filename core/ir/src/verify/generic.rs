@@ -46,7 +46,8 @@ pub(super) fn has(f: &Function, operand: Operand) -> String {
 fn check_row(f: &Function, inst: Inst, row: &Row) -> Check {
     let listed = |operand: &&Operand| !operand.is_implicit() && operand.kind != OperandKind::INTRINSIC;
     let operands = || f.operands(inst).iter().filter(listed).copied();
-    let name = || match f.operands(inst).iter().find(|operand| operand.kind == OperandKind::INTRINSIC) {
+    let intrinsic = f.operands(inst).iter().find(|operand| operand.kind == OperandKind::INTRINSIC);
+    let name = || match intrinsic {
         Some(intrinsic) => f.text(intrinsic.name().unwrap_or_default()),
         None => opcode_name(f, inst),
     };
@@ -86,6 +87,10 @@ fn check_row(f: &Function, inst: Inst, row: &Row) -> Check {
             Form::VECTOR => (ty.is_vector(), "a vector"),
             Form::POINTER => (ty.holds_pointers(), "a pointer"),
             Form::SHARED => (!ty.is_vector(), "a scalar"),
+            // Only a generic opcode's mask is ever widened.
+            Form::MASK if intrinsic.is_some() => {
+                (ty.is_vector() && ty.element() == Type::BOOL, "a mask of one-bit lanes")
+            }
             Form::MASK => (ty.is_vector(), "a vector mask"),
             _ => (true, ""),
         };

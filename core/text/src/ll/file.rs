@@ -56,12 +56,15 @@ impl<'a> File<'a> {
         while !s.is_done() {
             outline::check_line(s, follows_entity)?;
             file.targets.note_line(s);
-            follows_entity = !s.eat_word("define");
-            if follows_entity {
+            let start = s.at;
+            follows_entity = false;
+            if matches!(s.peek_word(), "uselistorder" | "uselistorder_bb") {
+                outline::skip_order(&mut s)?;
+                file.left_out.push(start..s.at);
+            } else if !s.eat_word("define") {
                 file.note_type(s);
-                let (start, is_order) = (s.at, s.peek_word().starts_with("uselistorder"));
                 outline::skip_entity(&mut s)?;
-                file.left_out.extend(is_order.then_some(start..s.at));
+                follows_entity = true;
             } else {
                 let definition = find_body(s)?;
                 file.definitions.push(definition);

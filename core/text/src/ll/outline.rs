@@ -42,19 +42,20 @@ pub(super) fn check_line(s: Scanner, follows_entity: bool) -> Result {
 }
 
 /// Skips a line, and those that its brackets and quotes run over, or up to another entity that matters on the same line.
-pub(super) fn skip_entity(s: &mut Scanner) -> Result {
+/// Returns whether its last bracket is a brace.
+pub(super) fn skip_entity(s: &mut Scanner) -> Result<bool> {
     static DULL: Charset = Charset::all_but(b"([{<)]}>\";/\n");
     let (mut depth, mut outermost) = (0_usize, s.at);
-    let start = s.at;
+    let (start, mut ends_in_brace) = (s.at, false);
     loop {
         let (run_start, run) = (s.at, s.take(&DULL));
         if let Some(next) = (depth == 0).then(|| next_entity_in(run, run_start == start)).flatten() {
             s.at = run_start + next;
-            return Ok(());
+            return Ok(ends_in_brace);
         }
         let (at, byte) = (s.at, s.peek());
         match byte {
-            b'\n' if depth == 0 => return Ok(()),
+            b'\n' if depth == 0 => return Ok(ends_in_brace),
             _ if s.is_done() => return fail(outermost, "this bracket is never closed"),
             b';' => _ = s.take_line(),
             b'/' if s.block_comment().is_some() => {}
@@ -65,13 +66,24 @@ pub(super) fn skip_entity(s: &mut Scanner) -> Result {
             b')' | b']' | b'}' | b'>' if depth == 0 => {
                 return fail(at, format!("this `{}` closes nothing", char::from(byte)));
             }
-            b')' | b']' | b'}' | b'>' => (depth, s.at) = (depth - 1, at + 1),
+            b')' | b']' | b'}' | b'>' => (depth, s.at, ends_in_brace) = (depth - 1, at + 1, byte == b'}'),
             b'(' | b'[' | b'{' | b'<' => {
                 (outermost, depth, s.at) = (if depth == 0 { at } else { outermost }, depth + 1, at + 1)
             }
             _ => s.at += 1,
         }
     }
+}
+
+/// Skips a `uselistorder` directive, over however many lines, up to the end of its indices.
+pub(super) fn skip_order(s: &mut Scanner) -> Result {
+    while !skip_entity(s)? {
+        s.skip_lines();
+        if s.is_done() || KEYWORDS.contains(&s.peek_word()) {
+            return s.expected("the indices of a `uselistorder`, such as `{ 1, 0 }`");
+        }
+    }
+    Ok(())
 }
 
 fn next_entity_in(run: &str, starts_line: bool) -> Option<usize> {

@@ -398,6 +398,8 @@ impl<'a> FunctionReader<'a> {
             } else if place.form == Form::POINTER && row.lanes != mirplug_abi::Lanes::LANE_WISE {
                 let flags = if self.results.is_empty() { MemoryFlags::STORE } else { MemoryFlags::LOAD };
                 let stated = stated_alignment(argument.attributes);
+                // A call with a wrong alignment stays as it is written, for LLVM to judge.
+                stated.is_none_or(u64::is_power_of_two).then_some(())?;
                 let address_space = self.f.type_of(input).size;
                 access =
                     Some(MemoryAccess { flags, align: stated.unwrap_or(0), address_space, ..MemoryAccess::default() });
