@@ -160,7 +160,8 @@ fn check_alone(function: &Function, operations: &Operations, inst: Inst, info: &
 /// Verifies a function that was just read.
 ///
 /// Without `tracksRegLiveness`, llc lets a function read registers that nothing has defined, and it always
-/// lets an instruction read its own result. Tests rely on both. Such a fault is returned as a warning, and the function is not checked for its like again.
+/// lets an instruction of MIR read its own result. Tests rely on both. Such a fault is returned as a warning, and the
+/// function is not checked for its like again.
 ///
 /// # Errors
 /// The first fault that is not tolerated.
@@ -172,7 +173,8 @@ pub fn verify_input(function: &mut Function, operations: &Operations) -> Result<
             .iter()
             .any(|operand| operand.is_use() && operand.vreg().is_some_and(|vreg| function.def(vreg) == Some(inst)))
     });
-    let is_strict = function.header().flag("tracksRegLiveness") == Some(true) && !reads_itself;
+    let is_strict =
+        function.header().flag("tracksRegLiveness") == Some(true) && (!reads_itself || function.is_from_ir());
     if is_strict || !ssa::defines_each_once(function) {
         return Err(fault);
     }
