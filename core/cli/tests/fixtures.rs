@@ -4,7 +4,7 @@ mod support;
 
 use libtest_mimic::{Arguments, Failed, Trial};
 use std::fs;
-use support::{Run, fixtures, llvm, llvm_folder, mirplug};
+use support::{Run, fixtures, lli, llvm, llvm_folder, mirplug};
 
 /// The clean file that each one in `text/resaved` is another saving of.
 const RESAVED_FROM: &str = "text/typed/21-a64-memory-operands.mir";
@@ -68,7 +68,7 @@ impl Fixture {
         let ours = self.run().success();
         llvm("opt", &["-passes=verify", "-disable-output"], &ours).success();
         if ours.contains("@main(") {
-            llvm("lli", &[], &ours).success();
+            lli(&ours).success();
         }
         if !self.header("CHECK").is_empty() || !self.header("CHECK-COUNT-2").is_empty() {
             llvm(

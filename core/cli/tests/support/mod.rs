@@ -93,9 +93,12 @@ pub fn llvm(tool: &str, arguments: &[&str], input: &str) -> Run {
     run(Path::new("sh"), &[&limited, arguments].concat(), input)
 }
 
-/// Runs a program. Naming the triple keeps the host's features out, so that every machine runs the same code.
+/// Runs a program as every machine does. `lli` uses the host's features unless the module itself names a triple, and with
+/// AVX-512 it gets some vector compresses wrong.
 pub fn lli(program: &str) -> Run {
-    llvm("lli", &["-O0", &format!("-mtriple={}-unknown-linux-gnu", std::env::consts::ARCH)], program)
+    let rest: Vec<_> = program.lines().filter(|line| !line.starts_with("target triple")).collect();
+    let triple = format!("target triple = \"{}-unknown-linux-gnu\"", std::env::consts::ARCH);
+    llvm("lli", &["-O0"], &format!("{triple}\n{}\n", rest.join("\n")))
 }
 
 /// A folder to run shell commands in.
