@@ -10,7 +10,6 @@ use std::path::Path;
 
 /// Below this, reading is as quick as mapping.
 const MAP_FROM_BYTES: u64 = 256 << 10;
-const HUGE_PAGES_FROM_BYTES: u64 = 4 << 20;
 
 type Bytes = Box<dyn Deref<Target = [u8]>>;
 
@@ -37,9 +36,6 @@ fn map_or_read(file: File) -> io::Result<Bytes> {
     let length = file.metadata()?.len();
     if length > Source::MAX_BYTES as u64 {
         return Err(io::Error::other("it is larger than the limit of 4 GiB"));
-    }
-    if length >= HUGE_PAGES_FROM_BYTES {
-        crate::memory::prefer_huge_pages();
     }
     if length >= MAP_FROM_BYTES
         // SAFETY: like llc, we rely on nobody changing the file while we read it. Our own output replaces a

@@ -50,27 +50,14 @@ fn or_exit(memory: *mut u8) -> *mut u8 {
     memory
 }
 
-#[cfg(all(target_os = "linux", target_env = "gnu"))]
-const KEPT_BYTES: usize = 24 << 20;
-
 /// glibc would give each large function's memory back to the system, and fault it in again for the next.
+///
+/// Huge pages are not asked for: in a virtual machine that hands free ones back to its host, they cost more than they save.
 pub fn keep_freed() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     for parameter in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
+        const KEPT_BYTES: libc::c_int = 24 << 20;
         // SAFETY: it only sets a number, and there is no other thread yet.
-        unsafe { libc::mallopt(parameter, KEPT_BYTES as libc::c_int) };
-    }
-}
-
-/// Asks for the start of the heap in huge pages, since faulting in small ones takes a twentieth of a large file's run.
-pub fn prefer_huge_pages() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    {
-        const HUGE_PAGE: usize = 2 << 20;
-        // Small enough to come from the heap, and to stay there once it is freed.
-        let room = Vec::<u8>::with_capacity(KEPT_BYTES - HUGE_PAGE);
-        let start = room.as_ptr().wrapping_add(room.as_ptr().align_offset(HUGE_PAGE));
-        // SAFETY: the range lies within `room`, and the advice changes none of its bytes.
-        unsafe { libc::madvise(start.cast_mut().cast(), room.capacity() - HUGE_PAGE, libc::MADV_HUGEPAGE) };
+        unsafe { libc::mallopt(parameter, KEPT_BYTES) };
     }
 }
