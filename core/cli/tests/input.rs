@@ -191,3 +191,36 @@ fn a_body_that_lost_its_indent_is_not_taken_for_keys() {
         assert!(said.lines().next().unwrap().contains(reason), "{said}");
     }
 }
+
+#[test]
+fn an_operation_of_llvm_ir_takes_only_its_own_family_of_types() {
+    let cases = [
+        ("fadd T %x, %x", "float", "i32", "a float"),
+        ("bitcast T %x to i64", "double", "ptr", "cannot convert pointers"),
+        ("insertelement <2 x i32> poison, T %x, i32 0", "i32", "float", "the type of a lane"),
+        ("getelementptr [2 x i8], ptr null, i32 0, T %x", "i64", "ptr", "an integer"),
+        ("add T %x, %x", "i32", "float", "an integer"),
+        ("xor T %x, %x", "<2 x i64>", "<2 x ptr>", "an integer"),
+        ("zext T %x to i64", "i32", "float", "an integer"),
+        ("fptosi T %x to i64", "float", "i32", "a float"),
+        ("icmp eq T %x, %x", "ptr", "double", "an integer or a pointer"),
+        ("fcmp oeq T %x, %x", "fp128", "i128", "a float"),
+        ("select T %x, i8 1, i8 2", "i1", "i8", "`i1`"),
+        ("extractelement <2 x i8> <i8 1, i8 2>, T %x", "i32", "float", "an integer"),
+        ("atomicrmw fadd ptr null, T %x seq_cst", "float", "i32", "a float"),
+        ("call T @llvm.fabs(T %x)", "half", "i16", "a float"),
+        ("call T @llvm.vp.add(T %x, T %x, <2 x i1> poison, i32 1)", "<2 x i32>", "<2 x float>", "an integer"),
+    ];
+    // It has the form of the last case's mistake, and must not excuse it.
+    let sound = "define void @g(<2 x float> %x) {\n \
+                 call <2 x float> @llvm.vp.fadd(<2 x float> %x, <2 x float> %x, <2 x i1> poison, i32 1)\n ret void\n}\n";
+    for (instruction, right, wrong, need) in cases {
+        let run = |ty| {
+            let function = format!("define void @f(T %x) {{\n %r = {instruction}\n ret void\n}}\n").replace('T', ty);
+            mirplug(&["opt", "-j1"], &format!("{sound}{function}"))
+        };
+        run(right).success();
+        let said = run(wrong).failure(1);
+        assert!(said.contains(need) && said.contains("<stdin>:6:2"), "{said}");
+    }
+}

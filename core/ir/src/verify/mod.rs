@@ -1,6 +1,7 @@
 //! The verifier. It stops at the first fault, in layout order.
 
 mod blocks;
+mod families;
 mod generic;
 mod memo;
 mod operands;
@@ -151,6 +152,9 @@ fn check_alone(function: &Function, operations: &Operations, inst: Inst, info: &
     if function.inst(inst).opcode.0 < Opcode::FIRST_TARGET {
         if info.properties.has(Properties::GENERIC) {
             generic::check(function, operations, inst)?;
+            if function.is_from_ir() {
+                families::check(function, inst)?;
+            }
         }
         sizes::check(function, inst)?;
     }
