@@ -224,3 +224,10 @@ fn an_operation_of_llvm_ir_takes_only_its_own_family_of_types() {
         assert!(said.contains(need) && said.contains("<stdin>:6:2"), "{said}");
     }
 }
+
+#[test]
+fn a_call_with_a_result_is_no_debug_record() {
+    let text = "define i1 @f() {\n %r = call i1 @llvm.dbg.own()\n ret i1 %r\n}\n";
+    let mir = mirplug(&["opt", "--emit=mir"], text).success();
+    assert!(mir.contains("%r:_(s1) = G_CALL"), "{mir}");
+}

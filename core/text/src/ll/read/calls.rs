@@ -283,11 +283,8 @@ impl<'a> FunctionReader<'a> {
         let Some((opcode, access)) =
             self.as_operation(name, &arguments).filter(|_| !has_bundles && first != "musttail")
         else {
-            return self.complete_text(
-                if callee.starts_with("llvm.dbg.") { Opcode::DBG_RECORD } else { Opcode::G_CALL },
-                &layout,
-                template,
-            );
+            let is_record = callee.starts_with("llvm.dbg.") && self.results.is_empty();
+            return self.complete_text(if is_record { Opcode::DBG_RECORD } else { Opcode::G_CALL }, &layout, template);
         };
         let (opcode, accesses) = (self.reshape_for(opcode, name, &arguments), access.as_slice());
         let attachments = self.attachments()?;
