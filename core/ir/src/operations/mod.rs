@@ -139,8 +139,7 @@ impl Operations {
     }
 
     fn number_of_call(&self, function: &Function, inst: Inst) -> Option<u16> {
-        let name = function.operands(inst).iter().find(|operand| operand.kind == OperandKind::INTRINSIC)?.name()?;
-        self.by_intrinsic.get(function.text(name)).copied()
+        self.by_intrinsic.get(intrinsic_name(function, inst)?).copied()
     }
 
     /// An instruction's row.
@@ -148,6 +147,13 @@ impl Operations {
     pub fn of(&self, function: &Function, inst: Inst) -> Option<&Row> {
         self.number_of(function, inst).map(|number| &self.rows[number])
     }
+}
+
+/// The intrinsic that an instruction names, if it names one.
+#[inline]
+pub(crate) fn intrinsic_name(function: &Function, inst: Inst) -> Option<&str> {
+    let name = function.operands(inst).iter().find(|operand| operand.kind == OperandKind::INTRINSIC)?.name()?;
+    Some(function.text(name))
 }
 
 #[inline]

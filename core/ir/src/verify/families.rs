@@ -3,9 +3,10 @@
 use super::generic::has;
 use super::{Check, opcode_name, require};
 use crate::Function;
+use crate::operations::intrinsic_name;
 use Family::{Any, Bit, Float, Integer, NoFloat};
 use hashbrown::HashMap;
-use mirplug_abi::{Inst, Opcode, OperandKind, Type};
+use mirplug_abi::{Inst, Opcode, Type};
 use std::sync::LazyLock;
 
 #[derive(Clone, Copy)]
@@ -88,8 +89,7 @@ impl Family {
 
 pub(super) fn check(f: &Function, inst: Inst) -> Check {
     let operands = f.operands(inst);
-    let intrinsic = operands.iter().take(2).find(|operand| operand.kind == OperandKind::INTRINSIC);
-    let name = intrinsic.and_then(|operand| operand.name()).map_or_else(|| opcode_name(f, inst), |name| f.text(name));
+    let name = intrinsic_name(f, inst).unwrap_or_else(|| opcode_name(f, inst));
     let registers = || operands.iter().copied().filter(|operand| operand.is_reg());
     let expect = |operand, (holds, need): (bool, &str)| {
         require!(holds, "{name} needs {need} here, but {}", has(f, operand));

@@ -1,6 +1,7 @@
 //! Generic instructions, against their row in the table of operations.
 
 use super::{Check, opcode_name, require};
+use crate::operations::intrinsic_name;
 use crate::{Function, Operations, Row};
 use mirplug_abi::{Form, Inst, Lanes, Operand, OperandKind, Place, Type};
 
@@ -46,11 +47,8 @@ pub(super) fn has(f: &Function, operand: Operand) -> String {
 fn check_row(f: &Function, inst: Inst, row: &Row) -> Check {
     let listed = |operand: &&Operand| !operand.is_implicit() && operand.kind != OperandKind::INTRINSIC;
     let operands = || f.operands(inst).iter().filter(listed).copied();
-    let intrinsic = f.operands(inst).iter().find(|operand| operand.kind == OperandKind::INTRINSIC);
-    let name = || match intrinsic {
-        Some(intrinsic) => f.text(intrinsic.name().unwrap_or_default()),
-        None => opcode_name(f, inst),
-    };
+    let intrinsic = intrinsic_name(f, inst);
+    let name = || intrinsic.unwrap_or_else(|| opcode_name(f, inst));
     // Such a row, as calls and unmerges have, asks nothing.
     if row.variadic && row.places.is_empty() {
         return Ok(());
