@@ -5,9 +5,7 @@
 // abi_stable generates undocumented items, with its own naming, beside the prefix type.
 #![allow(missing_docs, non_camel_case_types)]
 
-use crate::{
-    BlockTable, EditTable, MachineTable, ModuleTable, PluginDescriptor, QueryTable, ReportTable, Table, TargetTable,
-};
+use crate::*;
 use abi_stable::library::{CheckTypeLayout, LibHeader, RootModule, RootModuleResult};
 use abi_stable::prefix_type::PrefixTypeTrait;
 use abi_stable::sabi_types::VersionStrings;
@@ -33,7 +31,7 @@ impl TableLayout {
 }
 
 /// The layouts that this build of the crate has.
-pub static LAYOUTS: [TableLayout; 8] = [
+pub static LAYOUTS: &[TableLayout] = &[
     TableLayout { id: RStr::from_str("mirplug.plugin.1"), layout: PluginDescriptor::LAYOUT },
     TableLayout::of::<ReportTable>(),
     TableLayout::of::<TargetTable>(),
@@ -42,6 +40,8 @@ pub static LAYOUTS: [TableLayout; 8] = [
     TableLayout::of::<BlockTable>(),
     TableLayout::of::<MachineTable>(),
     TableLayout::of::<ModuleTable>(),
+    TableLayout::of::<ConstantTable>(),
+    TableLayout::of::<FrameTable>(),
 ];
 
 /// The root module.
@@ -70,7 +70,7 @@ pub fn root_module(tables: &'static [TableLayout]) -> LayoutsRef {
 /// The header that a plugin exports under abi_stable's symbol.
 pub const fn library_header() -> LibHeader {
     extern "C" fn load() -> RootModuleResult {
-        abi_stable::library::__call_root_module_loader(|| root_module(&LAYOUTS))
+        abi_stable::library::__call_root_module_loader(|| root_module(LAYOUTS))
     }
     // SAFETY: `load` returns a `LayoutsRef`, which is the type named here.
     unsafe { LibHeader::from_constructor::<LayoutsRef>(load, CheckTypeLayout::Yes) }

@@ -11,6 +11,8 @@
 mod macros;
 
 mod array;
+mod constants;
+mod frame;
 mod function;
 mod handle;
 #[doc(hidden)]
@@ -27,6 +29,8 @@ mod target;
 mod types;
 
 pub use array::{Array, Str};
+pub use constants::*;
+pub use frame::*;
 pub use function::*;
 pub use handle::*;
 pub use machine::*;

@@ -225,7 +225,7 @@ impl Function {
     }
 
     #[inline(always)]
-    fn check_new(&self, new: &NewInst) -> Result {
+    fn check_new(&mut self, new: &NewInst) -> Result {
         if new.opcode.0 as usize >= Opcode::SHARED_NAMES.len() {
             self.check_number(Namespace::OPCODE, new.opcode.0)?;
         }
@@ -242,13 +242,13 @@ impl Function {
     }
 
     #[inline(always)]
-    fn check_operand(&self, operand: &Operand) -> Result {
+    fn check_operand(&mut self, operand: &Operand) -> Result {
         let is_whole_vreg = operand.value == 0 && operand.vreg().is_some_and(|vreg| vreg.index() < self.vregs.len());
         if is_whole_vreg { Ok(()) } else { self.check_other_operand(operand) }
     }
 
     #[inline(never)]
-    fn check_other_operand(&self, &operand: &Operand) -> Result {
+    fn check_other_operand(&mut self, &operand: &Operand) -> Result {
         let Operand { kind, id, value, flags, .. } = operand;
         let check_subreg = || self.check_number(Namespace::SUBREG, u32::try_from(value).unwrap_or(u32::MAX));
         if let Some(reg) = operand.reg() {
@@ -266,7 +266,7 @@ impl Function {
             OperandKind::BLOCK => self.check_block(Block(id)),
             OperandKind::STACK_OBJECT => self.check_name(Name(u32::try_from(value).unwrap_or(u32::MAX))),
             OperandKind::INTEGER => ensure((1..=64).contains(&id), "narrow integer of width", id),
-            OperandKind::FLOAT => ensure(Type::float(TypeKind(small)).is_some(), "float format", small),
+            OperandKind::FLOAT | OperandKind::WIDE_INTEGER | OperandKind::SHUFFLE_MASK => self.learn_value(operand),
             OperandKind::INT_PREDICATE => ensure(small <= IntPredicate::SLE.0, "integer predicate", small),
             OperandKind::FLOAT_PREDICATE => ensure(small <= FloatPredicate::TRUE.0, "float predicate", small),
             _ => ensure(kind.name() != "unknown", "operand kind", kind.0),

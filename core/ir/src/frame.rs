@@ -5,13 +5,6 @@ use crate::{Edit, Function, Node};
 use mirplug_abi::{InstRecord, Opcode, Operand, OperandKind, Properties, StackSlot};
 use mirplug_target::Convention;
 
-/// Attributes that make a function preserve more than its calling convention says.
-const PRESERVING_ATTRIBUTES: [&str; 4] =
-    ["interrupt", "no_caller_saved_registers", "aarch64_pstate_sm_body", "aarch64_pstate_sm_enabled"];
-
-/// The types that make LLVM choose a vector calling convention, or keep a register for errors.
-const SPECIAL_PARAMETERS: [&str; 3] = ["<vscale", "swifterror", "target(\""];
-
 /// What passes have done to a function that its header must admit.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub struct Gains {
@@ -78,29 +71,6 @@ impl Function {
         gains
     }
 
-    /// Its attributes, as LLVM IR spells them.
-    pub fn attributes(&self) -> &str {
-        &self.attributes
-    }
-
-    /// The value of an attribute such as `noinline`, `uwtable(sync)` or `"target-cpu"="znver3"`; empty if it has none.
-    pub fn attribute(&self, name: &str) -> Option<&str> {
-        let mut rest = self.attributes.trim_start();
-        while !rest.is_empty() {
-            let (key, after_key) = word(rest);
-            let (value, after) = match after_key.as_bytes().first() {
-                Some(b'=') => word(&after_key[1..]),
-                Some(b'(') => after_key[1..].split_once(')').unwrap_or_default(),
-                _ => ("", after_key),
-            };
-            if key == name {
-                return Some(value);
-            }
-            rest = after.trim_start();
-        }
-        None
-    }
-
     /// Its reserved and callee-saved registers, if they are known.
     pub fn convention(&self) -> Option<&Convention> {
         self.convention.get_or_init(|| self.usual_convention().filter(|_| !self.hides_reads())).as_ref()
@@ -114,27 +84,11 @@ impl Function {
 
     /// A file does not say which registers are reserved, so this holds only where the function is a plain C one.
     fn usual_convention(&self) -> Option<Convention> {
-        let is_other_convention = |word: &str| {
-            let is_named = word.ends_with("cc") || word.ends_with("_pcs") || word.starts_with("amdgpu_");
-            (is_named || word.starts_with("cc") || word.contains("vls_cc")) && !matches!(word, "ccc" | "fastcc")
-        };
-        let before_name = self.signature.split('@').next().unwrap_or_default();
-        let is_special = before_name.split_whitespace().any(is_other_convention)
-            || SPECIAL_PARAMETERS.iter().any(|special| self.signature.contains(special))
-            || PRESERVING_ATTRIBUTES.iter().any(|name| self.attribute(name).is_some());
-        let mut convention = self.target.convention().filter(|_| !is_special)?;
+        let mut convention = self.target.convention().filter(|_| self.has_plain_signature())?;
         if let Some(listed) = self.header.get("calleeSavedRegisters") {
             convention.callee_saved.extend(listed.items().iter().filter_map(|item| self.register_named(item.text()?)));
         }
         Some(convention)
-    }
-}
-
-/// A bare or quoted word, and what follows it.
-fn word(text: &str) -> (&str, &str) {
-    match text.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"').unwrap_or((quoted, "")),
-        None => text.split_at(text.find([' ', '\t', '\n', '=', '(']).unwrap_or(text.len())),
     }
 }
 

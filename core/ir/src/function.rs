@@ -1,6 +1,8 @@
 //! A function's storage, and the ways to read it.
 
 use crate::blocks::Edges;
+use crate::constants::Constants;
+use crate::llvm_ir::LlvmIr;
 use crate::names::Names;
 use crate::{Edit, Flow, Loader, Node};
 use hashbrown::HashMap;
@@ -16,6 +18,8 @@ pub struct Function {
     pub(crate) target: &'static Subtarget,
     pub(crate) header: Node,
     pub(crate) names: Names,
+    pub(crate) constants: Constants,
+    pub(crate) ir: LlvmIr,
     pub(crate) insts: Vec<InstRecord>,
     /// How many of `insts` are in no block.
     pub(crate) detached_count: usize,
@@ -38,18 +42,10 @@ pub struct Function {
     pub(crate) next_vreg_number: u32,
     pub(crate) next_block_number: u32,
     pub(crate) new_slots: Vec<(u32, StackSlot)>,
-    /// Its LLVM IR from `define` to the end of its parameters, if a file gave that.
-    pub(crate) signature: String,
-    pub(crate) attributes: String,
     pub(crate) convention: OnceLock<Option<Convention>>,
     pub(crate) ssa: bool,
     /// Whether its header rules virtual registers out.
     pub(crate) is_allocated: bool,
-    /// The module's data layout, if it states one.
-    pub(crate) data_layout: Name,
-    pub(crate) is_from_ir: bool,
-    /// For each instruction of LLVM IR, the text that generic MIR has no place for.
-    pub(crate) ir_notes: Vec<IrNote>,
     /// False if the input already read registers that were undefined or killed.
     pub(crate) has_sound_values: bool,
     /// Whether the verifier takes it as it is.
@@ -59,13 +55,6 @@ pub struct Function {
     pub(crate) overwritten_edges: Vec<Edges>,
     pub(crate) overwritten_live_ins: Vec<Vec<LiveIn>>,
     pub(crate) flow: OnceLock<Flow>,
-}
-
-/// It holds while the instruction's operands are where they were, that is, until it is replaced.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct IrNote {
-    pub text: Name,
-    pub first_operand: u32,
 }
 
 /// What a block has beyond its [`BlockRecord`].
@@ -278,40 +267,6 @@ impl Function {
     /// An instruction's byte offset in the input, unless a pass made it.
     pub fn origin(&self, inst: Inst) -> Option<u32> {
         self.origins.get(inst.index()).copied()
-    }
-
-    /// Whether it was read from LLVM IR.
-    pub fn is_from_ir(&self) -> bool {
-        self.is_from_ir
-    }
-
-    /// The attributes and metadata that an instruction had in LLVM IR, unless it has been replaced.
-    #[inline]
-    pub fn ir_note(&self, inst: Inst) -> &str {
-        let note = self.ir_notes.get(inst.index());
-        note.filter(|note| note.text != Name::NONE && note.first_operand == self.inst(inst).first_operand)
-            .map_or("", |note| self.text(note.text))
-    }
-
-    /// The module's data layout, or else the target's.
-    pub fn data_layout(&self) -> &str {
-        self.data_layout.get().map_or(self.target.default_data_layout(), |layout| self.text(layout))
-    }
-
-    /// The size of the pointers in an address space. One that the layout leaves out is like space 0.
-    pub fn pointer_size(&self, address_space: u32) -> PointerSize {
-        let stated = |wanted: u32| {
-            self.data_layout().split('-').filter_map(|item| item.strip_prefix('p')).find_map(|item| {
-                let fields: SmallVec<[u32; 5]> = item
-                    .trim_start_matches(char::is_alphabetic)
-                    .split(':')
-                    .map(|field| field.parse().unwrap_or(0))
-                    .collect();
-                let bits = *fields.get(1).filter(|&&bits| fields[0] == wanted && bits != 0)?;
-                Some(PointerSize { bits, index_bits: fields.get(4).copied().filter(|&bits| bits != 0).unwrap_or(bits) })
-            })
-        };
-        stated(address_space).or_else(|| stated(0)).unwrap_or(PointerSize { bits: 64, index_bits: 64 })
     }
 
     /// All virtual registers, by handle.

@@ -8,6 +8,7 @@
 #![forbid(unsafe_code)]
 
 mod blocks;
+mod constants;
 mod dominators;
 mod edit;
 mod flow;
@@ -18,18 +19,20 @@ mod header;
 mod journal;
 mod links;
 mod liveness;
+mod llvm_ir;
 mod loader;
 mod names;
 mod operations;
 mod spare;
 mod verify;
 
+pub use constants::{MAX_DIGITS, float};
 pub use edit::{EditError, NewInst};
 pub use flow::Flow;
-pub use frame::Gains;
-pub use function::{Annotations, BlockDetail, Function, JumpTable, Objects, Trailer};
+pub use frame::*;
+pub use function::*;
 pub use globals::{Global, Globals, Piece};
-pub use header::{Entry, Node, Quoting, Repeated, Value};
+pub use header::*;
 pub use journal::{Checkpoint, Edit};
 pub use loader::Loader;
 pub use operations::{Operations, Row};

@@ -1,15 +1,14 @@
 //! Fills a new function. Readers are trusted with handles, so nothing here is checked or journaled.
 
-use crate::function::IrNote;
 use crate::spare::Spare;
-use crate::{Annotations, BlockDetail, Function, NewInst, Node, Objects};
+use crate::{Annotations, BlockDetail, Entry, Function, NewInst, Node, Objects, Quoting, Value};
 use hashbrown::HashMap;
 use mirplug_abi::*;
 use mirplug_target::{Convention, Subtarget};
 
 /// A function that is being read. It dereferences to what has been read so far.
 pub struct Loader {
-    function: Function,
+    pub(crate) function: Function,
     last_block: Block,
 }
 
@@ -43,14 +42,11 @@ impl Loader {
             next_vreg_number: 0,
             next_block_number: 0,
             new_slots: Vec::new(),
-            signature: String::new(),
-            attributes: String::new(),
             convention: Default::default(),
             is_allocated: false,
             ssa: true,
-            data_layout: Name::NONE,
-            is_from_ir: false,
-            ir_notes: spare.ir_notes,
+            constants: Default::default(),
+            ir: Default::default(),
             has_sound_values: true,
             is_waived: false,
             journal: spare.journal,
@@ -142,28 +138,9 @@ impl Loader {
         self.function.block_details.iter_mut().for_each(|detail| detail.origin = origin);
     }
 
-    /// Sets the module's data layout.
-    pub fn set_data_layout(&mut self, layout: &str) {
-        self.function.data_layout = self.intern(layout);
-    }
-
-    /// Sets what LLVM IR says of the function: its text from `define` to the end of its parameters, and its attributes.
-    pub fn set_declaration(&mut self, signature: &str, attributes: String) {
-        (self.function.signature, self.function.attributes) = (signature.to_owned(), attributes);
-    }
-
     /// Sets its reserved and callee-saved registers, for a reader that knows them.
     pub fn set_convention(&mut self, convention: Convention) {
         self.function.convention = Some(convention).into();
-    }
-
-    /// Keeps text for [`Function::ir_note`], and marks the function as read from LLVM IR.
-    pub fn set_ir_note(&mut self, inst: Inst, text: &str) {
-        let note = IrNote { text: self.intern(text), first_operand: self.inst(inst).first_operand };
-        self.function.is_from_ir = true;
-        let notes = &mut self.function.ir_notes;
-        notes.resize(notes.len().max(inst.index() + 1), IrNote::default());
-        notes[inst.index()] = note;
     }
 
     /// Numbers the registers that were made with the number `u32::MAX`, after all others.
@@ -180,6 +157,17 @@ impl Loader {
     /// An instruction's annotations, to fill in.
     pub fn annotations_mut(&mut self, inst: Inst) -> &mut Annotations {
         self.function.annotations.entry(inst).or_default()
+    }
+
+    /// [`Self::finish`] for a function of LLVM IR, whose name stands at byte `at`.
+    pub fn finish_llvm_ir(self, at: u32, is_plain_name: bool) -> Function {
+        let text = |text: &str, quoting| Value::Scalar(text.into(), quoting);
+        let mut name =
+            Entry::new("name", text(self.name(), if is_plain_name { Quoting::Plain } else { Quoting::Double }));
+        name.node.at = at;
+        let tracked = Entry::new("tracksRegLiveness", text("true", Quoting::Plain));
+        let entries = vec![name, tracked, Entry::new("body", Value::Modelled)];
+        self.finish(Node { at: 0, value: Value::Map { flow: false, entries } }, Objects::default())
     }
 
     /// Works out what the text left to be inferred, and returns the function.

@@ -2,7 +2,6 @@
 //!
 //! Growing them anew means copying them, and faulting in pages that the allocator has just given back.
 
-use crate::function::IrNote;
 use crate::names::Names;
 use crate::{BlockDetail, Edit, Function};
 use mirplug_abi::{BlockRecord, InstRecord, Link, MemoryAccess, Operand, VRegRecord};
@@ -20,7 +19,6 @@ pub(crate) struct Spare {
     pub blocks: Vec<BlockRecord>,
     pub block_details: Vec<BlockDetail>,
     pub origins: Vec<u32>,
-    pub ir_notes: Vec<IrNote>,
     pub journal: Vec<Edit>,
 }
 
@@ -59,7 +57,6 @@ impl Function {
             blocks: emptied(self.blocks),
             block_details: emptied(self.block_details),
             origins: emptied(self.origins),
-            ir_notes: emptied(self.ir_notes),
             journal: emptied(self.journal),
         }));
     }

@@ -1,6 +1,6 @@
 //! Builds generic instructions, each with a fresh result.
 
-use crate::{At, Draft, Function, Result};
+use crate::{At, Draft, Error, Function, Result};
 use mirplug_abi::*;
 use smallvec::SmallVec;
 
@@ -77,13 +77,50 @@ impl<'f> Builder<'f> {
         self.op(opcode, self.f.ty(a), &[a, b])
     }
 
-    /// An integer, in every lane if `ty` is a vector.
+    /// An integer, in every lane if `ty` is a vector. If `ty` holds pointers, it is their address: 0 is `null`.
+    #[doc(alias = "buildConstant")]
     pub fn constant(&mut self, ty: Type, value: i64) -> Result<VReg> {
-        let operand = match ty.size {
-            bits @ ..=64 => Operand::integer(bits, value),
-            bits => Operand::new(OperandKind::WIDE_INTEGER, self.f.intern(&value.to_string()).0, bits.into()),
+        match self.lane_bits(ty) {
+            bits @ 1..=64 => self.splat_of(ty, Opcode::G_CONSTANT, Operand::integer(bits, value)),
+            _ => self.wide_constant(ty, &value.to_le_bytes()),
+        }
+    }
+
+    /// The same for a value of any width, in two's complement and low byte first.
+    pub fn wide_constant(&mut self, ty: Type, bytes: &[u8]) -> Result<VReg> {
+        let operand = self.f.integer_operand(self.lane_bits(ty), bytes)?;
+        self.splat_of(ty, Opcode::G_CONSTANT, operand)
+    }
+
+    /// The nearest float to an `f64`, an `f32` or a [`FloatConstant`], in every lane if `ty` is a vector.
+    ///
+    /// A scalar such as `s16` has no format. It takes the value's own if that has its size, and otherwise IEEE's.
+    #[doc(alias = "buildFConstant")]
+    pub fn float(&mut self, ty: Type, value: impl Into<FloatConstant>) -> Result<VReg> {
+        use TypeKind as Kind;
+        let value = value.into();
+        let formats = [ty.kind, value.format, Kind::HALF, Kind::FLOAT, Kind::DOUBLE, Kind::X86_FP80, Kind::FP128];
+        let format = formats.into_iter().filter_map(Type::float).find(|it| it.size == ty.size && !ty.holds_pointers());
+        let Some(value) = format.and_then(|format| self.f.convert_float(value, format.kind)) else {
+            return Err(Error::new(format_args!("a `{:?}` cannot be made a constant of type {ty}", value.format)));
         };
-        let lane = self.value(ty.element(), Draft::new(Opcode::G_CONSTANT).operand(operand))?;
+        let operand = self.f.float_operand(value)?;
+        self.splat_of(ty, Opcode::G_FCONSTANT, operand)
+    }
+
+    /// The address of a global or a function, in every lane if `ty` is a vector.
+    #[doc(alias = "buildGlobalValue")]
+    pub fn address_of(&mut self, ty: Type, name: &str) -> Result<VReg> {
+        let global = self.f.global(name, "");
+        self.splat_of(ty, Opcode::G_GLOBAL_VALUE, global)
+    }
+
+    fn lane_bits(&self, ty: Type) -> u32 {
+        if ty.holds_pointers() { self.f.pointer_size(ty.size).bits } else { ty.size }
+    }
+
+    fn splat_of(&mut self, ty: Type, opcode: Opcode, constant: Operand) -> Result<VReg> {
+        let lane = self.value(ty.element(), Draft::new(opcode).operand(constant))?;
         self.splat(ty, lane)
     }
 
@@ -128,8 +165,8 @@ impl<'f> Builder<'f> {
 
     /// The listed lanes of `a` followed by `b`.
     pub fn shuffle(&mut self, a: VReg, b: VReg, lanes: impl IntoIterator<Item = usize>) -> Result<VReg> {
-        let lanes: Vec<String> = lanes.into_iter().map(|lane| lane.to_string()).collect();
-        let mask = Operand::new(OperandKind::SHUFFLE_MASK, self.f.intern(&lanes.join(", ")).0, 0);
+        let lanes: Vec<i32> = lanes.into_iter().map(|lane| lane.try_into().unwrap_or(i32::MAX)).collect();
+        let mask = self.f.mask_operand(&lanes)?;
         self.value(
             self.f.ty(a).with_lanes(lanes.len() as u16),
             Draft::new(Opcode::G_SHUFFLE_VECTOR).read(a).read(b).operand(mask),

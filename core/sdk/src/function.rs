@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::host::tables;
+use crate::host::{Optional, tables};
 use crate::{Cursor, Draft, Error, Flow, InstRef, Result, Target};
 use mirplug_abi::*;
 use std::cell::RefCell;
@@ -30,7 +30,7 @@ use std::cell::RefCell;
 pub struct Function {
     pub(crate) view: *mut FunctionView<'static>,
     target: Target,
-    edits: &'static EditTable,
+    edits: &'static Optional<EditTable>,
     /// No operand before this slot is marked `killed`.
     unkilled: usize,
     /// For each block, the last phi that a search for its start has passed. A pass may search once for each phi.
@@ -84,7 +84,7 @@ impl Function {
     /// # Safety
     /// `view` must be what the host gave to the running pass, and the result must not outlive that run.
     pub(crate) unsafe fn new(view: *mut FunctionView<'static>, target: Target) -> Self {
-        Self { view, target, edits: tables().edit, unkilled: 0, seen_phis: RefCell::default() }
+        Self { view, target, edits: &tables().edit, unkilled: 0, seen_phis: RefCell::default() }
     }
 
     #[inline]

@@ -12,8 +12,8 @@ impl<'f> InstRef<'f> {
 
     /// The lanes that a `G_SHUFFLE_VECTOR` picks; `None` for one that is left undefined.
     pub fn shuffle_mask(self) -> Option<Vec<Option<usize>>> {
-        let mask = self.inputs().last().filter(|last| last.kind == OperandKind::SHUFFLE_MASK)?.name()?;
-        Some(self.function().text(mask).split(',').map(|lane| lane.trim().parse().ok()).collect())
+        let mask = *self.inputs().last().filter(|last| last.kind == OperandKind::SHUFFLE_MASK)?;
+        Some(self.function().mask_lanes(mask)?.iter().map(|&lane| lane.try_into().ok()).collect())
     }
 
     /// Whether it does anything but compute virtual registers, so that it must stay even if they are unused.

@@ -147,6 +147,7 @@ fn guarded(work: impl FnOnce() -> Result) -> Status {
     match catch_unwind(AssertUnwindSafe(work)) {
         Ok(Ok(())) => return Status::OK,
         Ok(Err(error)) => host::report_failure(&error.to_string()),
+        Err(stop) if stop.is::<host::Reported>() => {}
         // A shared library's hook has already reported it, with its place in the source.
         Err(_) if IS_SHARED_LIBRARY.load(Ordering::Relaxed) => {}
         Err(panic) => host::report_panic(host::panic_text(&*panic)),

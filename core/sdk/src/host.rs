@@ -3,51 +3,64 @@
 #![allow(unsafe_code)]
 
 use mirplug_abi::*;
+use std::ops::Deref;
 use std::sync::OnceLock;
 
-pub(crate) struct Tables {
-    pub report: &'static ReportTable,
-    pub target: &'static TargetTable,
-    pub query: &'static QueryTable,
-    pub edit: &'static EditTable,
-    pub blocks: &'static BlockTable,
-    pub machine: &'static MachineTable,
-    pub module: &'static ModuleTable,
+/// A table that the host may lack. A pass stops, and names it, only if it comes to use it.
+pub(crate) struct Optional<T: 'static>(Option<&'static T>);
+
+/// What a pass is unwound with once its failure has been reported.
+pub(crate) struct Reported;
+
+impl<T: Table> Optional<T> {
+    fn find(host: &Host) -> Self {
+        // SAFETY: the host answers with null or with the table of that id, which lives as long as the process.
+        Self(unsafe { (host.query)(Str::new(T::ID)).cast::<T>().as_ref() })
+    }
 }
 
-pub(crate) const REQUIRED: [Str<'static>; 7] = [
-    Str::new(ReportTable::ID),
-    Str::new(TargetTable::ID),
-    Str::new(QueryTable::ID),
-    Str::new(EditTable::ID),
-    Str::new(BlockTable::ID),
-    Str::new(MachineTable::ID),
-    Str::new(ModuleTable::ID),
-];
+impl<T: Table> Deref for Optional<T> {
+    type Target = T;
+
+    fn deref(&self) -> &T {
+        self.0.unwrap_or_else(|| stop_for_lack_of(T::ID))
+    }
+}
+
+#[cold]
+fn stop_for_lack_of(id: &str) -> ! {
+    report_failure(&format!("it needs the table `{id}`, which this mirplug lacks; upgrade mirplug"));
+    std::panic::resume_unwind(Box::new(Reported))
+}
+
+macro_rules! optional_tables {
+    ($($name:ident: $table:ty),* $(,)?) => {
+        pub(crate) struct Tables {
+            pub report: &'static ReportTable,
+            $(pub $name: Optional<$table>,)*
+        }
+
+        pub(crate) fn connect(host: &Host) -> Option<()> {
+            let tables = Tables { report: Optional::find(host).0?, $($name: Optional::find(host),)* };
+            TABLES.get_or_init(|| tables);
+            Some(())
+        }
+    };
+}
+
+optional_tables! {
+    target: TargetTable, query: QueryTable, edit: EditTable, blocks: BlockTable, machine: MachineTable,
+    module: ModuleTable, constants: ConstantTable, frame: FrameTable,
+}
+
+/// Without this one, a plugin could not say what else it lacks.
+pub(crate) const REQUIRED: [Str<'static>; 1] = [Str::new(ReportTable::ID)];
 
 static TABLES: OnceLock<Tables> = OnceLock::new();
 
 #[inline]
 pub(crate) fn tables() -> &'static Tables {
     TABLES.get().expect("the host calls `init` before it runs a pass")
-}
-
-pub(crate) fn connect(host: &Host) -> Option<()> {
-    fn find<T: Table>(host: &Host) -> Option<&'static T> {
-        // SAFETY: the host answers with null or with the table of that id, which lives as long as the process.
-        unsafe { (host.query)(Str::new(T::ID)).cast::<T>().as_ref() }
-    }
-    let tables = Tables {
-        report: find(host)?,
-        target: find(host)?,
-        query: find(host)?,
-        edit: find(host)?,
-        blocks: find(host)?,
-        machine: find(host)?,
-        module: find(host)?,
-    };
-    TABLES.get_or_init(|| tables);
-    Some(())
 }
 
 /// Adds to one of the running pass's counters, which `--stats` shows.

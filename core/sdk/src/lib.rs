@@ -39,10 +39,12 @@ pub mod bench;
 mod blocks;
 mod builder;
 mod bundle;
+mod constants;
 mod cursor;
 mod draft;
 mod error;
 mod flow;
+mod frame;
 mod function;
 mod generic;
 #[doc(hidden)]
@@ -67,11 +69,11 @@ pub use host::count;
 pub use inst::InstRef;
 pub use log;
 pub use mirplug_abi::{
-    Array, Bank, Block, BlockFlags, BlockRecord, Cycle, CycleRecord, FloatPredicate, Form, Inst, InstFlags,
-    IntPredicate, Lanes, Linkage, MemoryAccess, MemoryFlags, Name, Opcode, OpcodeInfo, Operand, OperandFlags,
-    OperandInfo, OperandKind, OperandName, OperandType, Operation, OperationRow, Ordering, PassOption, Place,
-    PluginDescriptor, PointerSize, Properties, Reg, RegClass, RegFlags, RegState, Role, StackSlot, Stage, Str, SubReg,
-    Type, TypeKind, VReg,
+    Array, Bank, Block, BlockFlags, BlockRecord, Cycle, CycleRecord, FloatConstant, FloatPredicate, Form, Inst,
+    InstFlags, IntPredicate, Lanes, Linkage, MemoryAccess, MemoryFlags, Name, Opcode, OpcodeInfo, Operand,
+    OperandFlags, OperandInfo, OperandKind, OperandName, OperandType, Operation, OperationRow, Ordering, PassOption,
+    Place, PluginDescriptor, PointerSize, Properties, Reg, RegClass, RegFlags, RegState, Role, StackSlot, Stage, Str,
+    SubReg, Type, TypeKind, VReg,
 };
 pub use module::{Global, Module};
 pub use operands::Operands;

@@ -5,11 +5,8 @@ use crate::diagnostic::fail;
 use crate::output::Output;
 use crate::scanner::{Scanner, WORD};
 use mirplug_abi::{Operand, OperandKind, Type, TypeKind};
-use mirplug_ir::{Function, Loader};
+use mirplug_ir::{Function, Loader, MAX_DIGITS};
 use num_bigint::BigInt;
-
-/// Enough for any value of 65,536 bits. Converting takes time by the square of the length.
-const MAX_DIGITS: usize = 20_000;
 
 /// The value of an integer of `bits` bits: `true`, `-7`, `u0xFF`.
 pub(crate) fn integer(s: &mut Scanner, f: &mut Loader, bits: u32) -> Result<Operand> {
@@ -37,7 +34,7 @@ pub(crate) fn integer(s: &mut Scanner, f: &mut Loader, bits: u32) -> Result<Oper
         return fail(start, format!("this integer has more than the limit of {MAX_DIGITS} digits"));
     }
     let hex = text.strip_prefix("u0x").map(|digits| BigInt::parse_bytes(digits.as_bytes(), 16));
-    let Some(mut value) = hex.unwrap_or_else(|| text.parse().ok()).filter(|_| !text.contains('_')) else {
+    let Some(value) = hex.unwrap_or_else(|| text.parse().ok()).filter(|_| !text.contains('_')) else {
         return Scanner { at: start, ..*s }.expected("an integer");
     };
     // Most values are far narrower than their type, which may be too wide to make a number of.
@@ -45,31 +42,26 @@ pub(crate) fn integer(s: &mut Scanner, f: &mut Loader, bits: u32) -> Result<Oper
         let half = BigInt::from(1) << (bits - 1);
         if value < -&half || value >= &half * 2 {
             return too_large();
-        } else if value >= half {
-            value -= half * 2;
         }
     }
-    Ok(match i64::try_from(&value) {
-        Ok(value) if bits <= 64 => Operand::integer(bits, value),
-        _ => Operand::new(OperandKind::WIDE_INTEGER, f.intern(&value.to_string()).0, bits.into()),
-    })
+    f.new_integer(bits, &value.to_signed_bytes_le()).or_else(|error| fail(start, error.to_string()))
 }
 
-/// The value of a float: `1.5`, `-2.0e+10`, `0xH3C00`. It is kept as it is spelled.
-pub(crate) fn float(s: &mut Scanner, f: &mut Loader, format: TypeKind) -> Result<Operand> {
+/// Steps over a number's literal, of any kind.
+pub(crate) fn take_literal<'a>(s: &mut Scanner<'a>) -> &'a str {
     let start = s.at;
-    let text = s.take_while(|byte| WORD.has(byte) || byte == b'+');
-    let is_literal = match text.strip_prefix("0x") {
-        Some(hex) => {
-            let digits = hex.strip_prefix(['H', 'R', 'K', 'L', 'M']).unwrap_or(hex);
-            (1..=32).contains(&digits.len()) && digits.bytes().all(|digit| digit.is_ascii_hexdigit())
-        }
-        None => text.contains('.') && text.parse::<f64>().is_ok(),
-    };
-    if !is_literal {
-        return Scanner { at: start, ..*s }.expected("a floating-point literal such as `1.0`");
+    if s.take_while(|byte| WORD.has(byte) || byte == b'+').ends_with("nan") && s.eat(b'(') {
+        s.take(&WORD);
+        s.eat(b')');
     }
-    Ok(Operand::new(OperandKind::FLOAT, f.intern(text).0, format.0.into()))
+    s.since(start)
+}
+
+/// The value of a float: `1.5`, `-2.0e+10`, `0xH3C00`, `+inf`.
+pub(crate) fn float(s: &mut Scanner, f: &mut Loader, format: TypeKind) -> Result<Operand> {
+    let before = *s;
+    let expected = || before.expected(&format!("a literal that a `{format:?}` can hold, such as `1.0`"));
+    f.float_from_literal(take_literal(s), format).map_or_else(expected, Ok)
 }
 
 /// The value of a typed integer or float, without its type.
@@ -77,6 +69,7 @@ pub(crate) fn put_value(out: &mut Vec<u8>, f: &Function, constant: Operand) {
     match (constant.kind, constant.id) {
         (OperandKind::INTEGER, 1) => out.put(if constant.value == 0 { "false" } else { "true" }),
         (OperandKind::INTEGER, _) => out.put_number(constant.value),
+        (OperandKind::FLOAT, _) => out.put(f.float_literal(constant)),
         _ => out.put(f.text(constant.name().unwrap_or_default())),
     }
 }

@@ -11,7 +11,7 @@ use std::path::Path;
 use std::process::Command;
 
 /// In an order in which each record comes after those that it holds.
-const SOURCES: [&str; 12] = [
+const SOURCES: &[&str] = &[
     "handle",
     "opcode",
     "types",
@@ -24,6 +24,8 @@ const SOURCES: [&str; 12] = [
     "tables",
     "machine",
     "module",
+    "constants",
+    "frame",
 ];
 
 fn crate_file(path: &str) -> std::path::PathBuf {

@@ -141,7 +141,8 @@ impl Body<'_, '_> {
             Some(names) => self.f.target_flags(&names).ok_or_else(garbled)?,
             None => 0,
         };
-        Ok(Operand { flags, ..Operand::new(kind, name.get().map_or(id, |name| name.0), value) })
+        let operand = Operand { flags, ..Operand::new(kind, name.get().map_or(id, |name| name.0), value) };
+        self.f.with_value(operand).map_err(|_| garbled())
     }
 
     fn access(&mut self) -> Result<MemoryAccess, Error> {

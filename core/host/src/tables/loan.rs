@@ -63,12 +63,15 @@ no_answers! {
     PointerSize => PointerSize { bits: 0, index_bits: 0 }, StackSlot => StackSlot::default(),
     Str<'static> => Str::default(), FlowView<'static> => FlowView::default(),
     Array<'static, Block> => Array::default(), Array<'static, LiveIn> => Array::default(),
+    FloatConstant => FloatConstant::default(), Array<'static, u8> => Array::default(),
+    Array<'static, i32> => Array::default(),
     *const Operation<'static> => std::ptr::null(), *mut ModuleView<'static> => std::ptr::null_mut(),
 }
 
 /// Defines table functions whose first parameter is a view. A body runs only if that is on loan to this thread.
 macro_rules! table_functions {
     ($(fn $name:ident($view:ident: $lent:ty $(, $parameter:ident: $type:ty)*) -> $result:ty $body:block)*) => {$(
+        #[allow(unused_unsafe, reason = "not every body needs it")]
         unsafe extern "C" fn $name($view: $lent $(, $parameter: $type)*) -> $result {
             if !super::loan::is_on_loan($view) {
                 return super::loan::NoAnswer::none();

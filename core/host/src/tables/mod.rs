@@ -3,6 +3,8 @@
 #![allow(unsafe_code)]
 
 mod blocks;
+mod constants;
+mod frame;
 mod function;
 mod loan;
 mod machine;
@@ -28,6 +30,8 @@ pub(crate) fn find(id: &str) -> Option<*const Opaque> {
         BlockTable::ID => (&raw const blocks::TABLE).cast(),
         MachineTable::ID => (&raw const machine::TABLE).cast(),
         ModuleTable::ID => (&raw const module::TABLE).cast(),
+        ConstantTable::ID => (&raw const constants::TABLE).cast(),
+        FrameTable::ID => (&raw const frame::TABLE).cast(),
         _ => return None,
     })
 }

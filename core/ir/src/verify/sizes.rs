@@ -54,7 +54,7 @@ fn check_generic(f: &Function, inst: Inst, opcode: Opcode, operands: &[Operand])
         }
         Opcode::G_SHUFFLE_VECTOR => {
             relate(ty(0).element() == ty(1).element(), "keeps the lane type", 0, 1)?;
-            check_shuffle_mask(f.text(operands[3].name().unwrap_or_default()), ty(0), ty(1))
+            check_shuffle_mask(f.shuffle_mask(operands[3]).unwrap_or_default(), ty(0), ty(1))
         }
         Opcode::G_MERGE_VALUES
         | Opcode::G_UNMERGE_VALUES
@@ -111,12 +111,11 @@ fn check_constant(f: &Function, result: Operand, constant: Operand) -> Check {
     Ok(())
 }
 
-fn check_shuffle_mask(mask: &str, result: Type, source: Type) -> Check {
-    let count = mask.split(',').count();
+fn check_shuffle_mask(mask: &[i32], result: Type, source: Type) -> Check {
+    let (count, available) = (mask.len(), 2 * source.lane_count());
     require!(count == result.lane_count(), "the mask has {count} lanes, but the result has type {result}");
-    for lane in mask.split(',').map(str::trim).filter(|&lane| lane != "undef" && lane != "-1") {
-        let exists = lane.parse().is_ok_and(|lane: usize| lane < 2 * source.lane_count());
-        require!(exists, "the mask picks lane {lane}, but the two sources have {} in all", 2 * source.lane_count());
+    for &lane in mask {
+        require!(lane < available as i32, "the mask picks lane {lane}, but the two sources have {available} in all");
     }
     Ok(())
 }

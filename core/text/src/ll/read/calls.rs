@@ -14,7 +14,7 @@ use smallvec::SmallVec;
 
 #[rustfmt::skip]
 fn starts_constant(word: &str) -> bool {
-    word.starts_with("u0x") || word.starts_with("s0x") || matches!(word,
+    super::values::is_hex_literal(word) || matches!(word,
         "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" | "splat" | "c" | "asm"
         | "getelementptr" | "bitcast" | "ptrtoint" | "ptrtoaddr" | "inttoptr" | "addrspacecast" | "trunc" | "add"
         | "sub" | "xor" | "extractelement" | "insertelement" | "shufflevector" | "blockaddress"

@@ -9,6 +9,7 @@ use crate::ll::spellings::{FAST, SPELLED, Syntax};
 use crate::scanner::Scanner;
 use mirplug_abi::{FloatPredicate, Inst, InstFlags, IntPredicate, Name, Opcode, Operand, OperandKind, Type, VReg};
 use mirplug_target::did_you_mean;
+use smallvec::SmallVec;
 
 const UNSUPPORTED: [&str; 7] =
     ["indirectbr", "callbr", "catchswitch", "catchpad", "catchret", "cleanuppad", "cleanupret"];
@@ -221,29 +222,30 @@ impl FunctionReader<'_> {
         let mask_type = self.leaf_type()?;
         let at = self.lex.at();
         let mask = self.constant(mask_type)?;
-        let Some(lanes) = self.mask_text(mask) else { return fail(at, "a shuffle's mask is made of plain numbers") };
-        self.inputs.push(Operand::new(OperandKind::SHUFFLE_MASK, self.f.intern(&lanes).0, 0));
+        let Some(mask) = self.mask_lanes(mask).and_then(|lanes| self.f.new_shuffle_mask(&lanes).ok()) else {
+            return fail(at, "a shuffle's mask is made of plain numbers");
+        };
+        self.inputs.push(mask);
         self.define(&[mask_type.with_element(source)])?;
         self.complete(Opcode::G_SHUFFLE_VECTOR).map(drop)
     }
 
-    /// A constant's lanes, as `shufflemask` lists them.
-    fn mask_text(&self, mask: VReg) -> Option<String> {
-        let (f, mut text) = (&self.f, String::new());
+    /// A constant's lanes, with -1 for those that are undefined.
+    fn mask_lanes(&self, mask: VReg) -> Option<SmallVec<[i32; 16]>> {
+        let f = &self.f;
         let whole = f.operands(f.def(mask)?);
         // One operand, or a constant that has none, stands for all lanes.
         let lanes = if whole.len() == 1 { whole } else { &whole[1..] };
         let count = if lanes.len() == 1 { f.vreg(mask).ty.lane_count() } else { lanes.len() };
-        for lane in lanes.iter().cycle().take(count) {
+        let pick = |lane: &Operand| {
             let def = f.def(lane.vreg()?)?;
-            text.push_str(if text.is_empty() { "" } else { ", " });
             match f.inst(def).opcode {
-                Opcode::G_CONSTANT => text.push_str(itoa::Buffer::new().format(f.operands(def)[1].value)),
-                Opcode::G_POISON | Opcode::G_IMPLICIT_DEF => text.push_str("undef"),
-                _ => return None,
+                Opcode::G_CONSTANT => f.operands(def)[1].value.try_into().ok().filter(|&lane| lane >= -1),
+                Opcode::G_POISON | Opcode::G_IMPLICIT_DEF => Some(-1),
+                _ => None,
             }
-        }
-        Some(text)
+        };
+        lanes.iter().cycle().take(count).map(pick).collect()
     }
 
     /// An aggregate's leaves are registers already, so taking or setting a field only copies them.

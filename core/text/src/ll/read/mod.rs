@@ -17,7 +17,7 @@ use hashbrown::HashMap;
 use labels::{Label, LabelMap};
 use lexer::Lexer;
 use mirplug_abi::{Block, BlockFlags, Inst, InstFlags, MemoryAccess, Name, Opcode, Operand, Properties, VReg};
-use mirplug_ir::{Entry, Function, Loader, NewInst, Node, Objects, Operations, Quoting, Value};
+use mirplug_ir::{Function, Loader, NewInst, Operations};
 use mirplug_target::{Subtarget, did_you_mean};
 
 const BYTES_PER_INST: usize = 40;
@@ -254,11 +254,6 @@ impl FunctionReader<'_> {
             let detail = self.f.block_detail_mut(block);
             (detail.successors, detail.successors_known) = (successors, true);
         }
-        let text = |text: &str, quoting| Value::Scalar(text.into(), quoting);
-        let mut name = Entry::new("name", text(name, if WORD.spells(name) { Quoting::Plain } else { Quoting::Double }));
-        name.node.at = at as u32;
-        let tracked = Entry::new("tracksRegLiveness", text("true", Quoting::Plain));
-        let entries = vec![name, tracked, Entry::new("body", Value::Modelled)];
-        self.f.finish(Node { at: 0, value: Value::Map { flow: false, entries } }, Objects::default())
+        self.f.finish_llvm_ir(at as u32, WORD.spells(name))
     }
 }

@@ -32,6 +32,11 @@ impl Hash for Spelling<'_> {
     }
 }
 
+/// Whether a word is a number, though it starts with a letter.
+pub(super) fn is_hex_literal(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'u' | b's' | b'f', b'0', b'x', ..])
+}
+
 const TEMPORARY: u32 = u32::MAX;
 
 /// The number in a `%7` that starts `text`, with the text after it.
@@ -271,15 +276,13 @@ impl<'a> FunctionReader<'a> {
 
     fn skip_constant(&mut self) -> Result {
         match self.lex.peek() {
-            b'-' | b'+' | b'0'..=b'9' => {
-                self.lex.token(|s| _ = s.take_while(|byte| crate::scanner::WORD.has(byte) || byte == b'+'))
-            }
+            b'-' | b'+' | b'0'..=b'9' => _ = self.lex.token(numbers::take_literal),
             b'<' => self.lex.skip_item()?,
             b'@' => _ = self.lex.token(|s| s.eat(b'@').then(|| s.symbol())).transpose()?,
             b'a'..=b'z' => match self.lex.word() {
                 "dso_local_equivalent" | "no_cfi" => self.lex.expect(b'@').and_then(|()| self.lex.skip_item())?,
                 "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" => {}
-                word if word.starts_with("u0x") || word.starts_with("s0x") => {}
+                word if is_hex_literal(word) => {}
                 _ => {
                     // An expression: its flags, such as `inbounds inrange(0, 8)`, and then its operands.
                     while self.lex.peek().is_ascii_lowercase() {
@@ -297,8 +300,10 @@ impl<'a> FunctionReader<'a> {
 
     /// Pushes a constant's operands, and returns its opcode.
     fn constant_parts(&mut self, ty: Type, text: &'a str) -> Result<Opcode> {
-        let is_literal =
-            !self.lex.peek().is_ascii_lowercase() || matches!(text, "true" | "false") || text.starts_with("u0x");
+        let is_literal = !self.lex.peek().is_ascii_lowercase()
+            || matches!(text, "true" | "false")
+            || text.starts_with("u0x")
+            || text.starts_with("f0x");
         let named = |this: &mut Self, kind, text| Operand::new(kind, this.f.intern(text).0, 0);
         let (opcode, operand) = match text {
             "undef" => return Ok(Opcode::G_IMPLICIT_DEF),

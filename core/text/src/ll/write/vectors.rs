@@ -54,7 +54,7 @@ impl Writer<'_> {
     pub(super) fn shuffle(&mut self, operands: &[Operand]) -> Option<()> {
         let result =
             Some(self.f.type_of(operands[0])).filter(|ty| ty.is_vector() && self.f.type_of(operands[1]).is_vector())?;
-        let lanes: Vec<_> = self.f.text(operands[3].name()?).split(',').map(|lane| lane.trim().parse().ok()).collect();
+        let lanes: Vec<_> = self.f.shuffle_mask(operands[3])?.iter().map(|&lane| lane.try_into().ok()).collect();
         self.assign(&operands[0]);
         self.shuffle_of(Vector::Register(operands[1]), Vector::Register(operands[2]), result, &lanes);
         Some(())

@@ -199,7 +199,8 @@ impl<'a> FunctionReader<'a> {
             }
             "liveout" | "shufflemask" => {
                 let inner = self.s.enclosed(b'(', b')')?;
-                Ok(self.named(if word == "liveout" { Kind::LIVE_OUT } else { Kind::SHUFFLE_MASK }, inner))
+                let operand = self.named(if word == "liveout" { Kind::LIVE_OUT } else { Kind::SHUFFLE_MASK }, inner);
+                self.f.with_value(operand).or_else(|error| fail(at, error.to_string()))
             }
             "CustomRegMask" => {
                 self.s.enclosed(b'(', b')')?;
