@@ -1,4 +1,4 @@
-//! The keys that a function's header may have in LLVM 19 to 22.
+//! The keys that a function's header may have in LLVM 19 to 23.
 
 use crate::diagnostic::fail;
 use crate::scanner::{WORD, unseen};
@@ -21,7 +21,8 @@ use Shape::*;
 const FRAME_INFO: Shape = Map(&[
     ("isFrameAddressTaken", Flag), ("isReturnAddressTaken", Flag), ("hasStackMap", Flag), ("hasPatchPoint", Flag),
     ("stackSize", Number), ("offsetAdjustment", Number), ("maxAlignment", Number), ("adjustsStack", Flag),
-    ("hasCalls", Flag), ("stackProtector", Any), ("functionContext", Any), ("maxCallFrameSize", Number),
+    ("hasCalls", Flag), ("framePointerPolicy", Any), ("stackProtector", Any), ("functionContext", Any),
+    ("maxCallFrameSize", Number),
     ("cvBytesOfCalleeSavedRegisters", Number), ("hasOpaqueSPAdjustment", Flag), ("hasVAStart", Flag),
     ("hasMustTailInVarArgFunc", Flag), ("hasTailCall", Flag), ("isCalleeSavedInfoValid", Flag),
     ("localFrameSize", Number), ("savePoint", Any), ("restorePoint", Any),
@@ -35,7 +36,11 @@ const STACK_OBJECT: Shape = Map(&[
     ("debug-info-variable", Any), ("debug-info-expression", Any), ("debug-info-location", Any),
 ]);
 
-pub(super) const REGISTER: Shape = Map(&[("id", Number), ("class", Any), ("preferred-register", Any), ("flags", Any)]);
+#[rustfmt::skip]
+pub(super) const REGISTER: Shape = Map(&[
+    ("id", Number), ("class", Any), ("preferred-register", Any), ("flags", Any), ("split-from", Any),
+    ("assigned-phys", Any),
+]);
 
 #[rustfmt::skip]
 pub(super) const FUNCTION: Shape = Map(&[
@@ -67,6 +72,7 @@ pub(super) const FUNCTION: Shape = Map(&[
     ("jumpTable", Map(&[("kind", Any), ("entries", List(&Map(&[("id", Number), ("blocks", List(&Any))])))])),
     ("machineMetadataNodes", Any),
     ("calledGlobals", List(&Map(&[("bb", Number), ("offset", Number), ("callee", Any), ("flags", Number)]))),
+    ("prefetch-targets", Any),
     ("body", Any),
 ]);
 
