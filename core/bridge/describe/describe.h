@@ -35,7 +35,6 @@ public:
   const llvm::TargetSubtargetInfo &subtarget() const { return *Subtarget; }
   const llvm::TargetInstrInfo &instructions() const { return *Subtarget->getInstrInfo(); }
   const llvm::TargetRegisterInfo &registers() const { return *Subtarget->getRegisterInfo(); }
-  std::string dataLayout() const { return Generator->createDataLayout().getStringRepresentation(); }
   // The features of Cpu alone, without the code generator's defaults.
   std::unique_ptr<llvm::MCSubtargetInfo> bareSubtarget(const std::string &Cpu) const;
   Convention convention() const;

@@ -1,6 +1,8 @@
 // describe TARGET: writes the description of one LLVM back end to standard output.
 // describe list: names the back ends that this LLVM has, one to a line.
+// describe triples: writes the data layout of each triple. Only the bundled copy is used, so `list` leaves it out.
 #include "describe.h"
+#include "triples.h"
 
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/AArch64TargetParser.h"
@@ -59,8 +61,6 @@ void describeTarget(Image &Out, const BackEnd &Target) {
     Known = amdgpuFacts(Target.Triple, Cpus);
 #endif
   unsigned ModalClasses = describeInstructions(Out, M, Known, M.instructions().getNumOpcodes());
-  std::string Layout = M.dataLayout();
-  Out.add("data-layout", std::vector<char>(Layout.begin(), Layout.end()));
   describeRegisters(Out, M, Known, Target.FlagsRegister);
   describeCpus(Out, Target.Triple, Cpus, Known, ModalClasses);
   describeConventions(Out, Target.Name);
@@ -87,8 +87,10 @@ int main(int Count, char **Arguments) {
   } else if (Wanted == "generic") {
     // Every target starts with the same target-independent opcodes, so any of them will do.
     describeInstructions(Out, Machine(Built.begin()->Triple, ""), Facts(), TargetOpcode::GENERIC_OP_END + 1);
+  } else if (Wanted == "triples") {
+    describeTriples(Out);
   } else {
-    errs() << "usage: describe list | describe TARGET > FILE\n";
+    errs() << "usage: describe list | describe triples > FILE | describe TARGET > FILE\n";
     return 2;
   }
   Out.write(outs());

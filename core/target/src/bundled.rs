@@ -13,12 +13,23 @@ pub const BACK_ENDS: [&str; 5] = ["amdgcn", "x86_64", "aarch64", "riscv64", "nvp
 #[repr(C, align(8))]
 struct Aligned<T: ?Sized>(T);
 
-macro_rules! bundled {
+macro_rules! image {
     ($name:literal) => {{
         static BYTES: &Aligned<[u8]> = &Aligned(*include_bytes!(concat!(env!("OUT_DIR"), "/", $name, ".desc")));
-        static DECODED: OnceLock<Description> = OnceLock::new();
-        DECODED.get_or_init(|| Description::new(&Image::parse(&BYTES.0).expect("a bundled description is whole")))
+        Image::parse(&BYTES.0).expect("a bundled description is whole")
     }};
+}
+
+macro_rules! bundled {
+    ($name:literal) => {{
+        static DECODED: OnceLock<Description> = OnceLock::new();
+        DECODED.get_or_init(|| Description::new(&image!($name)))
+    }};
+}
+
+/// What `core/bridge/describe/triples.cpp` writes.
+pub(crate) fn triples() -> Image {
+    image!("triples")
 }
 
 /// The description of a back end, or of `generic`.

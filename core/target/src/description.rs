@@ -6,7 +6,6 @@ use mirplug_abi::{Array, Namespace, Opcode, OpcodeInfo, Properties, RegClass, Se
 
 pub(crate) struct Description {
     pub llvm_version: u32,
-    pub data_layout: &'static str,
     /// The tables that are the same for every CPU, less `shared_opcodes`.
     pub view: TargetView<'static>,
     pub shared_opcodes: Vec<OpcodeInfo>,
@@ -76,7 +75,6 @@ impl Description {
         };
         Self {
             llvm_version: image.llvm_version,
-            data_layout: std::str::from_utf8(image.records("data-layout")).unwrap_or_default(),
             view,
             shared_opcodes,
             renumbered,

@@ -20,9 +20,12 @@ mod folder;
 mod image;
 mod subtarget;
 mod suggest;
+mod triple;
 
+pub use architecture::cpu_of_triple;
 pub use bundled::{BACK_ENDS, BUNDLED_LLVM};
 pub use convention::Convention;
 pub use folder::{INDEX_FILE, back_ends_in};
 pub use subtarget::{Subtarget, TargetError, TargetSpec};
 pub use suggest::{did_you_mean, nearest};
+pub use triple::normalize_triple;

@@ -1,9 +1,9 @@
 //! A description together with one CPU and its features.
 
-use crate::architecture::Architecture;
+use crate::architecture::{Architecture, cpu_of_triple};
 use crate::description::Description;
 use crate::features::Features;
-use crate::{Convention, bundled, did_you_mean, folder};
+use crate::{Convention, bundled, did_you_mean, folder, triple};
 use mirplug_abi::{Array, Namespace, Opcode, SetId, Str, TargetView};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
@@ -58,7 +58,7 @@ pub struct Subtarget {
     /// None if there is no description.
     arch: Option<Architecture>,
     cpu: usize,
-    pointer_bits: u32,
+    default_data_layout: &'static str,
     features: Features,
     unknown_features: Vec<&'static str>,
 }
@@ -86,7 +86,6 @@ impl Subtarget {
             None => Ok(bundled::description(back_end)),
         };
         let arch = Architecture::of(&spec.triple);
-        let pointer_bits = arch.map_or(64, Architecture::pointer_bits);
         let (arch, description) = match arch.map(|arch| find(arch.back_end)).transpose()?.flatten() {
             Some(description) => (arch, description),
             None => (None, find(folder::GENERIC)?.expect("a missing generic description is an error")),
@@ -96,9 +95,11 @@ impl Subtarget {
         let mut cpu = 0;
         if let Some(arch) = &arch {
             arch_name = arch.name;
-            if cpu_name.is_empty() || cpu_name == "generic" {
-                cpu_name = arch.default_cpu;
-            }
+            cpu_name = match cpu_name {
+                "" => cpu_of_triple(&spec.triple).map_or(arch.default_cpu, |implied| implied.leak()),
+                "generic" => arch.default_cpu,
+                named => named,
+            };
             cpu = description.cpus.find(cpu_name).ok_or_else(|| {
                 let hint = did_you_mean(cpu_name, description.cpus.iter());
                 TargetError(format!("{arch_name} has no CPU `{cpu_name}`{hint}"))
@@ -118,7 +119,8 @@ impl Subtarget {
             class_slots: Array::new(features.class_slots()),
             ..description.view
         };
-        Ok(Self { view, description, arch, cpu, pointer_bits, features, unknown_features })
+        let default_data_layout = triple::data_layout(&spec.triple);
+        Ok(Self { view, description, arch, cpu, default_data_layout, features, unknown_features })
     }
 
     /// Whether there is a description. With none, only the shared opcodes are known.
@@ -132,16 +134,9 @@ impl Subtarget {
         self.description.llvm_version
     }
 
-    /// The data layout of a module that states none. Only its pointer sizes hold for every triple of the target.
+    /// The data layout of a module that states none, as LLVM 22 gives it. Empty if it has none for the triple.
     pub fn default_data_layout(&self) -> &'static str {
-        if self.arch.is_some_and(|arch| !arch.is_narrow) {
-            return self.description.data_layout;
-        }
-        match self.pointer_bits {
-            16 => "e-p:16:16",
-            32 => "e-p:32:32",
-            _ => self.description.data_layout,
-        }
+        self.default_data_layout
     }
 
     /// The registers that a C function must leave alone or restore; `None` if that is not known for the triple.

@@ -70,3 +70,31 @@ fn a_misspelt_cpu_gets_a_suggestion() {
     let error = Subtarget::get(&TargetSpec::new("amdgcn", "gfx11000", "")).unwrap_err();
     assert_eq!(error.to_string(), "amdgcn has no CPU `gfx11000`; did you mean `gfx1100`?");
 }
+
+/// The CPUs are those that clang 23 compiles for.
+#[test]
+fn a_triple_of_llvm_23_may_name_the_gpu() {
+    let named = [("11.00", "gfx1100"), ("9.0a", "gfx90a"), ("9.4", "gfx9-4-generic"), ("11", "gfx11-generic")];
+    for (version, cpu) in named.into_iter().chain([("10", "gfx10-1-generic"), ("8", "gfx801"), ("", "generic-hsa")]) {
+        let gpu = target(&format!("amdgpu{version}-amd-amdhsa"), "", "");
+        assert_eq!((gpu.arch.as_str(), gpu.cpu.as_str()), ("amdgcn", cpu));
+        assert_eq!(gpu.default_data_layout(), target("amdgcn--amdhsa", "", "").default_data_layout());
+        assert!(gpu.convention().is_some());
+    }
+    assert_eq!(target("amdgpu11-amd-amdhsa", "gfx1101", "").cpu.as_str(), "gfx1101");
+    assert!(Subtarget::get(&TargetSpec::new("amdgpu99.00-amd-amdhsa", "", "")).is_err());
+}
+
+#[test]
+fn a_triple_decides_byte_order_and_pointer_size() {
+    for (triple, start) in [
+        ("powerpc64-unknown-linux-gnu", "E-m:e-Fi64"),
+        ("armv7eb-unknown-linux-gnueabi", "E-m:e-p:32:32"),
+        ("aarch64-unknown-linux-gnu_ilp32", "e-m:e-p:32:32"),
+        ("arm64-apple-macosx14", "e-m:o-p270"),
+        ("i686-pc-windows-msvc", "e-m:x-p:32:32"),
+    ] {
+        assert!(target(triple, "", "").default_data_layout().starts_with(start), "{triple}");
+    }
+    assert_eq!(["", "z80-unknown-none"].map(|triple| target(triple, "", "").default_data_layout()), ["", ""]);
+}

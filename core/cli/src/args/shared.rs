@@ -139,8 +139,12 @@ impl Target {
             Some(arch) => arch.replace("x86-64", "x86_64") + &triple[triple.find('-').unwrap_or(triple.len())..],
             None => triple.to_owned(),
         };
-        TargetSpec::new(&triple, self.cpu.as_deref().unwrap_or_default(), &self.features.join(","))
-            .described_in(self.llvm.clone().and_then(|descriptions| descriptions.folder))
+        TargetSpec::new(
+            &mirplug_target::normalize_triple(&triple),
+            self.cpu.as_deref().unwrap_or_default(),
+            &self.features.join(","),
+        )
+        .described_in(self.llvm.clone().and_then(|descriptions| descriptions.folder))
     }
 }
 
