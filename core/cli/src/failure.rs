@@ -1,6 +1,6 @@
 //! How the command ends when it fails.
 
-use crate::faults::reproducer_note;
+use crate::reproducer;
 use mirplug_host::{CRASH_STATUS, Error, ErrorKind, Source};
 use std::process::{ExitCode, ExitStatus};
 use std::{fmt, io};
@@ -50,7 +50,7 @@ impl Failure {
             ErrorKind::Crash => CRASH_STATUS,
             _ => BAD_INPUT,
         };
-        Self { status, message: Some(format!("{message}\n{}", reproducer_note(error))) }
+        Self { status, message: Some(format!("{message}\n{}", reproducer::note(error))) }
     }
 
     pub fn report(self) -> ExitCode {

@@ -2,7 +2,7 @@
 
 use crate::args::{Language, New};
 use crate::failure::{Failure, print};
-use crate::faults::quoted;
+use crate::shell::quoted;
 use std::path::Path;
 use std::{fs, io};
 

@@ -5,20 +5,20 @@
 use crate::{Error, ErrorKind, Pass};
 use std::cell::Cell;
 use std::fmt;
-use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 /// What a plugin was called to do.
 #[derive(Clone, Copy)]
-pub(crate) enum Errand<'a> {
+pub(crate) enum CallPurpose<'a> {
     Load(&'a Path),
     Function(&'a Pass, &'a str),
     Module(&'a Pass, &'a str),
     Free(&'a Pass),
 }
 
-impl Errand<'_> {
+impl CallPurpose<'_> {
     /// An error such as "the pass `p` of plugin `q` VERB on function `f`: REASON".
     pub fn error(self, kind: ErrorKind, verb: &str, reason: impl fmt::Display) -> Error {
         let (who, when) = match self {
@@ -41,13 +41,21 @@ pub(crate) struct Notes {
 }
 
 pub(crate) struct Call<'a> {
-    pub errand: Errand<'a>,
+    pub purpose: CallPurpose<'a>,
     pub notes: Mutex<Notes>,
 }
 
 impl Call<'_> {
     pub fn notes(&self) -> MutexGuard<'_, Notes> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Does `work` with this as the thread's call. A panic is caught, so that no pointer to the call outlives it.
+    pub fn enter<T>(&self, work: impl FnOnce() -> T) -> std::thread::Result<T> {
+        let outer = CURRENT.replace(std::ptr::from_ref(self).cast());
+        let result = catch_unwind(AssertUnwindSafe(work));
+        CURRENT.set(outer);
+        result
     }
 }
 
@@ -56,19 +64,8 @@ thread_local! {
     static CURRENT: Cell<*const Call<'static>> = const { Cell::new(std::ptr::null()) };
 }
 
-/// Does `work`, which calls a plugin.
-pub(crate) fn with_call<T>(errand: Errand, work: impl FnOnce() -> T) -> (T, Notes) {
-    let call = Call { errand, notes: Mutex::default() };
-    let outer = CURRENT.replace((&raw const call).cast());
-    // Both pointers to the call must go before it does.
-    let result = crate::watch::watched(&call, || catch_unwind(AssertUnwindSafe(work)));
-    CURRENT.set(outer);
-    let result = result.unwrap_or_else(|panic| resume_unwind(panic));
-    (result, call.notes.into_inner().unwrap_or_else(PoisonError::into_inner))
-}
-
 /// `None` outside a call, as on a thread that a plugin started itself.
 pub(crate) fn in_call<T>(work: impl FnOnce(&Call) -> T) -> Option<T> {
-    // SAFETY: the pointer is set only while `with_call`, further up this thread's stack, holds the call.
+    // SAFETY: the pointer is set only while `Call::enter`, further up this thread's stack, holds the call.
     unsafe { CURRENT.get().as_ref() }.map(work)
 }

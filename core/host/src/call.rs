@@ -2,9 +2,10 @@
 
 #![allow(unsafe_code)]
 
-use crate::blame::{Errand, Notes, with_call};
+use crate::blame::{CallPurpose, Notes};
 use crate::syntax::Setting;
 use crate::tables::{ModuleSession, Session, Surroundings};
+use crate::watch::with_call;
 use crate::{Error, ErrorKind, Pass, Report};
 use mirplug_abi::{Array, ModuleView, Opaque, OptionValue, PassFlags, Status, Str, TargetView};
 use mirplug_ir::{Function, Globals};
@@ -33,7 +34,9 @@ impl Instance {
             // Derived from the whole subtarget, so that the target table can turn it back.
             let view = std::ptr::from_ref(target).cast::<TargetView>();
             // SAFETY: the target lives as long as the process, and the rest for the call.
-            attempt(Errand::Function(pass, function), || unsafe { create(view, Array::new(&values), &mut state) })?;
+            attempt(CallPurpose::Function(pass, function), || unsafe {
+                create(view, Array::new(&values), &mut state)
+            })?;
         }
         Ok(Self { pass: pass.clone(), state, turn: Mutex::new(()) })
     }
@@ -55,7 +58,7 @@ impl Instance {
         // SAFETY: `state` is what `create` made, and both sessions outlive the call.
         let call = |view| unsafe { run(self.state, view) };
         let call_pass = || module.lend(|module| Session::lend(function, module, surroundings, call));
-        attempt(Errand::Function(&self.pass, &name), call_pass)
+        attempt(CallPurpose::Function(&self.pass, &name), call_pass)
             .map(|notes| report.add_counters(self.pass.name(), notes.counters))
     }
 }
@@ -64,7 +67,7 @@ impl Drop for Instance {
     fn drop(&mut self) {
         if let Some(destroy) = self.pass.descriptor.destroy {
             // SAFETY: `state` is what `create` made, and no run is left.
-            with_call(Errand::Free(&self.pass), || unsafe { destroy(self.state) });
+            with_call(CallPurpose::Free(&self.pass), || unsafe { destroy(self.state) });
         }
     }
 }
@@ -103,7 +106,7 @@ impl<'a> ModuleState<'a> {
         let mut module = ModuleSession::new(self.name, self.state, self.pass.descriptor, added);
         // SAFETY: both arguments live for the call.
         let call = |view| unsafe { hook(view, Array::new(&values)) };
-        let outcome = attempt(Errand::Module(self.pass, self.name), || module.lend(call));
+        let outcome = attempt(CallPurpose::Module(self.pass, self.name), || module.lend(call));
         self.state = module.view.state;
         outcome.map(|notes| report.add_counters(self.pass.name(), notes.counters))
     }
@@ -113,7 +116,7 @@ impl Drop for ModuleState<'_> {
     fn drop(&mut self) {
         if let Some(free) = self.pass.descriptor.free_state.filter(|_| !self.state.is_null()) {
             // SAFETY: `state` is what `begin_module` set, and no run is left.
-            with_call(Errand::Free(self.pass), || unsafe { free(self.state) });
+            with_call(CallPurpose::Free(self.pass), || unsafe { free(self.state) });
         }
     }
 }
@@ -122,12 +125,12 @@ fn option_values(settings: &[Setting]) -> Vec<OptionValue<'_>> {
     settings.iter().map(|setting| OptionValue { number: setting.number, text: Str::new(&setting.text) }).collect()
 }
 
-fn attempt(errand: Errand, call: impl FnOnce() -> Status) -> Result<Notes, Error> {
-    match with_call(errand, call) {
+fn attempt(purpose: CallPurpose, call: impl FnOnce() -> Status) -> Result<Notes, Error> {
+    match with_call(purpose, call) {
         (Status::OK, notes) => Ok(notes),
-        (_, Notes { failure: None, panic: Some(panic), .. }) => Err(errand.error(ErrorKind::Crash, "panicked", panic)),
+        (_, Notes { failure: None, panic: Some(panic), .. }) => Err(purpose.error(ErrorKind::Crash, "panicked", panic)),
         (_, Notes { failure, .. }) => {
-            Err(errand.error(ErrorKind::Pass, "failed", failure.as_deref().unwrap_or("it gave no reason")))
+            Err(purpose.error(ErrorKind::Pass, "failed", failure.as_deref().unwrap_or("it gave no reason")))
         }
     }
 }

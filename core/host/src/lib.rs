@@ -25,6 +25,7 @@ mod error;
 mod live;
 mod loader;
 mod module;
+mod pass;
 mod pipeline;
 mod pool;
 mod random;
@@ -47,8 +48,9 @@ pub use module::Format;
 
 pub use mirplug_target::TargetSpec;
 pub use mirplug_text::{DecodeError, Diagnostic, Severity, Source};
+pub use pass::{Origin, Pass};
 pub use pipeline::Pipeline;
-pub use registry::{Origin, Pass, Registry};
+pub use registry::Registry;
 pub use report::{Item, Report, Timing};
 pub use reproducer::Reproducer;
 

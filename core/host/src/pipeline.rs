@@ -2,7 +2,7 @@
 
 use crate::call::Instance;
 use crate::syntax::{self, Setting};
-use crate::{Error, ErrorKind, Pass, Registry, Report, Settings};
+use crate::{Error, ErrorKind, Pass, Registry, Report};
 use mirplug_abi::{Operation, PassFlags};
 use mirplug_ir::{Fault, Function, Operations, Row, verify_input};
 use mirplug_target::{Subtarget, did_you_mean};
@@ -54,12 +54,6 @@ impl<'r> Pipeline<'r> {
     /// The table of operations.
     pub(crate) fn operations(&self) -> &'r Operations {
         self.operations
-    }
-
-    /// How many functions it can work on at once.
-    pub(crate) fn jobs(&self, settings: &Settings) -> usize {
-        let is_parallel = self.steps.iter().all(|step| step.pass.descriptor.flags.has(PassFlags::PARALLEL));
-        if is_parallel && settings.bisect_limit.is_none() { settings.jobs } else { 1 }
     }
 
     /// Verifies a function that was just read.

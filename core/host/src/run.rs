@@ -5,7 +5,7 @@ use crate::module::place_of;
 use crate::random::Random;
 use crate::tables::Surroundings;
 use crate::{Error, ErrorKind, Item, Pass, Pipeline, Report, Settings, Timing, Trace};
-use mirplug_abi::Stage;
+use mirplug_abi::{PassFlags, Stage};
 use mirplug_ir::{Fault, Function, Globals, verify_edits};
 use mirplug_text::{Diagnostic, mir};
 use std::fmt::Write;
@@ -21,6 +21,14 @@ pub(crate) struct ModuleRun<'a> {
     states: Vec<ModuleState<'a>>,
     /// How many times a pass has been due, under a bisection limit.
     turns: AtomicU64,
+}
+
+impl Pipeline<'_> {
+    /// How many functions it can work on at once.
+    pub(crate) fn jobs(&self, settings: &Settings) -> usize {
+        let is_parallel = self.steps.iter().all(|step| step.pass.descriptor.flags.has(PassFlags::PARALLEL));
+        if is_parallel && settings.bisect_limit.is_none() { settings.jobs } else { 1 }
+    }
 }
 
 impl<'a> ModuleRun<'a> {

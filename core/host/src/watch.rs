@@ -4,7 +4,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::blame::{Call, in_call};
+use crate::blame::{Call, CallPurpose, Notes, in_call};
 use crate::{Error, ErrorKind};
 use libc::{c_int, c_void, pthread_t};
 use std::cell::Cell;
@@ -102,7 +102,14 @@ fn this_thread() -> pthread_t {
     unsafe { libc::pthread_self() }
 }
 
-pub(crate) fn watched<T>(call: &Call, work: impl FnOnce() -> T) -> T {
+/// Does `work`, which calls a plugin.
+pub(crate) fn with_call<T>(purpose: CallPurpose, work: impl FnOnce() -> T) -> (T, Notes) {
+    let call = Call { purpose, notes: Mutex::default() };
+    let result = watched(&call, || call.enter(work)).unwrap_or_else(|panic| std::panic::resume_unwind(panic));
+    (result, call.notes.into_inner().unwrap_or_else(PoisonError::into_inner))
+}
+
+fn watched<T>(call: &Call, work: impl FnOnce() -> T) -> T {
     if WATCH.get().is_none() {
         return work();
     }
@@ -174,7 +181,7 @@ fn await_fault(mut alarms: PipeReader, timeout: Option<Duration>) -> (Error, Mut
         } else if let Some((limit, late)) =
             timeout.and_then(|limit| Some((limit, running.iter().find(|entry| entry.since.elapsed() > limit)?)))
         {
-            call_of(late).errand.error(ErrorKind::Crash, "hung", format_args!("it took more than {limit:?}"))
+            call_of(late).purpose.error(ErrorKind::Crash, "hung", format_args!("it took more than {limit:?}"))
         } else {
             continue;
         };
@@ -197,7 +204,7 @@ fn explain(culprit: Option<&Call>, signal: c_int, address: usize, thread: pthrea
         ),
     };
     match culprit {
-        Some(call) => call.errand.error(ErrorKind::Crash, verb, reason),
+        Some(call) => call.purpose.error(ErrorKind::Crash, verb, reason),
         None => Error::new(ErrorKind::Crash, format!("a thread that a plugin started {verb}: {reason}")),
     }
 }

@@ -1,12 +1,14 @@
 //! The command line.
 
 mod bench;
+mod descriptions;
+mod place;
 mod shared;
 
 pub use bench::Bench;
+pub use place::Place;
 pub use shared::{Passes, Plugins, Run, Target};
 
-use crate::cc::Place;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 use shared::seconds;
 use std::ffi::OsString;

@@ -1,6 +1,6 @@
 //! The flags that several commands take.
 
-use crate::setup::Descriptions;
+use super::descriptions::Descriptions;
 use clap::Args;
 use mirplug_host::{Settings, TargetSpec, Trace};
 use std::num::NonZeroUsize;

@@ -1,8 +1,8 @@
 //! `--vs-llvm`: the LLVM passes of the same names, on the same file.
 
+use super::pairs::{in_turn, progress};
 use super::results::{Comparison, PASSES, Rival};
 use super::summarize::paired;
-use super::{in_turn, progress};
 use crate::args::Bench;
 use crate::failure::Failure;
 use mirplug_host::{Format, Pipeline, Source};

@@ -3,6 +3,7 @@
 mod baseline;
 mod html;
 mod llvm;
+mod pairs;
 mod results;
 mod sample;
 mod statistics;
@@ -14,8 +15,8 @@ use crate::failure::{Failure, print, say};
 
 use crate::{input, output, plugins};
 use baseline::Baseline;
-use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use mirplug_host::{Pipeline, Report};
+use pairs::{in_turn, progress};
 use results::{Comparison, FORMAT, File, Results, Rival, TOTAL};
 use sample::{Sample, Subject};
 use std::path::Path;
@@ -135,27 +136,6 @@ fn measure(args: &Bench, subject: &Subject, rival: Option<Subject>, report: &Rep
         phases,
         comparisons,
     })
-}
-
-/// Each goes first in every other pair, so that neither always meets what the other has left in the caches.
-fn in_turn<A, B>(
-    pair: usize,
-    first: impl Fn() -> Result<A, Failure>,
-    second: impl Fn() -> Result<B, Failure>,
-) -> Result<(A, B), Failure> {
-    if pair.is_multiple_of(2) { Ok((first()?, second()?)) } else { second().and_then(|early| Ok((first()?, early))) }
-}
-
-/// It shows only on a terminal, and has no thread that could disturb a sample.
-fn progress(label: &str, steps: usize) -> ProgressBar {
-    let style =
-        ProgressStyle::with_template("{bar:30} {pos}/{len} {eta:>4} {wide_msg}").expect("the template is well formed");
-    let bar = ProgressBar::new(steps as u64)
-        .with_style(style)
-        .with_message(label.to_owned())
-        .with_finish(ProgressFinish::AndClear);
-    bar.tick();
-    bar
 }
 
 fn publish(args: &Bench, results: &Results) -> Result<(), Failure> {

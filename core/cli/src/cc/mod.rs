@@ -1,11 +1,8 @@
 //! `mirplug cc`: runs a compiler with the bridge loaded, and serves the functions that the bridge sends.
 
-mod place;
 mod plan;
 
-pub use place::Place;
-
-use crate::args::Cc;
+use crate::args::{Cc, Place};
 use crate::failure::{Failure, say};
 use crate::{faults, plugins, summary};
 use mirplug_bridge::Llvm;

@@ -1,6 +1,6 @@
 //! Messages and counters, credited to the call that their thread is in.
 
-use crate::blame::{Errand, in_call};
+use crate::blame::{CallPurpose, in_call};
 use mirplug_abi::{ReportTable, Str};
 
 pub(super) static TABLE: ReportTable = ReportTable { log_level, log, count, fail, panic };
@@ -11,9 +11,11 @@ extern "C" fn log_level() -> u32 {
 
 extern "C" fn log(level: u32, module: Str, message: Str) {
     let level = log::Level::iter().find(|&known| known as u32 == level).unwrap_or(log::Level::Trace);
-    let place = in_call(|call| match call.errand {
-        Errand::Function(pass, subject) | Errand::Module(pass, subject) => format!("{} on {subject}: ", pass.name()),
-        Errand::Load(_) | Errand::Free(_) => String::new(),
+    let place = in_call(|call| match call.purpose {
+        CallPurpose::Function(pass, subject) | CallPurpose::Module(pass, subject) => {
+            format!("{} on {subject}: ", pass.name())
+        }
+        CallPurpose::Load(_) | CallPurpose::Free(_) => String::new(),
     });
     log::log!(target: module.as_str(), level, "{}{}", place.unwrap_or_default(), message.as_str());
 }

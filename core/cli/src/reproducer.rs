@@ -1,0 +1,50 @@
+//! Saves the function that a pass went wrong on, with the command that runs it again.
+
+use crate::shell::quoted;
+use mirplug_host::{Error, Format, Reproducer};
+use std::io::{self, Write};
+use std::path::PathBuf;
+use std::sync::OnceLock;
+
+type Isolate = Box<dyn Fn(&str) -> Option<(Reproducer, Option<u32>)> + Send + Sync>;
+
+struct Replay {
+    /// The command, less its target and its file.
+    words: Vec<String>,
+    isolate: Isolate,
+}
+
+static REPLAY: OnceLock<Replay> = OnceLock::new();
+
+/// From now on, a note comes with each fault.
+pub fn offer(words: Vec<String>, isolate: Isolate) {
+    _ = REPLAY.set(Replay { words, isolate });
+}
+
+/// Saves the function that a pass went wrong on, and says how to run it again; empty if there is none.
+pub fn note(error: &Error) -> String {
+    let Some((function, replay)) = error.function().zip(REPLAY.get()) else { return String::new() };
+    let Some((reproducer, llvm)) = (replay.isolate)(function) else { return String::new() };
+    let path = match save(function, &reproducer) {
+        Ok(path) => path,
+        Err(problem) => return format!("note: the function could not be saved: {problem}"),
+    };
+    let target = &reproducer.target;
+    let llvm = llvm.map(|major| major.to_string()).unwrap_or_default();
+    let flags = [("triple", &target.triple), ("cpu", &target.cpu), ("features", &target.features), ("llvm", &llvm)];
+    let flags =
+        flags.into_iter().filter(|(_, value)| !value.is_empty()).map(|(flag, value)| format!("--{flag}={value}"));
+    // Other functions of LLVM IR stay, with no code.
+    let only = (reproducer.format == Format::Ll).then(|| format!("--only={function}"));
+    let words = replay.words.iter().cloned().chain(flags).chain(only).chain([path.display().to_string()]);
+    format!("note: the function is saved; to run it again:\n  {}", words.map(quoted).collect::<Vec<_>>().join(" "))
+}
+
+fn save(function: &str, reproducer: &Reproducer) -> io::Result<PathBuf> {
+    let name: String =
+        function.chars().filter(|letter| letter.is_ascii_alphanumeric() || *letter == '_').take(40).collect();
+    let (prefix, suffix) = (format!("mirplug-{name}-"), if reproducer.format == Format::Ll { ".ll" } else { ".mir" });
+    let mut file = tempfile::Builder::new().prefix(&prefix).suffix(suffix).tempfile()?;
+    file.write_all(reproducer.text.as_bytes())?;
+    Ok(file.keep()?.1)
+}
