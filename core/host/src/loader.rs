@@ -5,11 +5,13 @@
 use crate::tables;
 use abi_stable::abi_stability::abi_checking::check_layout_compatibility;
 use abi_stable::library::{AbiHeaderRef, ROOT_MODULE_LOADER_NAME};
-use libloading::Library;
+use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
 use mirplug_abi::layout::{LAYOUTS, LayoutsRef};
 use mirplug_abi::{ABI_VERSION, ENTRY_SYMBOL, Entry, PluginDescriptor};
+use object::elf::FileHeader64;
+use object::read::elf::{FileHeader, ProgramHeader};
+use object::{NativeEndian, ReadCache};
 use std::error::Error as _;
-use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 const REBUILD: &str = "rebuild it against an unmodified mirplug-sdk 1.x";
@@ -21,8 +23,9 @@ pub(crate) fn open(path: &Path) -> Result<&'static PluginDescriptor, String> {
     if let Some((length, needed)) = shortfall(&path) {
         return Err(format!("it is cut short, at {length} of at least {needed} bytes; build or copy it again"));
     }
+    // A function that was bound only on its first call could turn out to be missing, and end the process there.
     // SAFETY: a plugin is native code that the user chose to run, initialisers included.
-    let library = unsafe { Library::new(&path) }.map_err(|error| {
+    let library = unsafe { Library::open(Some(&path), RTLD_NOW | RTLD_LOCAL) }.map_err(|error| {
         let reason = error.source().map_or_else(|| error.to_string(), ToString::to_string);
         reason.trim_start_matches(&format!("{}: ", path.display())).to_owned()
     })?;
@@ -54,20 +57,20 @@ pub(crate) fn open(path: &Path) -> Result<&'static PluginDescriptor, String> {
 /// The length of a 64-bit ELF file and the end of what it says it holds, if that is later. `dlopen` would crash on it.
 fn shortfall(path: &Path) -> Option<(u64, u64)> {
     let file = std::fs::File::open(path).ok()?;
-    let mut header = [0; 64];
-    file.read_exact_at(&mut header, 0).ok().filter(|()| header.starts_with(b"\x7fELF\x02\x01"))?;
-    let number = |bytes: &[u8]| bytes.iter().rfold(0, |number, &byte| number << 8 | u64::from(byte));
-    let (table, entry_size, count) = (number(&header[32..40]), number(&header[54..56]), number(&header[56..58]));
-    let segment_end = |index: u64| {
-        let (mut entry, at) = ([0; 40], table.saturating_add(index * entry_size));
-        let is_there = file.read_exact_at(&mut entry, at).is_ok();
-        if is_there {
-            number(&entry[8..16]).saturating_add(number(&entry[32..40]))
-        } else {
-            at.saturating_add(entry_size)
+    let length = file.metadata().ok()?.len();
+    let file = &ReadCache::new(file);
+    let header = FileHeader64::<NativeEndian>::parse(file).ok()?;
+    let needed = match header.program_headers(NativeEndian, file) {
+        Ok(segments) => {
+            let ranges = segments.iter().map(|segment| segment.file_range(NativeEndian));
+            ranges.map(|(start, size)| start.saturating_add(size)).max()?
+        }
+        Err(_) => {
+            let size = u64::from(header.e_phnum(NativeEndian)) * u64::from(header.e_phentsize(NativeEndian));
+            header.e_phoff(NativeEndian).saturating_add(size)
         }
     };
-    Some((file.metadata().ok()?.len(), (0..count).map(segment_end).max()?)).filter(|(length, needed)| length < needed)
+    (length < needed).then_some((length, needed))
 }
 
 /// A Rust plugin shows how it lays out each table. A C plugin has only the header's word.
