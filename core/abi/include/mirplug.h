@@ -1497,7 +1497,7 @@ struct MpModuleTable {
 #define MP_STR(literal) {literal, sizeof(literal) - 1}
 #define MP_ARRAY(array) {array, sizeof(array) / sizeof *(array), sizeof *(array)}
 
-/* The host's tables, which MP_PLUGIN fills before any pass runs. All of a plugin's files share them. */
+/* The host and its first tables, which are filled in before any pass runs. All of a plugin's files share them. */
 typedef struct {
   const MpReportTable *report;
   const MpTargetTable *target;
@@ -1506,6 +1506,7 @@ typedef struct {
   const MpBlockTable *blocks;
   const MpMachineTable *machine;
   const MpModuleTable *module;
+  const MpHost *host;
 } MpTables;
 
 #ifdef __cplusplus
@@ -1522,28 +1523,37 @@ static inline MpStr mp_str(const char *text) {
   return str;
 }
 
+/* Any table, or NULL if this host lacks it: `MP_TABLE(MpEditTable, MP_EDIT_TABLE_ID)`. Ask once, as in `create`. */
+#define MP_TABLE(Table, id) ((const Table *)mp.host->query(mp_str(id)))
+
 static inline void mp_connect(const MpHost *host) {
-  mp.report = (const MpReportTable *)host->query(mp_str(MP_REPORT_TABLE_ID));
-  mp.target = (const MpTargetTable *)host->query(mp_str(MP_TARGET_TABLE_ID));
-  mp.query = (const MpQueryTable *)host->query(mp_str(MP_QUERY_TABLE_ID));
-  mp.edit = (const MpEditTable *)host->query(mp_str(MP_EDIT_TABLE_ID));
-  mp.blocks = (const MpBlockTable *)host->query(mp_str(MP_BLOCK_TABLE_ID));
-  mp.machine = (const MpMachineTable *)host->query(mp_str(MP_MACHINE_TABLE_ID));
-  mp.module = (const MpModuleTable *)host->query(mp_str(MP_MODULE_TABLE_ID));
+  mp.host = host;
+  mp.report = MP_TABLE(MpReportTable, MP_REPORT_TABLE_ID);
+  mp.target = MP_TABLE(MpTargetTable, MP_TARGET_TABLE_ID);
+  mp.query = MP_TABLE(MpQueryTable, MP_QUERY_TABLE_ID);
+  mp.edit = MP_TABLE(MpEditTable, MP_EDIT_TABLE_ID);
+  mp.blocks = MP_TABLE(MpBlockTable, MP_BLOCK_TABLE_ID);
+  mp.machine = MP_TABLE(MpMachineTable, MP_MACHINE_TABLE_ID);
+  mp.module = MP_TABLE(MpModuleTable, MP_MODULE_TABLE_ID);
 }
 
-/* Makes the library a plugin, in one of its files. `passes` is a static array of MpPassDescriptor. */
-#define MP_PLUGIN(name, version, passes)                                                                      \
+/* Makes the library a plugin, in one of its files. `passes` is a static array of MpPassDescriptor. The rest are the
+   tables that it cannot go without, each as `MP_STR(MP_EDIT_TABLE_ID)`; a host that lacks one refuses the plugin.
+   Every helper below may use the report table. */
+#define MP_PLUGIN_REQUIRING(name, version, passes, ...)                                                       \
   MpTables mp;                                                                                                \
   const MpPluginDescriptor *mirplug_plugin(void) {                                                            \
-    static const MpStr tables[] = {MP_STR(MP_REPORT_TABLE_ID), MP_STR(MP_TARGET_TABLE_ID),                    \
-                                   MP_STR(MP_QUERY_TABLE_ID),  MP_STR(MP_EDIT_TABLE_ID),                      \
-                                   MP_STR(MP_BLOCK_TABLE_ID),  MP_STR(MP_MACHINE_TABLE_ID),                   \
-                                   MP_STR(MP_MODULE_TABLE_ID)};                                               \
+    static const MpStr tables[] = {__VA_ARGS__};                                                              \
     static const MpPluginDescriptor plugin = {MP_ABI_VERSION,   MP_STR(name),     MP_STR(version),            \
                                               MP_ARRAY(passes), MP_ARRAY(tables), mp_connect};                \
     return &plugin;                                                                                           \
   }
+
+/* The same, for a plugin that may use any table in `mp`. */
+#define MP_PLUGIN(name, version, passes)                                                                      \
+  MP_PLUGIN_REQUIRING(name, version, passes, MP_STR(MP_REPORT_TABLE_ID), MP_STR(MP_TARGET_TABLE_ID),          \
+                      MP_STR(MP_QUERY_TABLE_ID), MP_STR(MP_EDIT_TABLE_ID), MP_STR(MP_BLOCK_TABLE_ID),         \
+                      MP_STR(MP_MACHINE_TABLE_ID), MP_STR(MP_MODULE_TABLE_ID))
 
 /* ---- Messages. They are credited to the pass that the calling thread runs. ---- */
 

@@ -3,7 +3,7 @@
 mod support;
 
 use std::path::Path;
-use support::{Run, library, mirplug, run};
+use support::{Run, Scratch, library, mirplug, run};
 
 const RETURNS: &str = "---\nname: leaf\nbody: |\n  bb.0:\n    RET64\n...\n";
 const SSA: &str = "text/typed/01-x86-bare.mir";
@@ -97,6 +97,47 @@ fn a_plugin_from_the_future_asks_for_an_upgrade() {
     assert!(
         refusal_of(c).ends_with("it needs the table `mirplug.warp.1`, which this mirplug lacks; upgrade mirplug\n")
     );
+}
+
+#[test]
+fn a_symbol_that_nothing_defines_is_named_at_load() {
+    let scratch = Scratch::new();
+    scratch.write("helper.c", "int absent(void); int helper(void) { return absent(); }");
+    scratch.write("leaf.mir", RETURNS);
+    scratch.sh("$BUILD_C -Wl,-z,lazy helper.c -o libhelper.so").success();
+    let run = |flags| {
+        scratch.sh(&format!(
+            "$BUILD_C -Wl,-z,lazy $F/plugins/unresolved.c {flags} -o libmine.so
+            mirplug opt -l ./libmine.so -p reach --triple=x86_64 leaf.mir"
+        ))
+    };
+    for flags in ["-DFUNCTION=absent", "-DDATA=absent"] {
+        assert_eq!(run(flags).failure(1), "error: cannot load the plugin ./libmine.so: undefined symbol: absent\n");
+    }
+    let said = run("-DFUNCTION=helper -L. -lhelper -Wl,-rpath,$PWD").failure(1);
+    assert!(said.ends_with("/libhelper.so: undefined symbol: absent\n"), "{said}");
+    run("-DWEAK=absent").success();
+}
+
+#[test]
+fn a_c_plugin_requires_the_tables_that_it_lists_and_may_ask_for_others() {
+    let scratch = Scratch::new();
+    scratch.write("leaf.mir", RETURNS);
+    let run = |flags| {
+        scratch.sh(&format!(
+            "$BUILD_C $F/plugins/optional-table.c {flags} -o libmine.so
+            mirplug opt -l ./libmine.so -p ask --triple=x86_64 --stats leaf.mir"
+        ))
+    };
+    let said = run("").err;
+    assert!(said.contains("1  ask: tables found") && said.contains("1  ask: tables missed"), "{said}");
+    assert!(run("-DREQUIRES_LATER").failure(1).contains("it needs the table `mirplug.later.1`"));
+
+    run("").success();
+    let mut registry = mirplug_host::Registry::default();
+    registry.load(&scratch.folder.path().join("libmine.so")).unwrap();
+    let required = registry.passes()[0].plugin().required_tables;
+    assert_eq!(Vec::from_iter(required.iter().map(|id| id.as_str())), ["mirplug.report.1"]);
 }
 
 #[test]
