@@ -19,6 +19,16 @@ fn a_c_plugin_runs_whether_built_with_the_first_header_or_with_ours() {
     }
 }
 
+/// The expected results came from the first release's own mirplug.
+#[test]
+fn what_the_first_release_gave_and_took_as_text_is_still_text() {
+    for build in ["cc -shared -fPIC -I$F/abi-1/include", "$BUILD_C"] {
+        let commands =
+            format!("{build} $F/abi-1-text/plugin.c -o libtext.so; mirplug test -l ./libtext.so $F/abi-1-text >&2");
+        Scratch::new().sh(&commands).success();
+    }
+}
+
 /// The header before its helpers, with no comments and single spaces.
 fn contract(header: &str) -> Vec<String> {
     let text = &header[..header.find("#ifndef MP_NO_HELPERS").unwrap()];
