@@ -42,6 +42,8 @@ pub static LAYOUTS: &[TableLayout] = &[
     TableLayout::of::<ModuleTable>(),
     TableLayout::of::<ConstantTable>(),
     TableLayout::of::<FrameTable>(),
+    TableLayout::of::<OperationTable>(),
+    TableLayout::of::<LayoutTable>(),
 ];
 
 /// The root module.

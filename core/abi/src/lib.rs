@@ -14,6 +14,7 @@ mod array;
 mod constants;
 mod frame;
 mod function;
+mod generic;
 mod handle;
 #[doc(hidden)]
 pub mod layout;
@@ -32,6 +33,7 @@ pub use array::{Array, Str};
 pub use constants::*;
 pub use frame::*;
 pub use function::*;
+pub use generic::*;
 pub use handle::*;
 pub use machine::*;
 pub use memory::*;

@@ -43,6 +43,10 @@ impl Type {
     /// The widest scalar, which is LLVM's limit too.
     pub const MAX_BITS: u32 = 1 << 23;
 
+    /// LLVM's address spaces end here. A value of LLVM IR that nothing can look into, such as a token or one of a
+    /// target's own types, counts as a pointer in a space from here on, which stands for its type within one function.
+    pub const FIRST_OPAQUE: u32 = 1 << 24;
+
     /// `s<bits>`.
     pub const fn scalar(bits: u32) -> Self {
         Self { kind: TypeKind::SCALAR, size: bits, ..Self::NONE }
@@ -104,6 +108,11 @@ impl Type {
     /// Whether it is a pointer or a vector of them.
     pub const fn holds_pointers(self) -> bool {
         matches!(self.kind, TypeKind::POINTER)
+    }
+
+    /// Whether it only counts as a pointer; see [`Self::FIRST_OPAQUE`].
+    pub const fn is_opaque(self) -> bool {
+        self.holds_pointers() && self.size >= Self::FIRST_OPAQUE
     }
 
     /// Whether it has a float format, alone or in lanes.

@@ -192,6 +192,11 @@ impl Function {
         unsafe { (tables().query.operation)(self.view, inst).as_ref() }
     }
 
+    pub(crate) fn operation_facts(&self, inst: Inst) -> OperationFacts {
+        // SAFETY: the view is the running pass's.
+        unsafe { (tables().operations.facts)(self.view, inst) }
+    }
+
     pub(crate) fn print(&self, inst: Inst) -> String {
         // SAFETY: the text is copied before the next call.
         unsafe { (tables().query.print)(self.view, inst) }.as_str().to_owned()

@@ -50,7 +50,7 @@ macro_rules! optional_tables {
 
 optional_tables! {
     target: TargetTable, query: QueryTable, edit: EditTable, blocks: BlockTable, machine: MachineTable,
-    module: ModuleTable, constants: ConstantTable, frame: FrameTable,
+    module: ModuleTable, constants: ConstantTable, frame: FrameTable, operations: OperationTable, layout: LayoutTable,
 }
 
 /// Without this one, a plugin could not say what else it lacks.

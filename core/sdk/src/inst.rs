@@ -48,6 +48,11 @@ impl<'f> InstRef<'f> {
         self.function.operation(self.id)
     }
 
+    /// The rest of that row: whether it divides, what a `vp` intrinsic stands for, how a reduction combines lanes.
+    pub fn operation_facts(self) -> OperationFacts {
+        self.function.operation_facts(self.id)
+    }
+
     /// Its flags.
     #[inline]
     pub fn flags(self) -> InstFlags {

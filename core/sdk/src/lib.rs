@@ -52,6 +52,7 @@ pub mod glue;
 mod host;
 mod idioms;
 mod inst;
+mod layout;
 pub mod legalize;
 mod machine;
 mod module;
@@ -70,10 +71,10 @@ pub use inst::InstRef;
 pub use log;
 pub use mirplug_abi::{
     Array, Bank, Block, BlockFlags, BlockRecord, Cycle, CycleRecord, FloatConstant, FloatPredicate, Form, Inst,
-    InstFlags, IntPredicate, Lanes, Linkage, MemoryAccess, MemoryFlags, Name, Opcode, OpcodeInfo, Operand,
-    OperandFlags, OperandInfo, OperandKind, OperandName, OperandType, Operation, OperationRow, Ordering, PassOption,
-    Place, PluginDescriptor, PointerSize, Properties, Reg, RegClass, RegFlags, RegState, Role, StackSlot, Stage, Str,
-    SubReg, Type, TypeKind, VReg,
+    InstFlags, IntPredicate, Lanes, Linkage, MemoryAccess, MemoryFlags, MemoryLayout, Name, Opcode, OpcodeInfo,
+    Operand, OperandFlags, OperandInfo, OperandKind, OperandName, OperandType, Operation, OperationFacts,
+    OperationFlags, OperationRow, Ordering, PassOption, Place, PluginDescriptor, PointerSize, Properties, Reg,
+    RegClass, RegFlags, RegState, Role, StackSlot, Stage, Str, SubReg, Type, TypeKind, VReg,
 };
 pub use module::{Global, Module};
 pub use operands::Operands;

@@ -3,9 +3,11 @@
 use crate::scanner::{Scanner, unquote};
 use hashbrown::HashMap;
 use mirplug_ir::Loader;
+use mirplug_ir::llvm_ir::DataLayout;
 use mirplug_target::TargetSpec;
 
 use std::borrow::Cow;
+use std::sync::{Arc, OnceLock};
 
 /// The words that may follow a function's attributes.
 const AFTER_ATTRIBUTES: [&str; 8] =
@@ -18,6 +20,7 @@ type Lines<'a> = Vec<&'a str>;
 pub(crate) struct ModuleTargets<'a> {
     triple: &'a str,
     data_layout: &'a str,
+    layout: OnceLock<Arc<DataLayout>>,
     /// Each function's text from its `define` or `declare` to the end of the module, and where its name ends in that.
     functions: HashMap<Cow<'a, str>, (&'a str, usize)>,
     groups: HashMap<u32, Lines<'a>>,
@@ -76,7 +79,9 @@ impl<'a> ModuleTargets<'a> {
     /// As in llc: the flags' triple wins, the function's CPU wins, and the flags' features come last.
     pub fn spec_for(&self, function: &str, flags: &TargetSpec) -> TargetSpec {
         let triple = if flags.triple.is_empty() { self.triple } else { &flags.triple };
-        let own = |key| if triple.starts_with("nvptx") { None } else { self.attribute(function, key) };
+        // llc takes an NVIDIA GPU from its flags alone. With none, the file's is the only word on what it will be given.
+        let is_overruled = triple.starts_with("nvptx") && !flags.cpu.is_empty();
+        let own = |key| if is_overruled { None } else { self.attribute(function, key) };
         let features = [own("\"target-features\"").unwrap_or_default(), &flags.features].join(",");
         let spec = TargetSpec::new(triple, own("\"target-cpu\"").unwrap_or(&flags.cpu), features.trim_matches(','));
         spec.described_in(flags.descriptions.clone())
@@ -84,7 +89,8 @@ impl<'a> ModuleTargets<'a> {
 
     /// Tells a function that is being read what the module says of it.
     pub fn describe(&self, f: &mut Loader) {
-        f.set_data_layout(self.data_layout);
+        let text = if self.data_layout.is_empty() { f.target().default_data_layout() } else { self.data_layout };
+        f.set_layout(self.layout.get_or_init(|| DataLayout::parse(text).unwrap_or_default().into()).clone());
         if let Some((signature, rest)) = self.declaration(f.name()) {
             let mut inline = String::new();
             for word in rest.iter().flat_map(|line| line.split([' ', '\t'])) {

@@ -26,6 +26,7 @@ const SOURCES: &[&str] = &[
     "module",
     "constants",
     "frame",
+    "generic",
 ];
 
 fn crate_file(path: &str) -> std::path::PathBuf {

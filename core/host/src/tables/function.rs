@@ -40,7 +40,7 @@ table_functions! {
     }
 
     fn pointer_size(view: *mut View, address_space: u32) -> PointerSize {
-        read(view).1.pointer_size(address_space)
+        read(view).1.layout().pointer_size(address_space)
     }
 
     fn print(view: *mut View, inst: Inst) -> Str<'static> {

@@ -64,7 +64,8 @@ no_answers! {
     Str<'static> => Str::default(), FlowView<'static> => FlowView::default(),
     Array<'static, Block> => Array::default(), Array<'static, LiveIn> => Array::default(),
     FloatConstant => FloatConstant::default(), Array<'static, u8> => Array::default(),
-    Array<'static, i32> => Array::default(),
+    Array<'static, i32> => Array::default(), OperationFacts => OperationFacts::default(),
+    MemoryLayout => MemoryLayout::default(),
     *const Operation<'static> => std::ptr::null(), *mut ModuleView<'static> => std::ptr::null_mut(),
 }
 

@@ -6,6 +6,7 @@ mod blocks;
 mod constants;
 mod frame;
 mod function;
+mod generic;
 mod loan;
 mod machine;
 mod module;
@@ -32,6 +33,8 @@ pub(crate) fn find(id: &str) -> Option<*const Opaque> {
         ModuleTable::ID => (&raw const module::TABLE).cast(),
         ConstantTable::ID => (&raw const constants::TABLE).cast(),
         FrameTable::ID => (&raw const frame::TABLE).cast(),
+        OperationTable::ID => (&raw const generic::OPERATIONS).cast(),
+        LayoutTable::ID => (&raw const generic::LAYOUT).cast(),
         _ => return None,
     })
 }

@@ -1,8 +1,16 @@
 //! What LLVM IR says of a function, and generic MIR has no place for.
 
+mod data_layout;
+mod layout;
+mod types;
+
+pub use data_layout::DataLayout;
+pub use layout::Layouts;
+pub use types::{Compound, IrType, TypeId, TypeTable};
+
 use crate::{Function, Loader};
-use mirplug_abi::{Inst, Name, PointerSize};
-use smallvec::SmallVec;
+use mirplug_abi::{Inst, Name, Type};
+use std::sync::{Arc, LazyLock};
 
 /// Attributes that make a function preserve more than its calling convention says.
 const PRESERVING_ATTRIBUTES: [&str; 4] =
@@ -16,8 +24,8 @@ pub(crate) struct LlvmIr {
     /// From `define` to the end of its parameters, if a file gave that.
     signature: String,
     attributes: String,
-    /// The module's data layout, if it states one.
-    data_layout: Name,
+    data_layout: Option<Arc<DataLayout>>,
+    types: TypeTable,
     has_body: bool,
     notes: Vec<IrNote>,
 }
@@ -43,25 +51,30 @@ impl Function {
             .map_or("", |note| self.text(note.text))
     }
 
-    /// The module's data layout, or else the target's.
-    pub fn data_layout(&self) -> &str {
-        self.ir.data_layout.get().map_or(self.target.default_data_layout(), |layout| self.text(layout))
+    /// The module's data layout, or else the triple's.
+    pub fn layout(&self) -> &DataLayout {
+        static UNSTATED: LazyLock<DataLayout> = LazyLock::new(DataLayout::default);
+        self.ir.data_layout.as_deref().unwrap_or_else(|| &UNSTATED)
     }
 
-    /// The size of the pointers in an address space. One that the layout leaves out is like space 0.
-    pub fn pointer_size(&self, address_space: u32) -> PointerSize {
-        let stated = |wanted: u32| {
-            self.data_layout().split('-').filter_map(|item| item.strip_prefix('p')).find_map(|item| {
-                let fields: SmallVec<[u32; 5]> = item
-                    .trim_start_matches(char::is_alphabetic)
-                    .split(':')
-                    .map(|field| field.parse().unwrap_or(0))
-                    .collect();
-                let bits = *fields.get(1).filter(|&&bits| fields[0] == wanted && bits != 0)?;
-                Some(PointerSize { bits, index_bits: fields.get(4).copied().filter(|&bits| bits != 0).unwrap_or(bits) })
-            })
-        };
-        stated(address_space).or_else(|| stated(0)).unwrap_or(PointerSize { bits: 64, index_bits: 64 })
+    /// That layout's string.
+    pub fn data_layout(&self) -> &str {
+        self.layout().spelling()
+    }
+
+    /// Lays out its types.
+    pub fn layouts(&self) -> Layouts<'_> {
+        Layouts::new(&self.ir.types, self.layout())
+    }
+
+    /// The alignment of an access of `ty` that states none.
+    pub fn implied_align(&self, ty: Type) -> u64 {
+        match self.layouts().of(IrType::Leaf(ty)) {
+            Some(layout) if self.is_from_ir() => layout.align,
+            // llc rounds an odd size up, but this much holds for any reader.
+            Some(layout) if layout.store_size != 0 => 1 << layout.store_size.trailing_zeros(),
+            _ => 1,
+        }
     }
 
     /// Its attributes, as LLVM IR spells them.
@@ -101,9 +114,14 @@ impl Function {
 }
 
 impl Loader {
-    /// Sets the module's data layout.
+    /// Sets the module's data layout from LLVM's own string for it.
     pub fn set_data_layout(&mut self, layout: &str) {
-        self.function.ir.data_layout = self.intern(layout);
+        self.function.ir.data_layout = DataLayout::parse(layout).ok().map(Arc::new);
+    }
+
+    /// Sets the module's data layout.
+    pub fn set_layout(&mut self, layout: Arc<DataLayout>) {
+        self.function.ir.data_layout = Some(layout);
     }
 
     /// Sets what LLVM IR says of the function: its text from `define` to the end of its parameters, and its attributes.

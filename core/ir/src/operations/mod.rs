@@ -1,64 +1,53 @@
-//! The table of generic operations. One row says all that the verifier and the passes know of an operation's shape.
+//! The table of generic operations. One row says all that the readers, the verifier and the passes know of one.
 
+mod facts;
 mod rows;
+mod shapes;
+mod signature;
+
+pub use facts::{FAST_MATH, Facts, Family, Syntax};
+pub use signature::Signature;
 
 use crate::Function;
 use hashbrown::HashMap;
-use mirplug_abi::{Array, Form, Inst, Lanes, Opcode, OperandKind, Operation, Place};
+use mirplug_abi::{Array, Inst, Lanes, Opcode, OperandKind, Operation, OperationFacts, Str};
+use std::borrow::Cow;
+use std::sync::Arc;
 
-/// The shape of one operation.
-#[derive(Clone, Debug, PartialEq, Eq)]
+/// One operation. It dereferences to its facts.
+#[derive(Clone, Debug)]
 pub struct Row {
-    /// Its results, then its operands. An intrinsic's name is not counted.
-    pub places: Vec<Place>,
-    /// How many places are results.
-    pub result_count: u8,
-    /// How its lanes depend on each other.
-    pub lanes: Lanes,
-    /// Whether the places do not list all that an instruction may have.
-    pub variadic: bool,
-    /// The places whose types LLVM puts in an intrinsic's name.
-    pub overloaded: Vec<usize>,
+    /// What it takes and gives.
+    pub signature: Arc<Signature>,
+    facts: Facts,
+    /// For a `vp` intrinsic, what it does on its active lanes.
+    unpredicated: Option<&'static Facts>,
+}
+
+impl std::ops::Deref for Row {
+    type Target = Facts;
+
+    fn deref(&self) -> &Facts {
+        &self.facts
+    }
 }
 
 impl Row {
-    /// Type variables run from `A` to `H`.
-    pub const VARIABLES: usize = 8;
-
-    /// Reads `results = operands`. A place is `A`, `vector(A)`, `imm` and so on; `...` stands for any more.
-    fn parse(lanes: Lanes, signature: &str) -> Option<Self> {
-        let (signature, named) = signature.split_once(';').unwrap_or((signature, "ABCDEFGH"));
-        let (results, operands) = signature.split_once('=')?;
-        let words = |list| str::split(list, ',').map(str::trim).filter(|word| !word.is_empty() && *word != "...");
-        let places: Vec<Place> = words(results).chain(words(operands)).map(parse_place).collect::<Option<_>>()?;
-        let has_own_type = |place: &Place| place.form.0 <= Form::EITHER.0;
-        let first_of =
-            |letter: u8| places.iter().position(|place| has_own_type(place) && b'A' + place.variable == letter);
-        let overloaded = named.bytes().filter_map(first_of).collect();
-        let result_count = words(results).count().try_into().ok()?;
-        Some(Self { places, result_count, lanes, variadic: signature.contains("..."), overloaded })
-    }
-
-    /// The row as a plugin reads it.
+    /// Its shape, as a plugin reads it.
     pub fn view(&self) -> Operation<'_> {
-        let Self { result_count, lanes, .. } = *self;
-        Operation { places: Array::new(&self.places), result_count, lanes, variadic: self.variadic.into() }
+        let Signature { ref places, result_count, variadic, .. } = *self.signature;
+        Operation { places: Array::new(places), result_count, lanes: self.lanes, variadic: variadic.into() }
     }
-}
 
-fn parse_place(word: &str) -> Option<Place> {
-    let variable = |name: &str| match name.as_bytes() {
-        [letter @ b'A'..=b'H'] => Some(letter - b'A'),
-        _ => None,
-    };
-    let takes_variable = |form: &Form| form.0 <= Form::MASK.0;
-    match (word.split_once('('), variable(word)) {
-        (Some((form, rest)), _) => Some(Place {
-            form: Form::named(form).filter(takes_variable)?,
-            variable: variable(rest.strip_suffix(')')?)?,
-        }),
-        (None, Some(variable)) => Some(Place { form: Form::VALUE, variable }),
-        (None, None) => Some(Place { form: Form::named(word).filter(|form| !takes_variable(form))?, variable: 0 }),
+    /// The rest of it, as a plugin reads it.
+    pub fn facts_view(&self) -> OperationFacts {
+        let Facts { flags, poisoning, combiner, .. } = self.facts;
+        let (unpredicated, intrinsic) = match self.unpredicated {
+            None => (Opcode::NONE, ""),
+            Some(&Facts { opcode: Opcode::NONE, name, .. }) => (Opcode::G_INTRINSIC, name),
+            Some(base) => (base.opcode, ""),
+        };
+        OperationFacts { unpredicated_intrinsic: Str::new(intrinsic), unpredicated, poisoning, combiner, flags }
     }
 }
 
@@ -66,59 +55,112 @@ fn parse_place(word: &str) -> Option<Place> {
 #[derive(Clone, Debug)]
 pub struct Operations {
     rows: Vec<Row>,
+    built_in_count: usize,
     by_opcode: Vec<Option<u16>>,
-    by_intrinsic: HashMap<String, u16>,
+    by_intrinsic: HashMap<Cow<'static, str>, u16>,
+    /// The opcodes, by their names in LLVM IR.
+    by_keyword: HashMap<&'static str, u16>,
+    by_atomic_keyword: HashMap<&'static str, u16>,
+    by_callee: HashMap<&'static str, u16>,
 }
 
 impl Default for Operations {
     fn default() -> Self {
+        let (rows, by_intrinsic, by_keyword, by_atomic_keyword, by_callee) = Default::default();
+        let by_opcode = vec![None; Opcode::SHARED_NAMES.len()];
         let mut table =
-            Self { rows: Vec::new(), by_opcode: vec![None; Opcode::SHARED_NAMES.len()], by_intrinsic: HashMap::new() };
-        let opcodes: HashMap<&str, usize> = Opcode::SHARED_NAMES.iter().copied().zip(0..).collect();
-        for &(lanes, signature, names) in rows::ROWS {
-            let row = table.rows.len() as u16;
-            table.rows.push(Row::parse(lanes, signature).expect("a built-in signature is well formed"));
-            for name in names.split_whitespace() {
-                match opcodes.get(name) {
-                    Some(&opcode) => table.by_opcode[opcode] = Some(row),
-                    None => _ = table.by_intrinsic.insert(format!("llvm.{name}"), row),
-                }
-            }
+            Self { rows, built_in_count: 0, by_opcode, by_intrinsic, by_keyword, by_atomic_keyword, by_callee };
+        let mut signatures = HashMap::new();
+        let twins = rows::ROWS.iter().filter_map(|base| Some((base.predicated()?, Some(base))));
+        for (facts, unpredicated) in rows::ROWS.iter().map(|&facts| (facts, None)).chain(twins) {
+            let parse = || Arc::new(Signature::parse(facts.signature).expect("a built-in signature is well formed"));
+            let signature = signatures.entry(facts.signature).or_insert_with(parse).clone();
+            table.add_built_in(Row { signature, facts, unpredicated });
         }
         table
     }
 }
 
 impl Operations {
-    pub(crate) const BUILT_IN_ROWS: usize = rows::ROWS.len();
+    fn add_built_in(&mut self, row: Row) {
+        let (number, Facts { opcode, name, syntax, .. }) = (self.rows.len() as u16, row.facts);
+        self.rows.push(row);
+        self.built_in_count += 1;
+        if opcode == Opcode::NONE {
+            self.by_intrinsic.insert(name.into(), number);
+            return;
+        }
+        self.by_opcode[opcode.0 as usize] = Some(number);
+        let names = match syntax {
+            Syntax::Other => return,
+            Syntax::Call => &mut self.by_callee,
+            Syntax::Atomic => &mut self.by_atomic_keyword,
+            Syntax::Binary | Syntax::Cast | Syntax::Typed => &mut self.by_keyword,
+        };
+        names.entry(name).or_insert(number);
+    }
 
-    /// Adds a row for an intrinsic, named without its type suffixes.
+    /// Adds a row for an intrinsic, named without its type suffixes. It takes the place of a built-in row that differs,
+    /// since the plugin may be older than that.
     ///
     /// # Errors
-    /// If the signature is malformed, or the intrinsic already has another row.
+    /// If the signature is malformed, or a plugin has given the intrinsic another row.
     pub fn add_intrinsic(&mut self, name: &str, lanes: Lanes, signature: &str) -> Result<(), String> {
-        let row = Row::parse(lanes, signature).ok_or_else(|| format!("`{signature}` is no signature for `{name}`"))?;
-        match self.by_intrinsic.get(name) {
-            Some(&known) if self.rows[usize::from(known)] == row => Ok(()),
-            Some(_) => Err(format!("`{name}` already has a different row in the table of operations")),
-            None => {
+        let signature =
+            Signature::parse(signature).ok_or_else(|| format!("`{signature}` is no signature for `{name}`"))?;
+        match self.by_intrinsic.get(name).map(|&known| usize::from(known)) {
+            Some(known) if self.rows[known].lanes == lanes && *self.rows[known].signature == signature => Ok(()),
+            Some(known) if !self.is_built_in(known) => {
+                Err(format!("`{name}` already has a different row in the table of operations"))
+            }
+            _ => {
                 let number = self.rows.len().try_into().map_err(|_| "the table of operations is full")?;
-                self.by_intrinsic.insert(name.to_owned(), number);
-                self.rows.push(row);
+                self.by_intrinsic.insert(name.to_owned().into(), number);
+                let facts = facts::shape(lanes, "", &[]).call("");
+                self.rows.push(Row { signature: signature.into(), facts, unpredicated: None });
                 Ok(())
             }
         }
     }
 
+    /// Whether a row has this number in every table.
+    pub(crate) fn is_built_in(&self, number: usize) -> bool {
+        number < self.built_in_count
+    }
+
+    fn row(&self, number: Option<&u16>) -> Option<&Row> {
+        number.map(|&number| &self.rows[usize::from(number)])
+    }
+
     /// A generic opcode's row.
     #[inline]
     pub fn of_opcode(&self, opcode: Opcode) -> Option<&Row> {
-        self.by_opcode.get(opcode.0 as usize)?.map(|number| &self.rows[usize::from(number)])
+        self.row(self.by_opcode.get(opcode.0 as usize)?.as_ref())
     }
 
-    /// An intrinsic's row.
+    /// The row of an intrinsic that has no opcode.
     pub fn of_intrinsic(&self, name: &str) -> Option<&Row> {
-        self.by_intrinsic.get(name).map(|&number| &self.rows[usize::from(number)])
+        self.row(self.by_intrinsic.get(name))
+    }
+
+    /// The row of the opcode that LLVM IR writes as a call of this intrinsic.
+    pub fn of_callee(&self, name: &str) -> Option<&Row> {
+        self.row(self.by_callee.get(name))
+    }
+
+    /// The row of the instruction that LLVM IR starts with this word.
+    pub fn of_keyword(&self, keyword: &str) -> Option<&Row> {
+        self.row(self.by_keyword.get(keyword))
+    }
+
+    /// The row of the `atomicrmw` with this word.
+    pub fn of_atomic_keyword(&self, keyword: &str) -> Option<&Row> {
+        self.row(self.by_atomic_keyword.get(keyword))
+    }
+
+    /// The words that [`Self::of_keyword`] knows.
+    pub fn keywords(&self) -> impl Iterator<Item = &'static str> {
+        self.rows.iter().map(|row| row.name).filter(|name| self.by_keyword.contains_key(name))
     }
 
     /// Every row, by number.
@@ -172,7 +214,7 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_generic_opcode_has_a_row() {
+    fn every_generic_opcode_has_one_row() {
         let table = Operations::default();
         let lacking =
             |(&name, row): (&&'static str, &Option<u16>)| (name.starts_with("G_") && row.is_none()).then_some(name);
@@ -180,15 +222,17 @@ mod tests {
         let calls =
             ["", "_CONVERGENT", "_CONVERGENT_W_SIDE_EFFECTS", "_W_SIDE_EFFECTS"].map(|end| format!("G_INTRINSIC{end}"));
         assert_eq!(missing, calls, "only intrinsic calls take their row from elsewhere");
-        assert!(!table.by_intrinsic.keys().any(|name| name.contains("G_")), "a row names an unknown opcode");
+        assert_eq!(table.by_opcode.iter().flatten().count() + table.by_intrinsic.len(), table.rows.len());
     }
 
     #[test]
-    fn a_plugin_cannot_contradict_a_row() {
+    fn a_plugin_overrides_a_built_in_row_but_not_another_plugins() {
         let mut table = Operations::default();
         assert_eq!(table.add_intrinsic("llvm.x.split", Lanes::LANE_WISE, "A, A = B"), Ok(()));
         assert_eq!(table.add_intrinsic("llvm.x.split", Lanes::LANE_WISE, "A,A=B"), Ok(()));
         assert!(table.add_intrinsic("llvm.x.split", Lanes::LANE_WISE, "A = B").is_err());
         assert!(table.add_intrinsic("llvm.x.other", Lanes::LANE_WISE, "A = vector").is_err());
+        assert_eq!(table.add_intrinsic("llvm.clmul", Lanes::LANE_WISE, "A = A, B; A"), Ok(()));
+        assert_eq!(table.of_intrinsic("llvm.clmul").unwrap().signature.places[2].variable, 1);
     }
 }

@@ -2,29 +2,24 @@
 
 use super::{Check, opcode_name, require};
 use crate::operations::intrinsic_name;
-use crate::{Function, Operations, Row};
+use crate::{Function, Row, Signature};
 use mirplug_abi::{Form, Inst, Lanes, Operand, OperandKind, Place, Type};
-
-/// A target's own generic opcodes have no row, and LLVM does not hold them to their declared types either.
-pub(super) fn check(f: &Function, operations: &Operations, inst: Inst) -> Check {
-    operations.of(f, inst).map_or(Ok(()), |row| check_row(f, inst, row))
-}
 
 /// The register that first gave each type variable its type.
 struct Bindings<'f> {
     f: &'f Function,
     inst: Inst,
-    first: [Option<Operand>; Row::VARIABLES],
+    first: [Option<Operand>; Signature::VARIABLES],
 }
 
 impl<'f> Bindings<'f> {
     fn new(f: &'f Function, inst: Inst) -> Self {
-        Self { f, inst, first: [None; Row::VARIABLES] }
+        Self { f, inst, first: [None; Signature::VARIABLES] }
     }
 
     fn bind(&mut self, variable: u8, operand: Operand) -> Check {
         let f = self.f;
-        let first = *self.first[usize::from(variable) % Row::VARIABLES].get_or_insert(operand);
+        let first = *self.first[usize::from(variable) % Signature::VARIABLES].get_or_insert(operand);
         let name = || opcode_name(f, self.inst);
         require!(!f.type_of(operand).is_none(), "{} needs typed registers, but {}", name(), has(f, operand));
         require!(
@@ -44,24 +39,25 @@ pub(super) fn has(f: &Function, operand: Operand) -> String {
     if ty.is_none() { format!("{name} has no type") } else { format!("{name} has type {ty:?}") }
 }
 
-fn check_row(f: &Function, inst: Inst, row: &Row) -> Check {
+pub(super) fn check(f: &Function, inst: Inst, row: &Row) -> Check {
+    let Signature { ref places, variadic, .. } = *row.signature;
     let listed = |operand: &&Operand| !operand.is_implicit() && operand.kind != OperandKind::INTRINSIC;
     let operands = || f.operands(inst).iter().filter(listed).copied();
     let intrinsic = intrinsic_name(f, inst);
     let name = || intrinsic.unwrap_or_else(|| opcode_name(f, inst));
     // Such a row, as calls and unmerges have, asks nothing.
-    if row.variadic && row.places.is_empty() {
+    if variadic && places.is_empty() {
         return Ok(());
     }
     let count = operands().count();
-    let count_is_right = count == row.places.len() || (row.variadic && count > row.places.len());
-    require!(count_is_right, "{} takes {} operands, counting results, but has {count}", name(), row.places.len());
+    let count_is_right = count == places.len() || (variadic && count > places.len());
+    require!(count_is_right, "{} takes {} operands, counting results, but has {count}", name(), places.len());
 
     let lead = operands()
         .find(|&operand| f.type_of(operand).is_vector() || (operand.is_reg() && row.lanes == Lanes::LANE_WISE));
     let lead_type = lead.map_or(Type::NONE, |lead| f.type_of(lead));
     let mut types = Bindings::new(f, inst);
-    for (index, (operand, &Place { form, variable })) in operands().zip(&row.places).enumerate() {
+    for (index, (operand, &Place { form, variable })) in operands().zip(places).enumerate() {
         if let Some((kinds, example)) = constant_kinds(form) {
             let fits = kinds.is_empty() || kinds.contains(&operand.kind);
             require!(fits, "operand {index} of {} must be {example}, not this {}", name(), operand.kind.name());
@@ -70,7 +66,7 @@ fn check_row(f: &Function, inst: Inst, row: &Row) -> Check {
         require!(operand.vreg().is_some(), "operand {index} of {} must be a virtual register", name());
         let ty = f.type_of(operand);
         if form == Form::ELEMENT {
-            let vector = row.places.iter().position(|place| place.variable == variable && place.form == Form::VECTOR);
+            let vector = places.iter().position(|place| place.variable == variable && place.form == Form::VECTOR);
             let element = vector.and_then(|at| operands().nth(at)).map(|vector| f.type_of(vector).element());
             require!(
                 element.is_none_or(|element| element == ty),
@@ -83,7 +79,7 @@ fn check_row(f: &Function, inst: Inst, row: &Row) -> Check {
         types.bind(variable, operand)?;
         let (holds, need) = match form {
             Form::VECTOR => (ty.is_vector(), "a vector"),
-            Form::POINTER => (ty.holds_pointers(), "a pointer"),
+            Form::POINTER => (ty.holds_pointers() && !ty.is_opaque(), "a pointer"),
             Form::SHARED => (!ty.is_vector(), "a scalar"),
             // Only a generic opcode's mask is ever widened.
             Form::MASK if intrinsic.is_some() => {

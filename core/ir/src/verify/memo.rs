@@ -4,7 +4,7 @@
 //! those checks read, and debug builds run them anyway to prove it.
 
 use crate::{Function, Operations};
-use mirplug_abi::{Inst, Lanes, MemoryFlags, OpcodeInfo, OperandKind, RegClass, RegFlags, Type};
+use mirplug_abi::{Inst, MemoryFlags, OpcodeInfo, OperandKind, RegClass, RegFlags, Type};
 use std::cell::Cell;
 
 const MAX_OPERANDS: usize = 6;
@@ -25,8 +25,6 @@ pub(super) struct Form {
     details: [u64; MAX_OPERANDS],
 }
 
-const _: () = assert!(Operations::BUILT_IN_ROWS < 1 << 11);
-
 impl Form {
     /// `None` for an instruction that is too long or unusual to have one.
     #[inline(always)]
@@ -45,7 +43,7 @@ impl Form {
             return None;
         }
         // Only the built-in rows have the same number in every table.
-        let row = operations.number_of(f, inst).filter(|&row| row < Operations::BUILT_IN_ROWS)?;
+        let row = operations.number_of(f, inst).filter(|&row| operations.is_built_in(row) && row < 1 << 11)?;
         // The leading one marks how many operands follow.
         let kinds = 1 << 15 | u64::from(f.is_from_ir()) << 14 | (row as u64) << 3 | access;
         let mut form = Self { info: std::ptr::from_ref(info).addr(), kinds, ..Self::default() };
@@ -61,8 +59,6 @@ impl Form {
                 Kind::INTEGER => operand.id.into(),
                 Kind::FLOAT => operand.value as u64,
                 Kind::IMMEDIATE | Kind::INT_PREDICATE | Kind::FLOAT_PREDICATE => 0,
-                // These share rows, but not families of types.
-                Kind::INTRINSIC if operations.rows()[row].lanes == Lanes::VECTOR_ONLY => return None,
                 Kind::BLOCK | Kind::GLOBAL | Kind::INTRINSIC | Kind::IR_TEXT => 0,
                 _ => return None,
             };

@@ -150,10 +150,11 @@ fn check_generic(
 fn check_alone(function: &Function, operations: &Operations, inst: Inst, info: &OpcodeInfo) -> Check {
     operands::check(function, inst, info)?;
     if function.inst(inst).opcode.0 < Opcode::FIRST_TARGET {
-        if info.properties.has(Properties::GENERIC) {
-            generic::check(function, operations, inst)?;
+        // A target's own generic opcodes have no row, and LLVM does not hold them to their declared types either.
+        if let Some(row) = operations.of(function, inst) {
+            generic::check(function, inst, row)?;
             if function.is_from_ir() {
-                families::check(function, inst)?;
+                families::check(function, inst, row)?;
             }
         }
         sizes::check(function, inst)?;

@@ -3,7 +3,9 @@
 use super::Legalizer;
 use super::pieces::{Pieces, piece_types};
 use crate::{At, Builder, Draft, Error, Result};
-use mirplug_abi::{Array, Inst, InstFlags, InstSpec, Opcode, Operand, Position, Reg, RegFlags, Type, VReg};
+use mirplug_abi::{
+    Array, Inst, InstFlags, InstSpec, Opcode, Operand, OperationFlags, Position, Reg, RegFlags, Type, VReg,
+};
 use smallvec::SmallVec;
 use std::ops::Range;
 
@@ -65,14 +67,8 @@ impl Legalizer<'_> {
             return Ok(false);
         }
         let mut draft = Draft::copy_of(self.f.inst(id));
-        let divides = matches!(
-            draft.opcode,
-            Opcode::G_SDIV | Opcode::G_UDIV | Opcode::G_SREM | Opcode::G_UREM | Opcode::G_SDIVREM | Opcode::G_UDIVREM
-        );
-        // The fixed-point divisions are among those with an immediate.
-        let may_trap = divides
-            || self.f.inst(id).has_effects()
-            || self.f.inst(id).inputs().iter().any(|input| input.as_imm().is_some());
+        let whole = self.f.inst(id);
+        let may_trap = whole.operation_facts().flags.has(OperationFlags::DIVIDES) || whole.has_effects();
         let mut results = SmallVec::<[(VReg, VReg); 2]>::new();
         for operand in &mut draft.operands {
             let Some(vreg) = operand.vreg().filter(|&vreg| self.f.ty(vreg).is_vector()) else { continue };

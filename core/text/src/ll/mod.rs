@@ -4,7 +4,6 @@ mod braces;
 mod file;
 mod outline;
 mod read;
-mod spellings;
 pub(crate) mod template;
 mod write;
 

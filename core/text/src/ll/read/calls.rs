@@ -6,7 +6,6 @@ use super::types::{Shape, starts_type};
 use super::{FunctionReader, unsupported};
 use crate::Result;
 use crate::ll::NOTE_SEPARATOR;
-use crate::ll::spellings::{SPELLED, with_poison_argument};
 use crate::ll::template::{AGGREGATE, GAP, RESULT};
 use crate::scanner::{Scanner, WORD};
 use mirplug_abi::{Form, InstFlags, MemoryAccess, MemoryFlags, Name, Opcode, Operand, OperandKind, Type};
@@ -349,7 +348,7 @@ impl<'a> FunctionReader<'a> {
             let is_attribute = match self.lex.peek() {
                 b'#' => self.lex.s.peek_at(1).is_ascii_digit(),
                 b'a'..=b'z' if self.lex.is_on_new_line() => COMMON_ATTRIBUTES.contains(&word),
-                b'a'..=b'z' => word != "to" && !is_keyword(word),
+                b'a'..=b'z' => word != "to" && !is_keyword(self.operations, word),
                 other => other == b'"',
             };
             if !is_attribute {
@@ -372,12 +371,12 @@ impl<'a> FunctionReader<'a> {
     /// The opcode for a call of an intrinsic that has a row, if the call has that row's shape.
     fn as_operation(&self, name: &str, arguments: &[Argument]) -> Option<(Opcode, Option<MemoryAccess>)> {
         let registers = arguments.iter().filter(|argument| argument.metadata.is_none()).count();
-        let short_name = name.strip_prefix("llvm.").filter(|_| self.inputs.len() == 1 + registers)?;
-        if let Some(&opcode) = SPELLED.intrinsics.get(short_name) {
-            let extra = usize::from(with_poison_argument(opcode).is_some());
+        (self.inputs.len() == 1 + registers).then_some(())?;
+        if let Some(row) = self.operations.of_callee(name) {
+            let (opcode, extra) = (row.opcode, usize::from(row.poisoning != Opcode::NONE));
             let described = usize::from(self.f.target().opcode_info(opcode).operand_count);
             let ends_in_immediate =
-                extra == 1 || self.operations.of_opcode(opcode)?.places.last()?.form == Form::IMMEDIATE;
+                extra == 1 || self.operations.of_opcode(opcode)?.signature.places.last()?.form == Form::IMMEDIATE;
             let fits = registers == arguments.len() && self.results.len() + registers == described + extra;
             return (fits && (!ends_in_immediate || self.integer_in(*self.inputs.last()?).is_some()))
                 .then_some((opcode, None));
@@ -385,10 +384,10 @@ impl<'a> FunctionReader<'a> {
         let row = self
             .operations
             .of_intrinsic(name)
-            .filter(|row| row.places.len() == self.results.len() + arguments.len())?;
+            .filter(|row| row.signature.places.len() == self.results.len() + arguments.len())?;
         let mut inputs = self.inputs[1..].iter();
         let mut access = None;
-        for (place, argument) in row.places[self.results.len()..].iter().zip(arguments) {
+        for (place, argument) in row.signature.places[self.results.len()..].iter().zip(arguments) {
             let input = if argument.metadata.is_some() { Operand::imm(0) } else { *inputs.next()? };
             if place.form == Form::IMMEDIATE {
                 self.integer_in(input)?;
@@ -412,11 +411,13 @@ impl<'a> FunctionReader<'a> {
 
     /// Turns a call's inputs into those of the operation that [`Self::as_operation`] found.
     fn reshape_for(&mut self, opcode: Opcode, name: &str, arguments: &[Argument]) -> Opcode {
-        if SPELLED.of(opcode).is_none()
+        if self.operations.of_opcode(opcode).is_none()
             && let Some(row) = self.operations.of_intrinsic(name)
         {
             self.inputs[0] = Operand::new(OperandKind::INTRINSIC, self.f.intern(name).0, 0);
-            for (index, (place, argument)) in (1..).zip(row.places[self.results.len()..].iter().zip(arguments)) {
+            for (index, (place, argument)) in
+                (1..).zip(row.signature.places[self.results.len()..].iter().zip(arguments))
+            {
                 if let Some(text) = argument.metadata {
                     let Name(text) = self.f.intern(text);
                     self.inputs.insert(index, Operand::new(OperandKind::METADATA, text, 0));
@@ -430,7 +431,9 @@ impl<'a> FunctionReader<'a> {
         }
         self.inputs.remove(0);
         let last = self.inputs.last().and_then(|&last| self.integer_in(last)).map(|integer| integer.value);
-        if let Some(poisoning) = with_poison_argument(opcode) {
+        if let Some(poisoning) =
+            self.operations.of_opcode(opcode).map(|row| row.poisoning).filter(|&it| it != Opcode::NONE)
+        {
             self.inputs.pop();
             if last != Some(0) && opcode == Opcode::G_ABS {
                 self.flags |= InstFlags::NO_SIGNED_WRAP;
@@ -439,7 +442,7 @@ impl<'a> FunctionReader<'a> {
         } else if self
             .operations
             .of_opcode(opcode)
-            .and_then(|row| row.places.last())
+            .and_then(|row| row.signature.places.last())
             .is_some_and(|place| place.form == Form::IMMEDIATE)
         {
             self.inputs.pop();

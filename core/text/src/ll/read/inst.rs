@@ -5,9 +5,9 @@ use super::values::local_number;
 use super::{FunctionReader, Label, unsupported};
 use crate::Result;
 use crate::diagnostic::fail;
-use crate::ll::spellings::{FAST, SPELLED, Syntax};
 use crate::scanner::Scanner;
 use mirplug_abi::{FloatPredicate, Inst, InstFlags, IntPredicate, Name, Opcode, Operand, OperandKind, Type, VReg};
+use mirplug_ir::{FAST_MATH, Operations, Row, Syntax};
 use mirplug_target::did_you_mean;
 use smallvec::SmallVec;
 
@@ -21,8 +21,8 @@ const OTHER_KEYWORDS: [&str; 25] = [
     "invoke", "landingpad", "resume", "va_arg",
 ];
 
-pub(super) fn is_keyword(word: &str) -> bool {
-    SPELLED.instructions.contains_key(word) || OTHER_KEYWORDS.contains(&word) || UNSUPPORTED.contains(&word)
+pub(super) fn is_keyword(operations: &Operations, word: &str) -> bool {
+    operations.of_keyword(word).is_some() || OTHER_KEYWORDS.contains(&word) || UNSUPPORTED.contains(&word)
 }
 
 /// What follows an instruction's operands.
@@ -60,13 +60,13 @@ impl FunctionReader<'_> {
             "ret" | "unreachable" | "alloca" | "fence" | "landingpad" | "resume" | "va_arg" | "ptrtoaddr" => {
                 self.kept_as_text(keyword, start)?
             }
-            _ => match SPELLED.instructions.get(keyword) {
-                Some(&(opcode, syntax)) => self.computation(opcode, syntax)?,
+            _ => match self.operations.of_keyword(keyword) {
+                Some(row) => self.computation(row)?,
                 None if UNSUPPORTED.contains(&keyword) || keyword == "uselistorder" => {
                     return unsupported(start, &format!("`{keyword}`"));
                 }
                 None => {
-                    let hint = did_you_mean(keyword, SPELLED.instructions.keys().copied().chain(OTHER_KEYWORDS));
+                    let hint = did_you_mean(keyword, self.operations.keywords().chain(OTHER_KEYWORDS));
                     let before = Scanner { at: start, ..self.lex.s };
                     let is_label = self.lex.peek() == b':' || before.is_done();
                     return if is_label {
@@ -98,7 +98,7 @@ impl FunctionReader<'_> {
     fn read_any_flags(&mut self) {
         while self.may_be_flag() {
             let word = self.lex.s.peek_word();
-            let Some(flag) = (if word == "fast" { Some(FAST) } else { InstFlags::named(word) }) else { return };
+            let Some(flag) = (if word == "fast" { Some(FAST_MATH) } else { InstFlags::named(word) }) else { return };
             self.flags |= flag;
             self.lex.token(|s| s.at += word.len());
         }
@@ -158,20 +158,21 @@ impl FunctionReader<'_> {
     }
 
     #[inline(never)]
-    fn computation(&mut self, opcode: Opcode, syntax: Syntax) -> Result {
+    fn computation(&mut self, row: &Row) -> Result {
+        let opcode = row.opcode;
         self.read_flags();
         if opcode == Opcode::G_SELECT || opcode == Opcode::G_FREEZE {
             return self.select_or_freeze(opcode);
         }
         let first = self.typed_leaf()?;
-        let result = match syntax {
+        let result = match row.syntax {
             Syntax::Binary => self.lex.expect(b',').and_then(|()| self.leaf(first)).map(|()| first)?,
             Syntax::Cast => self.lex.expect_word("to").and_then(|()| self.leaf_type())?,
-            Syntax::Typed(count) => {
-                (1..count).try_for_each(|_| self.lex.expect(b',').and_then(|()| self.typed_leaf().map(drop)))?;
+            _ => {
+                (2..row.signature.places.len())
+                    .try_for_each(|_| self.lex.expect(b',').and_then(|()| self.typed_leaf().map(drop)))?;
                 if opcode == Opcode::G_EXTRACT_VECTOR_ELT { first.element() } else { first }
             }
-            _ => first,
         };
         self.define(&[result])?;
         self.complete(opcode).map(drop)

@@ -5,7 +5,6 @@ use super::{FunctionReader, unsupported};
 use crate::Result;
 use crate::diagnostic::fail;
 use crate::ll::WEAK;
-use crate::ll::spellings::SPELLED;
 use crate::scanner::Scanner;
 use mirplug_abi::{MemoryAccess, MemoryFlags, Opcode, Ordering, Type};
 
@@ -51,8 +50,8 @@ impl FunctionReader<'_> {
             "load" => (Opcode::G_LOAD, MemoryFlags::LOAD),
             "store" => (Opcode::G_STORE, MemoryFlags::STORE),
             "cmpxchg" => (Opcode::G_ATOMIC_CMPXCHG_WITH_SUCCESS, MemoryFlags::LOAD | MemoryFlags::STORE),
-            _ => match SPELLED.atomics.get(self.lex.word()) {
-                Some(&opcode) => (opcode, MemoryFlags::LOAD | MemoryFlags::STORE),
+            _ => match self.operations.of_atomic_keyword(self.lex.word()) {
+                Some(row) => (row.opcode, MemoryFlags::LOAD | MemoryFlags::STORE),
                 None => return unsupported(start, "an unknown kind of `atomicrmw`"),
             },
         };

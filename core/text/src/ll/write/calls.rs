@@ -4,7 +4,6 @@ use super::Writer;
 use super::labels::parameters;
 use super::types::put_type;
 use crate::ll::NOTE_SEPARATOR;
-use crate::ll::spellings::{SPELLED, Syntax, with_poison_argument};
 use crate::ll::template::{AGGREGATE, FIELD, GAP, RESULT, split_once};
 use crate::output::Output;
 use mirplug_abi::{Inst, InstFlags, Opcode, Operand, OperandKind, Type, TypeKind};
@@ -177,7 +176,7 @@ impl Writer<'_> {
     pub(super) fn intrinsic(&mut self, inst: Inst) -> Option<()> {
         let (f, record) = (self.f, self.f.inst(inst));
         let is_bare = f.ir_note(inst).is_empty() && record.access_count == 0;
-        let is_whole = with_poison_argument(record.opcode).is_none() && record.opcode != Opcode::G_STEP_VECTOR;
+        let is_whole = self.poisoning(record.opcode).is_none() && record.opcode != Opcode::G_STEP_VECTOR;
         if is_bare
             && is_whole
             && let ([result], inputs) = split_results(f.operands(inst))
@@ -200,6 +199,10 @@ impl Writer<'_> {
         self.any_intrinsic(inst)
     }
 
+    fn poisoning(&self, opcode: Opcode) -> Option<Opcode> {
+        self.operations.of_opcode(opcode).map(|row| row.poisoning).filter(|&it| it != Opcode::NONE)
+    }
+
     /// Where the callee's name has been written. The pieces of one vector operation all call the same intrinsic.
     fn recent_callee(&self, inst: Inst) -> Option<Range<usize>> {
         const RECENT: usize = 4;
@@ -211,10 +214,10 @@ impl Writer<'_> {
     fn any_intrinsic(&mut self, inst: Inst) -> Option<()> {
         let (f, record) = (self.f, self.f.inst(inst));
         let mut places = SmallVec::<[Operand; 8]>::from_slice(f.operands(inst));
-        if SPELLED.of(record.opcode).is_none() {
+        if self.operations.of_opcode(record.opcode).is_none() {
             places.retain(|operand| !is_callee(operand));
         }
-        if let Some(poisoning) = with_poison_argument(record.opcode) {
+        if let Some(poisoning) = self.poisoning(record.opcode) {
             let is_set = if poisoning == Opcode::G_ABS {
                 record.flags.has(InstFlags::NO_SIGNED_WRAP)
             } else {
@@ -280,16 +283,10 @@ impl Writer<'_> {
             self.out.extend_from_within(name);
             return Some(());
         }
-        let overloaded = match SPELLED.of(f.inst(inst).opcode) {
-            Some((name, Syntax::Call(overloaded))) => {
-                self.out.put_between("llvm.", name, "");
-                overloaded
-            }
-            _ => {
-                self.out.put(f.text(f.operands(inst).iter().find(|operand| is_callee(operand))?.name()?));
-                &self.operations.of(f, inst)?.overloaded
-            }
-        };
+        let row = self.operations.of(f, inst)?;
+        let named = f.operands(inst).iter().find(|operand| is_callee(operand)).and_then(|operand| operand.name());
+        self.out.put(named.map_or(row.name, |name| f.text(name)));
+        let overloaded = &row.signature.overloaded;
         overloaded.iter().for_each(|&index| put_mangled(&mut self.out, f.type_of(places[index])));
         let end = self.out.len();
         self.declared.push((inst, start..end));

@@ -1,13 +1,14 @@
 //! One instruction. Each step returns `None` if LLVM IR has no form for it.
 
 use super::Writer;
+use super::flags::{allowed_flags, put_flags};
 use super::values::is_constant;
 use crate::ll::WEAK;
-use crate::ll::spellings::{FAST, FAST_MATH, SPELLED, Syntax};
 use crate::output::Output;
 use mirplug_abi::{
     Block, FloatPredicate, Inst, InstFlags, IntPredicate, MemoryFlags, Opcode, Operand, Ordering, Properties,
 };
+use mirplug_ir::Syntax;
 
 impl Writer<'_> {
     #[inline(always)]
@@ -37,8 +38,9 @@ impl Writer<'_> {
             Opcode::G_SHUFFLE_VECTOR => self.shuffle(operands)?,
             Opcode::G_ICMP | Opcode::G_FCMP => self.compare(inst)?,
             Opcode::G_PTR_ADD | Opcode::G_ELEMENT_PTR => self.element_pointer(inst),
-            _ => match SPELLED.of(opcode)? {
-                (_, Syntax::Call(_)) => return self.intrinsic(inst),
+            _ => match self.operations.of_opcode(opcode).map(|row| (row.name, row.syntax))? {
+                (_, Syntax::Other) => return None,
+                (_, Syntax::Call) => return self.intrinsic(inst),
                 (name, Syntax::Atomic) => self.read_modify_write(inst, name)?,
                 (name, syntax) => self.computation(inst, name, syntax)?,
             },
@@ -72,34 +74,7 @@ impl Writer<'_> {
     #[inline(always)]
     pub(super) fn flags(&mut self, inst: Inst) {
         if self.f.inst(inst).flags != InstFlags::NONE {
-            self.allowed_flags(inst);
-        }
-    }
-
-    fn allowed_flags(&mut self, inst: Inst) {
-        use {InstFlags as Flag, Opcode as Op};
-        let (record, operands) = (self.f.inst(inst), self.f.operands(inst));
-        let is_float =
-            |index: usize| operands.get(index).is_some_and(|&operand| self.f.type_of(operand).holds_floats());
-        let mixes_results = operands.get(1).is_some_and(|&second| second.is_def() && !is_float(1));
-        let allowed: &[Flag] = match record.opcode {
-            Op::G_ADD | Op::G_SUB | Op::G_MUL | Op::G_SHL | Op::G_TRUNC => {
-                &[Flag::NO_UNSIGNED_WRAP, Flag::NO_SIGNED_WRAP]
-            }
-            Op::G_SDIV | Op::G_UDIV | Op::G_LSHR | Op::G_ASHR => &[Flag::EXACT],
-            Op::G_OR => &[Flag::DISJOINT],
-            Op::G_ZEXT | Op::G_UITOFP => &[Flag::NON_NEGATIVE],
-            Op::G_ICMP => &[Flag::SAME_SIGN],
-            Op::G_PTR_ADD | Op::G_ELEMENT_PTR => {
-                &[Flag::IN_BOUNDS, Flag::NO_UNSIGNED_SIGNED_WRAP, Flag::NO_UNSIGNED_WRAP]
-            }
-            Op::G_SITOFP | Op::G_BITCAST | Op::G_FREEZE | Op::G_EXTRACT_VECTOR_ELT | Op::G_INSERT_VECTOR_ELT => &[],
-            opcode if opcode != Op::G_FCMP && (!is_float(0) || !operands[0].is_def() || mixes_results) => &[],
-            _ if record.flags & FAST == FAST => return self.out.put("fast "),
-            _ => &FAST_MATH,
-        };
-        for &flag in allowed.iter().filter(|&&flag| record.flags.has(flag)) {
-            flag.names().for_each(|name| self.out.put_between("", name, " "));
+            put_flags(&mut self.out, allowed_flags(self.f, self.operations, inst));
         }
     }
 

@@ -1,6 +1,7 @@
 //! Writes a function's generic MIR as a body of LLVM IR.
 
 mod calls;
+mod flags;
 mod inst;
 mod labels;
 mod snippet;
