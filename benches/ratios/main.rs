@@ -3,6 +3,7 @@
 //! `cargo bench --bench ratios -- WORD` takes only the rows with that word in their name.
 
 mod generate;
+mod graphs;
 mod measure;
 
 use generate::Size;
@@ -19,6 +20,7 @@ const TINY: &str = "---\nname: f\nbody: |\n  bb.0:\n    %0:sreg_32 = S_MOV_B32 1
                     %1:vgpr_32 = V_NOT_B32_e32 %0, implicit $exec\n    S_ENDPGM 0, implicit %1\n";
 
 const GENERATE: &str = "--generate";
+const GENERATE_GRAPH: &str = "--generate-graph";
 
 type Measure = (&'static str, fn(Sample) -> f64);
 const TIME: Measure = ("ms", |sample| sample.seconds * 1e3);
@@ -37,6 +39,11 @@ impl Rows {
         if self.wants(name) {
             show(name, unit, compare(pairs, || measure(run(first)), || measure(run(second))));
         }
+    }
+
+    fn tenfold(&self, what: &str, format: &str, tenfold: &str, usual: &str) {
+        self.commands(&format!("growth of time, ten times the {what}, .{format}"), 7, TIME, tenfold, usual);
+        self.commands(&format!("growth of memory, ten times the {what}, .{format}"), 1, MEMORY, tenfold, usual);
     }
 
     /// The pass alone, as `mirplug bench` compares it: the rival's time over ours.
@@ -109,9 +116,31 @@ fn growth(rows: &Rows) {
                 run(&format!("/proc/self/exe {GENERATE} {name}.{format} {functions} {steps} {variables}"));
                 format!("{MIRPLUG} opt -j1 {passes} {name}.{format} -o out.{format}")
             });
-            rows.commands(&format!("growth of time, ten times the {what}, .{format}"), 7, TIME, &tenfold, &usual);
-            rows.commands(&format!("growth of memory, ten times the {what}, .{format}"), 1, MEMORY, &tenfold, &usual);
+            rows.tenfold(what, format, &tenfold, &usual);
         }
+    }
+}
+
+/// `path` is the graph's name, after a word and a hyphen.
+fn generate_graph(path: &str, blocks: &str) {
+    let text = path.split_once('-').and_then(|(_, name)| graphs::named(name, blocks.parse().ok()?));
+    fs::write(path, text.expect("there is such a graph")).expect("the corpus is writable");
+}
+
+fn growth_of_graphs(rows: &Rows) {
+    let probe = |pass| format!("-l ../release/libprobe.so -p {pass}");
+    let cases = [
+        ("exits to one phi", "exits", "ll", probe("reshape")),
+        ("exits to one phi", "exits", "mir", format!("{GPU} {}", probe("reshape"))),
+        ("cases of a switch", "cases", "ll", probe("split-edges")),
+        ("depth of loops", "loops", "mir", format!("{GPU} {FOLD}")),
+    ];
+    for (what, graph, format, flags) in cases {
+        let [usual, tenfold] = [("usual", 8000), ("tenfold", 80_000)].map(|(name, blocks)| {
+            run(&format!("/proc/self/exe {GENERATE_GRAPH} {name}-{graph}.{format} {blocks}"));
+            format!("{MIRPLUG} opt -j1 {flags} {name}-{graph}.{format} -o out.{format}")
+        });
+        rows.tenfold(what, format, &tenfold, &usual);
     }
 }
 
@@ -121,6 +150,8 @@ fn main() {
         std::env::args().skip(1).partition(|argument| argument.starts_with('-'));
     if flags == [GENERATE] {
         return generate(&words[0], &words[1..]);
+    } else if flags == [GENERATE_GRAPH] {
+        return generate_graph(&words[0], &words[1]);
     } else if !flags.iter().any(|flag| flag == "--bench") || std::env::set_current_dir(corpus).is_err() {
         return println!("ratios: skipped; run benches/make-corpus.sh, and then `cargo bench --bench ratios`");
     }
@@ -128,4 +159,5 @@ fn main() {
     let rows = Rows { words };
     beside_llvm(&rows, &std::env::var("MIRPLUG_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()));
     growth(&rows);
+    growth_of_graphs(&rows);
 }

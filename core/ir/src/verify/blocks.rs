@@ -114,7 +114,8 @@ pub(super) fn check_fall_through(f: &Function, block: Block) -> Check {
     if f.insts(block).any(|inst| f.opcode_info(inst).properties.has(Properties::INDIRECT_BRANCH)) {
         return Ok(());
     }
-    let taken = f.implied_successors(block);
-    let missed = successors.iter().find(|successor| !taken.contains(successor) && !is_pad(successor));
+    let mut taken = f.implied_successors(block);
+    taken.sort_unstable();
+    let missed = successors.iter().find(|successor| taken.binary_search(successor).is_err() && !is_pad(successor));
     missed.map_or(Ok(()), |&missed| Err(format!("%{} is a successor, but nothing leads there", block_name(f, missed))))
 }
