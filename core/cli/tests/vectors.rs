@@ -1,5 +1,7 @@
 //! The vector passes, held against LLVM: `lli` for what programs compute, and llc for the PTX that they become.
 
+#[path = "vectors/predication.rs"]
+mod predication;
 mod support;
 
 use libtest_mimic::{Arguments, Failed, Trial};
@@ -151,24 +153,6 @@ fn fmuladd_returns_to_mlir() -> Result<(), Failed> {
     Ok(())
 }
 
-/// VP calls reach generic MIR only on RISC-V with vectors.
-fn vp_expands_in_mir() -> Result<(), Failed> {
-    let ir = "define void @f(ptr %p, i32 %n) {
-        %a = load <4 x i32>, ptr %p
-        %m = icmp ne <4 x i32> %a, zeroinitializer
-        %r = call <4 x i32> @llvm.vp.sdiv(<4 x i32> %a, <4 x i32> %a, <4 x i1> %m, i32 %n)
-        call void @llvm.vp.store(<4 x i32> %r, ptr %p, <4 x i1> %m, i32 %n)
-        ret void
-    }";
-    let llc =
-        |more: &[&str], input: &str| llvm("llc", &[&["-mtriple=riscv64", "-mattr=+v"], more].concat(), input).success();
-    let expanded =
-        mirplug(&["opt", "-p", "expand-vp", "-"], &llc(&["-global-isel", "-stop-after=irtranslator"], ir)).success();
-    let verified = llc(&["-x", "mir", "-run-pass=none", "-verify-machineinstrs"], &expanded);
-    assert!(verified.contains("G_SDIV") && !verified.contains("intrinsic(@llvm.vp."), "{verified}");
-    Ok(())
-}
-
 fn main() {
     let programs = [
         ("dce", Inputs::Hidden, "%unused"),
@@ -207,7 +191,13 @@ fn main() {
             .with_ignored_flag(lacks("ld.lld") || lacks("/usr/bin/qemu-aarch64")),
         Trial::test("llvm::fmuladd_returns_to_mlir", fmuladd_returns_to_mlir)
             .with_ignored_flag(lacks("mlir-translate")),
-        Trial::test("llvm::vp_expands_in_mir", vp_expands_in_mir).with_ignored_flag(lacks("llc")),
+        Trial::test("llvm::vp::all_expand_in_ir", predication::all_expand_in_ir)
+            .with_ignored_flag(lacks(predication::NAMES)),
+        Trial::test("llvm::vp::all_expand_in_mir", predication::all_expand_in_mir)
+            .with_ignored_flag(lacks(predication::NAMES)),
+        Trial::test("llvm::vp::fixed_lanes_move", predication::fixed_lanes_move).with_ignored_flag(lacks("lli")),
+        Trial::test("llvm::vp::scalable_lanes_move", predication::scalable_lanes_move)
+            .with_ignored_flag(lacks("ld.lld") || lacks("/usr/bin/qemu-aarch64")),
     ];
     libtest_mimic::run(&Arguments::from_args(), trials.chain(others).collect()).exit();
 }

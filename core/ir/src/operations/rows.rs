@@ -42,7 +42,9 @@ pub(super) static ROWS: &[Facts] = &[
     INT_BINARY.op(Op::G_SAVGCEIL),
     INT_UNARY.op(Op::G_BITREVERSE).call("llvm.bitreverse").vp("llvm.vp.bitreverse"),
     INT_UNARY.op(Op::G_BSWAP).call("llvm.bswap").vp("llvm.vp.bswap"),
-    INT_UNARY.op(Op::G_ABS).call("llvm.abs").poisoning(Op::G_ABS).vp("llvm.vp.abs").vp_takes(VP_WITH_FLAG),
+    INT_UNARY.op(Op::G_ABS).call("llvm.abs").poisoning(Op::G_ABS).vp("llvm.vp.abs")
+        // Unlike the others, its flag need not be a constant.
+        .vp_takes("vector(A) = A, any, mask(G), shared(H); A"),
     COUNT.op(Op::G_CTPOP).call("llvm.ctpop").vp("llvm.vp.ctpop").vp_takes(VP_UNARY),
     COUNT.op(Op::G_CTLZ).call("llvm.ctlz").poisoning(Op::G_CTLZ_ZERO_UNDEF).vp("llvm.vp.ctlz"),
     COUNT.op(Op::G_CTLZ_ZERO_UNDEF).call("llvm.ctlz").poisoning(Op::G_CTLZ_ZERO_UNDEF),
@@ -330,6 +332,8 @@ pub(super) static ROWS: &[Facts] = &[
     // Vector predication that stands for no other operation.
     predicated(SELECT.predicated_signature).call("llvm.vp.merge"),
     predicated("shared(A) = vector(B), imm, mask(G), shared(H); AB").of(&[Integer, Integer]).call("llvm.vp.cttz.elts"),
+    predicated("vector(A) = A, A, imm, mask(G), shared(H), shared(H); A").call("llvm.experimental.vp.splice"),
+    predicated("vector(A), shared(H) = pointer(B), mask(G), shared(H); AB").call("llvm.vp.load.ff"),
     predicated("vector(A) = pointer(B), shared(C), mask(G), shared(H); ABC").call("llvm.experimental.vp.strided.load"),
     predicated("= vector(A), pointer(B), shared(C), mask(G), shared(H); ABC")
         .call("llvm.experimental.vp.strided.store"),

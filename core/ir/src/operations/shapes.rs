@@ -23,7 +23,7 @@ pub const fn predicated(signature: &'static str) -> Facts {
 }
 
 pub const VP_UNARY: &str = "vector(A) = A, mask(G), shared(H); A";
-pub const VP_WITH_FLAG: &str = "vector(A) = A, imm, mask(G), shared(H); A";
+const VP_WITH_FLAG: &str = "vector(A) = A, imm, mask(G), shared(H); A";
 const VP_BINARY: &str = "vector(A) = A, A, mask(G), shared(H); A";
 const VP_TERNARY: &str = "vector(A) = A, A, A, mask(G), shared(H); A";
 const VP_CAST: &str = "vector(A) = vector(B), mask(G), shared(H); AB";

@@ -13,7 +13,8 @@ impl Legalizer<'_> {
             return Ok(false);
         };
         let (is_load, lane_bytes) = (inst.opcode() == Opcode::G_LOAD, u64::from(query.lane_bits(ty) / 8));
-        let (align, base_align) = self.alignments(&whole, lane_bytes);
+        let align = self.f.align_of(&whole);
+        let base_align = if whole.base_align == 0 { align } else { whole.base_align };
         let offset_type = Type::scalar(self.f.pointer_size(self.f.ty(pointer).size).index_bits);
         let stored = if is_load { Pieces::new() } else { self.pieces(value, width)? };
 
@@ -45,17 +46,6 @@ impl Legalizer<'_> {
             self.f.erase(id)?
         }
         Ok(true)
-    }
-
-    /// The alignment of an access and of its base, where the text leaves them to be implied.
-    fn alignments(&self, access: &MemoryAccess, lane_bytes: u64) -> (u64, u64) {
-        // MIR implies the access's size, and LLVM IR whatever the data layout says, so a lane's size is safe in both.
-        let implied = || match access.base_align {
-            0 => lowest_bit(lane_bytes),
-            base => lowest_bit(base | access.offset as u64),
-        };
-        let align = if access.align == 0 { implied() } else { access.align };
-        (align, if access.base_align == 0 { align } else { access.base_align })
     }
 }
 
