@@ -4,7 +4,13 @@ use crate::constant::{Lane, Value};
 use crate::lane::Operation;
 use mirplug_sdk::Opcode as Op;
 use mirplug_sdk::prelude::*;
+use mirplug_sdk::{OperationFlags, TypeKind};
+use num_bigint::BigUint;
 use num_traits::ToPrimitive;
+
+const INTERLEAVES: [&str; 3] = ["llvm.vector.interleave2", "llvm.vector.interleave3", "llvm.vector.interleave4"];
+const DEINTERLEAVES: [&str; 3] =
+    ["llvm.vector.deinterleave2", "llvm.vector.deinterleave3", "llvm.vector.deinterleave4"];
 
 /// The lanes of each result.
 pub(crate) fn evaluate(inst: InstRef, inputs: &[Value], types: &[Type]) -> Option<Vec<Vec<Lane>>> {
@@ -12,7 +18,7 @@ pub(crate) fn evaluate(inst: InstRef, inputs: &[Value], types: &[Type]) -> Optio
     let all_lanes = || inputs.iter().flat_map(|input| &input.lanes).cloned();
     let position = |index: &Value| index.lanes[0].bits()?.to_usize();
     let keeps_lanes = inputs.first().is_some_and(|first| first.ty.element() == result.element());
-    let name = inst.intrinsic().and_then(|name| name.strip_prefix("llvm.vector.")).unwrap_or_default();
+    let name = inst.intrinsic().unwrap_or_default();
     let lanes = match (inst.opcode(), inputs) {
         (Op::G_CONCAT_VECTORS, _) if keeps_lanes => all_lanes().collect(),
         (Op::G_UNMERGE_VALUES, [whole]) if keeps_lanes => {
@@ -46,19 +52,25 @@ pub(crate) fn evaluate(inst: InstRef, inputs: &[Value], types: &[Type]) -> Optio
         }
         // With other lane counts, the result depends on the target's byte order.
         (Op::G_BITCAST, [value]) if value.ty.lane_count() == result.lane_count() && !result.holds_pointers() => {
-            all_lanes().map(|lane| if let Lane::Bits(bits, _) = lane { Lane::Bits(bits, None) } else { lane }).collect()
+            // The larger double of a `ppc_fp128` comes first in memory, whatever the byte order.
+            let is_pair = |ty: Type| ty.kind == TypeKind::PPC_FP128;
+            let swaps = is_pair(value.ty) != is_pair(result) && inst.function().is_big_endian();
+            let cast = |bits: BigUint| Some(if swaps { bits.to_u128()?.rotate_left(64).into() } else { bits });
+            let cast =
+                |lane| if let Lane::Bits(bits, _) = lane { Some(Lane::Bits(cast(bits)?, None)) } else { Some(lane) };
+            all_lanes().map(cast).collect::<Option<_>>()?
         }
-        (_, [vector]) if name == "reverse" => vector.lanes.iter().rev().cloned().collect(),
-        (_, [first, ..]) if name.starts_with("interleave") => {
+        (_, [vector]) if name == "llvm.vector.reverse" => vector.lanes.iter().rev().cloned().collect(),
+        (_, [first, ..]) if INTERLEAVES.contains(&name) => {
             (0..first.lanes.len()).flat_map(|at| inputs.iter().map(move |input| input.lanes[at].clone())).collect()
         }
-        (_, [vector]) if name.starts_with("deinterleave") => {
+        (_, [vector]) if DEINTERLEAVES.contains(&name) => {
             let strand = |start| vector.lanes.iter().skip(start).step_by(types.len()).cloned().collect::<Vec<_>>();
             return Some((0..types.len()).map(strand).collect())
                 .filter(|_| vector.lanes.len() == types.len() * result.lane_count());
         }
-        (opcode, _) if keeps_lanes => {
-            let step = Operation::new(reduction_step(opcode)?, result);
+        _ if keeps_lanes => {
+            let step = Operation::new(reduction_step(inst)?, result);
             let mut lanes = all_lanes();
             let first = lanes.next()?;
             vec![lanes.try_fold(first, |so_far, lane| step.apply(&[&so_far, &lane], &[result; 2])?.pop())?]
@@ -69,23 +81,7 @@ pub(crate) fn evaluate(inst: InstRef, inputs: &[Value], types: &[Type]) -> Optio
 }
 
 /// What a reduction does to each next lane. Going in order is right for the unordered ones too.
-fn reduction_step(opcode: Opcode) -> Option<Opcode> {
-    Some(match opcode {
-        Op::G_VECREDUCE_ADD => Op::G_ADD,
-        Op::G_VECREDUCE_MUL => Op::G_MUL,
-        Op::G_VECREDUCE_AND => Op::G_AND,
-        Op::G_VECREDUCE_OR => Op::G_OR,
-        Op::G_VECREDUCE_XOR => Op::G_XOR,
-        Op::G_VECREDUCE_SMAX => Op::G_SMAX,
-        Op::G_VECREDUCE_SMIN => Op::G_SMIN,
-        Op::G_VECREDUCE_UMAX => Op::G_UMAX,
-        Op::G_VECREDUCE_UMIN => Op::G_UMIN,
-        Op::G_VECREDUCE_FADD | Op::G_VECREDUCE_SEQ_FADD => Op::G_FADD,
-        Op::G_VECREDUCE_FMUL | Op::G_VECREDUCE_SEQ_FMUL => Op::G_FMUL,
-        Op::G_VECREDUCE_FMAX => Op::G_FMAXNUM,
-        Op::G_VECREDUCE_FMIN => Op::G_FMINNUM,
-        Op::G_VECREDUCE_FMAXIMUM => Op::G_FMAXIMUM,
-        Op::G_VECREDUCE_FMINIMUM => Op::G_FMINIMUM,
-        _ => return None,
-    })
+fn reduction_step(inst: InstRef) -> Option<Opcode> {
+    let facts = inst.operation_facts();
+    Some(facts.combiner).filter(|&step| step != Op::NONE && !facts.flags.has(OperationFlags::PREDICATED))
 }

@@ -1,8 +1,7 @@
 //! Constants: reading them from registers, and putting them back.
 
-use crate::literal;
-use mirplug_sdk::TypeKind;
 use mirplug_sdk::prelude::*;
+use mirplug_sdk::{FloatConstant, TypeKind};
 use num_bigint::{BigInt, BigUint};
 use num_traits::{One, ToPrimitive};
 
@@ -41,6 +40,19 @@ pub(crate) struct Value {
     pub lanes: Vec<Lane>,
 }
 
+impl Value {
+    /// Whether LLVM would read these very bits back from a constant.
+    pub fn has_a_literal(&self) -> bool {
+        self.lanes.iter().filter_map(|lane| lane.bits()?.to_u128()).all(|bits| is_canonical(self.ty.kind, bits))
+    }
+}
+
+/// An x87 number's integer bit must be set just if its exponent is not zero. LLVM changes the bits of any other (a
+/// pseudo-NaN, a pseudo-infinity, an unnormal or a pseudo-denormal), and the processor has rules of its own for them.
+pub(crate) fn is_canonical(format: TypeKind, bits: u128) -> bool {
+    format != TypeKind::X86_FP80 || (bits >> 63 & 1 != 0) == (bits >> 64 & 0x7FFF != 0)
+}
+
 /// Whether the opcode only spells a constant, and so has nothing to fold.
 pub(crate) fn is_constant(opcode: Opcode) -> bool {
     matches!(
@@ -65,17 +77,18 @@ pub(crate) fn value_of(f: &Function, vreg: VReg) -> Option<Value> {
 
 fn lane_of(f: &Function, vreg: VReg) -> Option<Lane> {
     let def = f.def_through_copies(vreg)?;
-    let text = |constant: Operand| Some(f.text(constant.name()?));
-    match (def.opcode(), def.inputs().first().copied()) {
-        (Opcode::G_POISON, _) => Some(Lane::Poison),
-        (Opcode::G_IMPLICIT_DEF, _) => Some(Lane::Undef),
-        (Opcode::G_CONSTANT, Some(narrow)) if narrow.kind == OperandKind::INTEGER => {
-            Some(Lane::integer(narrow.value, narrow.id))
+    match def.opcode() {
+        Opcode::G_POISON => Some(Lane::Poison),
+        Opcode::G_IMPLICIT_DEF => Some(Lane::Undef),
+        Opcode::G_CONSTANT => {
+            let bytes = f.integer_bytes(*def.inputs().first()?)?;
+            Some(Lane::integer(BigInt::from_signed_bytes_le(&bytes), f.ty(vreg).size))
         }
-        (Opcode::G_CONSTANT, Some(wide)) => Some(Lane::integer(text(wide)?.parse::<BigInt>().ok()?, f.ty(vreg).size)),
-        (Opcode::G_FCONSTANT, Some(float)) => {
-            let format = TypeKind(float.value as u8);
-            Some(Lane::Bits(literal::parse(text(float)?, format)?.into(), Some(format)))
+        Opcode::G_FCONSTANT => {
+            let float = f.float_constant(vreg).filter(|float| is_canonical(float.format, float.to_bits()))?;
+            // A bare scalar may be read as an integer, with no bit cast to put the doubles in order.
+            let is_ambiguous = float.format == TypeKind::PPC_FP128 && !f.ty(vreg).holds_floats() && f.is_big_endian();
+            (!is_ambiguous).then(|| Lane::Bits(float.to_bits().into(), Some(float.format)))
         }
         _ => None,
     }
@@ -86,14 +99,14 @@ pub(crate) fn define(b: &mut Builder, result: VReg, value: &Value) -> Result<Ins
     let is_one_word = value.lanes.iter().all(|lane| lane.bits().is_none() && *lane == value.lanes[0]);
     let mut draft = Draft::new(Opcode::G_BUILD_VECTOR);
     if !value.ty.is_vector() || is_one_word {
-        draft = draft_of(b.f, &value.lanes[0], value.ty);
+        draft = draft_of(b.f, &value.lanes[0], value.ty)?;
     } else {
         let mut previous: Option<(&Lane, VReg)> = None;
         for lane in &value.lanes {
             let vreg = match previous.filter(|(same, _)| *same == lane) {
                 Some((_, vreg)) => vreg,
                 None => {
-                    let constant = draft_of(b.f, lane, value.ty);
+                    let constant = draft_of(b.f, lane, value.ty)?;
                     b.value(value.ty.element(), constant)?
                 }
             };
@@ -105,22 +118,19 @@ pub(crate) fn define(b: &mut Builder, result: VReg, value: &Value) -> Result<Ins
     b.add(draft)
 }
 
-fn draft_of(f: &mut Function, lane: &Lane, ty: Type) -> Draft {
+fn draft_of(f: &mut Function, lane: &Lane, ty: Type) -> Result<Draft> {
     let (bits, format) = match lane {
-        Lane::Poison => return Draft::new(Opcode::G_POISON),
-        Lane::Undef => return Draft::new(Opcode::G_IMPLICIT_DEF),
+        Lane::Poison => return Ok(Draft::new(Opcode::G_POISON)),
+        Lane::Undef => return Ok(Draft::new(Opcode::G_IMPLICIT_DEF)),
         Lane::Bits(bits, format) => (bits, if ty.holds_floats() { Some(ty.kind) } else { *format }),
     };
-    let (opcode, operand) = match (format.zip(bits.to_u128()), bits.to_u64()) {
-        (Some((format, bits)), _) => (
-            Opcode::G_FCONSTANT,
-            Operand::new(OperandKind::FLOAT, f.intern(&literal::spell(bits, format)).0, format.0.into()),
-        ),
-        (None, Some(narrow)) if ty.size <= 64 => (Opcode::G_CONSTANT, Operand::integer(ty.size, narrow as i64)),
-        _ => (
-            Opcode::G_CONSTANT,
-            Operand::new(OperandKind::WIDE_INTEGER, f.intern(&signed(bits, ty.size).to_string()).0, ty.size.into()),
-        ),
-    };
-    Draft::new(opcode).operand(operand)
+    Ok(match format.zip(bits.to_u128()) {
+        Some((format, bits)) => {
+            Draft::new(Opcode::G_FCONSTANT).operand(f.float_operand(FloatConstant::from_bits(format, bits))?)
+        }
+        None => {
+            let bytes = signed(bits, ty.size).to_signed_bytes_le();
+            Draft::new(Opcode::G_CONSTANT).operand(f.integer_operand(ty.size, &bytes)?)
+        }
+    })
 }

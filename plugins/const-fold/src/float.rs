@@ -2,7 +2,7 @@
 //!
 //! Subnormal operands and results are left to run time, where the function may flush them.
 
-use crate::constant::{Lane, signed};
+use crate::constant::{Lane, is_canonical, signed};
 use crate::integer::range;
 use crate::lane::Operation;
 use mirplug_sdk::prelude::*;
@@ -28,7 +28,7 @@ macro_rules! in_format {
 
 /// A type's format. GlobalISel takes a bare scalar for the IEEE float of its size, unless a constant says otherwise.
 fn format_of(ty: Type, lanes: &[&Lane]) -> Option<TypeKind> {
-    let stated = lanes.iter().find_map(|lane| if let Lane::Bits(_, format) = lane { *format } else { None });
+    let mut stated = lanes.iter().filter_map(|lane| if let Lane::Bits(_, format) = lane { *format } else { None });
     let by_size = [
         (16, TypeKind::HALF),
         (32, TypeKind::FLOAT),
@@ -37,7 +37,7 @@ fn format_of(ty: Type, lanes: &[&Lane]) -> Option<TypeKind> {
         (128, TypeKind::FP128),
     ];
     let usual = by_size.into_iter().find(|&(size, _)| size == ty.size).map(|(_, format)| format);
-    if ty.holds_floats() { Some(ty.kind) } else { usual.filter(|&usual| stated.is_none_or(|stated| stated == usual)) }
+    if ty.holds_floats() { Some(ty.kind) } else { usual.filter(|&usual| stated.all(|stated| stated == usual)) }
 }
 
 pub(crate) fn apply(operation: &Operation, lanes: &[&Lane], bits: &[&BigUint], types: &[Type]) -> Option<Vec<Lane>> {
@@ -50,10 +50,11 @@ pub(crate) fn apply(operation: &Operation, lanes: &[&Lane], bits: &[&BigUint], t
         let lane = in_format!(format, F => finish(operation, format, value.to_string().parse::<F>().ok()?))?;
         return Some(vec![if breaks_promise { Lane::Poison } else { lane }]);
     }
-    let format = format_of(*types.first()?, &lanes[..1])?;
+    let alike = types.iter().take_while(|ty| ty.element() == types[0].element()).count();
+    let format = format_of(*types.first()?, &lanes[..alike])?;
     in_format!(format, F => {
-        let floats = bits.iter().zip(types).take_while(|(_, ty)| ty.element() == types[0].element());
-        let x = floats.map(|(bits, _)| Some(F::from_bits(bits.to_u128()?))).collect::<Option<Vec<F>>>()?;
+        let encodings = bits[..alike].iter().map(|bits| bits.to_u128().filter(|&bits| is_canonical(format, bits)));
+        let x = encodings.map(|bits| bits.map(F::from_bits)).collect::<Option<Vec<F>>>()?;
         let results = evaluate(operation, format, &x, bits.get(1).map(|last| signed(last, types[1].size)))?;
         let float_operands = if operation.opcode == Op::G_FLDEXP { &x[..1] } else { &x[..] };
         let is_promised_away = float_operands.iter().any(|&operand| breaks_promise(operation, operand));

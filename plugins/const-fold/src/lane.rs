@@ -2,6 +2,7 @@
 
 use crate::constant::Lane;
 use crate::{float, integer};
+use mirplug_sdk::OperationFlags;
 use mirplug_sdk::prelude::*;
 use num_bigint::BigUint;
 use num_traits::Zero;
@@ -9,6 +10,7 @@ use num_traits::Zero;
 pub(crate) struct Operation {
     pub opcode: Opcode,
     pub flags: InstFlags,
+    divides: bool,
     /// Its predicate or its immediate.
     pub detail: i64,
     /// The lane type of each result.
@@ -17,14 +19,15 @@ pub(crate) struct Operation {
 
 impl Operation {
     pub fn new(opcode: Opcode, result: Type) -> Self {
-        Self { opcode, flags: InstFlags::NONE, detail: 0, results: vec![result.element()] }
+        Self { opcode, flags: InstFlags::NONE, divides: false, detail: 0, results: vec![result.element()] }
     }
 
     pub fn of(inst: InstRef, results: &[Type]) -> Self {
         let detail = inst.inputs().iter().find(|input| !input.is_reg()).map_or(0, |input| input.value);
         // `fmuladd` may be fused, and fusing loses least.
         let opcode = if inst.intrinsic() == Some("llvm.fmuladd") { Opcode::G_FMA } else { inst.opcode() };
-        Self { opcode, flags: inst.flags(), detail, results: results.iter().map(|ty| ty.element()).collect() }
+        let divides = inst.operation_facts().flags.has(OperationFlags::DIVIDES);
+        Self { opcode, flags: inst.flags(), divides, detail, results: results.iter().map(|ty| ty.element()).collect() }
     }
 
     /// The lane of each result, or `None` if it must be left to run time.
@@ -33,8 +36,6 @@ impl Operation {
         if self.results.iter().any(|ty| ty.holds_pointers()) {
             return None;
         }
-        let is_division =
-            matches!(self.opcode, Op::G_SDIV | Op::G_UDIV | Op::G_SREM | Op::G_UREM | Op::G_SDIVREM | Op::G_UDIVREM);
         let only = |lane: &Lane| Some(vec![lane.clone()]);
         match (self.opcode, operands) {
             (Op::G_PHI, [first, rest @ ..]) => return only(first).filter(|_| rest.iter().all(|other| other == first)),
@@ -44,7 +45,7 @@ impl Operation {
             (Op::G_SELECT, [condition, a, b]) => {
                 return only(if condition.bits().is_some_and(|bits| bits.bit(0)) { a } else { b });
             }
-            (_, [_, divisor]) if is_division && divisor.bits().is_none_or(Zero::is_zero) => return None,
+            (_, [_, divisor]) if self.divides && divisor.bits().is_none_or(Zero::is_zero) => return None,
             _ => {}
         }
         // Each use of undef may take any value, so zero is as good as any.

@@ -10,7 +10,6 @@ mod constant;
 mod float;
 mod integer;
 mod lane;
-mod literal;
 
 use constant::{Lane, Value};
 use mirplug_sdk::Lanes;
@@ -77,8 +76,8 @@ fn evaluate(inst: InstRef) -> Option<Vec<Value>> {
     } else {
         across::evaluate(inst, &inputs, &types)?
     };
-    (results.len() == types.len())
-        .then(|| results.into_iter().zip(types).map(|(lanes, ty)| Value { ty, lanes }).collect())
+    let values: Vec<Value> = results.into_iter().zip(&types).map(|(lanes, &ty)| Value { ty, lanes }).collect();
+    Some(values).filter(|values| values.len() == types.len() && values.iter().all(Value::has_a_literal))
 }
 
 fn lane_by_lane(inst: InstRef, inputs: &[Value], types: &[Type]) -> Option<Vec<Vec<Lane>>> {
