@@ -2,16 +2,20 @@
 
 #![forbid(unsafe_code)]
 
+mod doubts;
+mod gpu;
 mod packed;
 
+use doubts::Doubts;
+use gpu::Gpu;
 use mirplug_sdk::legalize::{Action, Query, Rules};
 use mirplug_sdk::prelude::*;
-use packed::Gpu;
 
 /// The plugin, for a program that links it in.
 pub const PLUGIN: mirplug_sdk::PluginDescriptor = mirplug_sdk::plugin!(NvptxExpand);
 
 struct NvptxExpand {
+    gpu: Gpu,
     rules: Rules,
     only_checks: bool,
 }
@@ -40,10 +44,11 @@ impl Pass for NvptxExpand {
             .rule("lane-wise", |query| query.is_lane_wise(), Action::Scalarize)
             .rule("within registers", move |query| gpu.register_lanes(query.ty()).is_some(), Action::Legal)
             .rule("lane moves", |query| query.moves_lanes(), Action::Scalarize);
-        Ok(Self { rules, only_checks: options.flag("check") })
+        Ok(Self { gpu, rules, only_checks: options.flag("check") })
     }
 
     fn run(&self, f: &mut Function) -> Result {
+        f.module().shared::<Doubts>().note(f, self.gpu);
         if self.only_checks {
             return self
                 .rules
@@ -52,6 +57,11 @@ impl Pass for NvptxExpand {
                 .map_or(Ok(()), |inst| Err(Error::new(format_args!("`{inst}` is not legal"))));
         }
         count("vector operations expanded", self.rules.legalize(f)?);
+        Ok(())
+    }
+
+    fn end_module(module: Module, _: &Options) -> Result {
+        module.shared::<Doubts>().report();
         Ok(())
     }
 }

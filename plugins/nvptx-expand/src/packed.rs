@@ -1,5 +1,6 @@
 //! Which operations llc turns into packed instructions, by SM and PTX version.
 
+use crate::gpu::Gpu;
 use mirplug_sdk::Opcode as Op;
 use mirplug_sdk::TypeKind;
 use mirplug_sdk::legalize::Query;
@@ -47,29 +48,7 @@ const PACKED: &[(Lane, u32, u32, &[Opcode])] = &[
     (F32,  100, 86, ARITHMETIC),
 ];
 
-#[derive(Clone, Copy)]
-pub(crate) struct Gpu {
-    sm: u32,
-    ptx: u32,
-}
-
 impl Gpu {
-    pub fn new(target: &Target) -> Self {
-        let sm = target.cpu().trim_matches(|c: char| !c.is_ascii_digit()).parse().unwrap_or(0);
-        let asked = (30..200).rev().find(|version| target.has_feature(&format!("ptx{version}")));
-        // With none asked for, llc takes the first version that has the SM.
-        let least = match sm {
-            100.. => 86,
-            90.. if target.cpu().ends_with('a') => 80,
-            90.. => 78,
-            80.. => 70,
-            75.. => 63,
-            70.. => 60,
-            _ => 0,
-        };
-        Self { sm, ptx: asked.unwrap_or(0).max(least) }
-    }
-
     fn lane(self, ty: Type) -> Option<Lane> {
         match (ty.kind, ty.size) {
             (TypeKind::SCALAR, 8) => Some(I8),
