@@ -86,6 +86,69 @@ fn selected_verdicts() -> Result<(), Failed> {
     Ok(())
 }
 
+/// The same two bodies mean the same under one data layout, and differ under another.
+fn verdicts_follow_the_layout() -> Result<(), Failed> {
+    let first_byte = "%r = load i8, ptr %p";
+    let low_byte = "%w = load i32, ptr %p\n%r = trunc i32 %w to i8";
+    let high_byte = "%w = load i32, ptr %p\n%h = lshr i32 %w, 24\n%r = trunc i32 %h to i8";
+    let first_lane = "%w = load i32, ptr %p\n%v = bitcast i32 %w to <4 x i8>\n%r = extractelement <4 x i8> %v, i32 0";
+    let stepped = |index: &str| {
+        format!(
+            "%n = trunc i64 %i to i32\n%q = getelementptr i8, ptr %p, {index}\nstore ptr %q, ptr @g\n%r = add i8 0, 0"
+        )
+    };
+    let (wide_step, narrow_step) = (stepped("i64 %i"), stepped("i32 %n"));
+    let pair = "%v = load <2 x ptr>, ptr %p\n%q = extractelement <2 x ptr> %v, i32 1\n%r = ptrtoint ptr %q to i8";
+    let fifth_byte = "%q = getelementptr i8, ptr %p, i32 4\n%r = load i8, ptr %q";
+    let spilled = "%s = alloca i8\n%b = load i8, ptr %p\nstore i8 %b, ptr %s\n%r = load i8, ptr %s";
+    let cases = [
+        ("e", low_byte, first_byte, "tested"),
+        ("E", low_byte, first_byte, "different"),
+        ("E", high_byte, first_byte, "tested"),
+        ("E", first_lane, first_byte, "tested"),
+        ("e", &wide_step, &narrow_step, "different"),
+        ("e-p:32:32", &wide_step, &narrow_step, "tested"),
+        ("e", pair, fifth_byte, "different"),
+        ("e-p:32:32", pair, fifth_byte, "tested"),
+        ("e-p:32:32", spilled, first_byte, "tested"),
+        ("e-p:16:8", pair, fifth_byte, "unknown"),
+    ];
+    for (layout, before, after, verdict) in cases {
+        let [before, after] = [before, after].map(|body| {
+            let start = format!("target datalayout = \"{layout}\"\n@g = global ptr null");
+            format!("{start}\ndefine i8 @f(ptr %p, i64 %i) {{\n{body}\nret i8 %r\n}}\n")
+        });
+        let run = check(&[], &before, &after);
+        assert!(run.out.starts_with(&format!("f: {verdict}")), "{before}{after}{}{}", run.out, run.err);
+    }
+    Ok(())
+}
+
+/// Each call against what it gives, and against that with one lane changed.
+fn predicated_verdicts() -> Result<(), Failed> {
+    let (v, all) = ("<3 x i8>", "<3 x i1> splat (i1 true)");
+    let (a, b) = ("<3 x i8> <i8 1, i8 2, i8 3>", "<3 x i8> <i8 4, i8 5, i8 6>");
+    let cases = [
+        (format!("vp.reverse({a}, {all}, i32 2)"), [2, 1, 9]),
+        (format!("vp.splice({a}, {b}, i32 1, {all}, i32 2, i32 3)"), [2, 4, 5]),
+        (format!("vp.splice({a}, {b}, i32 -2, {all}, i32 3, i32 3)"), [2, 3, 4]),
+        (format!("vp.strided.load(ptr %last, i8 -1, {all}, i32 3)"), [3, 2, 1]),
+    ];
+    for (call, [x, y, z]) in cases {
+        let function = |rest: String| {
+            format!(
+                "define {v} @f(ptr %p) {{\nstore {a}, ptr %p\n%last = getelementptr i8, ptr %p, i64 2\n{rest}\n}}\n"
+            )
+        };
+        let before = function(format!("%r = call {v} @llvm.experimental.{call}\nret {v} %r"));
+        for (y, verdict) in [(y, "f: tested"), (y + 1, "f: different")] {
+            let run = check(&[], &before, &function(format!("ret {v} <i8 {x}, i8 {y}, i8 {z}>")));
+            assert!(run.out.starts_with(verdict), "{call}\n{}{}", run.out, run.err);
+        }
+    }
+    Ok(())
+}
+
 /// Rewrites the number that follows `mark`.
 fn change_number(line: &str, mark: &str, change: fn(i64) -> i64) -> Option<String> {
     let (head, tail) = line.split_once(mark)?;
@@ -189,6 +252,8 @@ fn main() {
         Trial::test("folds_are_proved", folds_are_proved),
         Trial::test("scalar_past_divergent_exit_differs", scalar_past_divergent_exit_differs),
         Trial::test("selected_verdicts", selected_verdicts),
+        Trial::test("verdicts_follow_the_layout", verdicts_follow_the_layout),
+        Trial::test("predicated_verdicts", predicated_verdicts),
         Trial::test("selected_faults_are_never_proved", selected_faults_are_never_proved),
         needs_llvm(Trial::test("llvm::interpreter_agrees_with_lli", interpreter_agrees_with_lli)),
         needs_llvm(Trial::test("llvm::interpreter_finds_faults", interpreter_finds_faults)),

@@ -1,6 +1,5 @@
 //! Follows the lanes that depend on which of several allowed results was taken. A difference in those proves nothing.
 
-use super::float;
 use super::value::{Value, lane_bit};
 use mirplug_abi::{Opcode as Op, Properties, Type};
 
@@ -23,7 +22,7 @@ impl Choices {
             && !properties.has(Properties::CALL | Properties::SIDE_EFFECTS | Properties::MAY_STORE);
         if matches!(opcode, Op::G_BITCAST | Op::G_FCOPYSIGN | Op::G_IS_FPCLASS) || !(is_lane_wise || only_moves_floats)
         {
-            inputs.iter_mut().for_each(float::mark_nans);
+            inputs.iter_mut().for_each(Value::mark_nans);
         }
         let inserted = match (opcode, &*inputs) {
             (Op::G_INSERT_VECTOR_ELT, [vector, lane, index]) if !index.is_chosen() => {

@@ -1,46 +1,29 @@
 //! Runs one function: its blocks, its registers, its memory, and the calls that it makes.
 
+use super::bits::Packing;
 use super::choices::Choices;
-use super::integer::Step;
-use super::memory::{self, Memory, NULL_PAGE};
-use super::value::{Lane, Value, hash_text, mix, signed, width};
-use super::{float, layout};
+use super::lanes::Arithmetic;
+use super::memory::{self, Memory};
+use super::step::Step;
+use super::stop::{Run, Stop};
+use super::value::{Value, hash_text, mix, signed, wrap};
+use super::{layout, masked, predicated, vector};
 use crate::Context;
 use hashbrown::HashMap;
 use mirplug_abi::{Opcode as Op, *};
 use mirplug_ir::Function;
-use std::fmt;
 
 const MAX_STEPS: u64 = 20_000;
 /// The step limit does not count lanes.
 const MAX_LANES: u16 = 1024;
 const MAX_COPY_BYTES: u128 = 4096;
 
-/// Why a run did not end normally.
-pub(super) enum Stop {
-    Undefined(&'static str),
-    TooLong,
-    Unsupported(String),
-}
-
-impl fmt::Display for Stop {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self {
-            Self::Undefined(how) => write!(f, "{how}, which is undefined behaviour"),
-            Self::TooLong => f.write_str("runs past the step limit"),
-            Self::Unsupported(what) => write!(f, "needs {what}"),
-        }
-    }
-}
-
-pub(super) type Run<T = ()> = Result<T, Stop>;
-
 /// What can be seen of a run.
-pub(super) struct Outcome {
+pub(super) struct Outcome<'a> {
     pub inputs: Vec<Value>,
     /// Calls, ordered accesses and the return, each with its values.
     pub events: Vec<(String, Vec<Value>)>,
-    pub memory: Memory,
+    pub memory: Memory<'a>,
     /// Whether it took one of several results that LLVM allows.
     pub has_chosen: bool,
     /// Whether such a result decided a branch, an address or an effect, and so may have changed anything.
@@ -56,19 +39,26 @@ pub(super) struct Machine<'a> {
     stack_slots: u64,
     inputs: Vec<Value>,
     events: Vec<(String, Vec<Value>)>,
-    pub memory: Memory,
-    /// Whether the running instruction took one of several allowed results.
-    pub made_a_choice: bool,
+    memory: Memory<'a>,
+    arithmetic: Arithmetic<'a>,
     has_chosen: bool,
     was_steered: bool,
 }
 
+fn is_modelled(f: &Function, ty: Type) -> bool {
+    let lane_fits = if ty.holds_pointers() {
+        let PointerSize { bits, index_bits } = f.layout().pointer_size(ty.size);
+        (32..=64).contains(&bits) && index_bits == bits
+    } else {
+        ty.size <= if ty.holds_floats() { 64 } else { 128 }
+    };
+    lane_fits && !ty.is_scalable() && ty.lanes <= MAX_LANES
+}
+
 impl<'a> Machine<'a> {
     /// Allows `patience` times the usual number of steps.
-    pub fn run(f: &'a Function, context: &'a Context<'a>, seed: u64, patience: u64) -> Run<Outcome> {
-        if let Some(ty) = f.vregs().iter().map(|vreg| vreg.ty).find(|&ty| {
-            ty.is_scalable() || ty.lanes > MAX_LANES || width(ty) > 128 || (ty.holds_floats() && ty.size > 64)
-        }) {
+    pub fn run(f: &'a Function, context: &'a Context<'a>, seed: u64, patience: u64) -> Run<Outcome<'a>> {
+        if let Some(ty) = f.vregs().iter().map(|vreg| vreg.ty).find(|&ty| !is_modelled(f, ty)) {
             return Err(Stop::Unsupported(format!("values of type {ty:?}")));
         }
         let (values, (physical, inputs, events)) = (vec![Value::default(); f.vregs().len()], Default::default());
@@ -81,8 +71,8 @@ impl<'a> Machine<'a> {
             stack_slots: 0,
             inputs,
             events,
-            memory: Memory::new(seed),
-            made_a_choice: false,
+            memory: Memory::new(f.layout(), seed),
+            arithmetic: Arithmetic { layout: f.layout(), made_a_choice: false },
             has_chosen: false,
             was_steered: false,
         };
@@ -157,12 +147,10 @@ impl<'a> Machine<'a> {
         match known {
             Some(value) if hint.is_none() || value.ty == hint => value.clone(),
             Some(value) => {
-                let bits: Vec<_> = memory::to_bits(value)
-                    .into_iter()
-                    .chain(std::iter::repeat(Some(false)))
-                    .take(width(hint) as usize * hint.lane_count())
-                    .collect();
-                memory::from_bits(hint, &bits).chosen_if(value.is_chosen())
+                let packing = Packing::in_register(self.f.layout());
+                let mut bits = packing.pack(value);
+                bits.resize(packing.size_of(hint), Some(false));
+                packing.unpack(hint, &bits).chosen_if(value.is_chosen())
             }
             None => {
                 let ty = [self.f.type_of(operand), hint, Type::scalar(64)]
@@ -177,43 +165,37 @@ impl<'a> Machine<'a> {
         }
     }
 
-    fn write(&mut self, result: Operand, value: Value) {
+    fn write(&mut self, result: Operand, mut value: Value) {
+        if value.ty.holds_pointers() {
+            let bits = self.f.layout().pointer_size(value.ty.size).bits;
+            value.lanes.iter_mut().flatten().for_each(|address| *address = wrap(*address, bits));
+        }
         match result.vreg() {
             Some(vreg) => self.values[vreg.index()] = value,
             None => _ = self.physical.insert(Reg(result.id), value),
         }
     }
 
-    pub fn address(pointer: Lane) -> Run<u64> {
-        pointer
-            .map(|address| address as u64)
-            .filter(|&address| address >= NULL_PAGE)
-            .ok_or(Stop::Undefined("uses a null or poison pointer"))
-    }
-
-    fn literal(&self, constant: Operand, ty: Type) -> Run<Value> {
-        let text = self.f.text(constant.name().unwrap_or_default());
-        let bits = match constant.kind {
-            OperandKind::INTEGER => Some(constant.value as u128),
-            OperandKind::WIDE_INTEGER => text.parse::<i128>().ok().map(|value| value as u128),
-            OperandKind::FLOAT => {
-                Type::float(TypeKind(constant.value as u8)).and_then(|format| float::parse(format, text))
-            }
-            OperandKind::GLOBAL => Some(memory::address_of(text).wrapping_add(constant.value as u64).into()),
-            OperandKind::STACK_OBJECT => Some(memory::stack_slot(constant.id.into()).into()),
-            OperandKind::IR_TEXT => {
-                Some(self.constant_address(text).unwrap_or_else(|| memory::address_of(text)).into())
-            }
-            _ => Some(
-                memory::address_of(&format!(
-                    "{} {} {text}",
-                    constant.kind.name(),
-                    if text.is_empty() { constant.id } else { 0 }
-                ))
-                .into(),
-            ),
+    fn literal(&mut self, constant: Operand, ty: Type) -> Run<Value> {
+        let f = self.f;
+        let text = f.text(constant.name().unwrap_or_default());
+        let number = |bits: Option<u128>| {
+            bits.map(|bits| Value::splat(ty, Some(bits))).ok_or_else(|| Stop::Unsupported(format!("constant `{text}`")))
         };
-        bits.map(|bits| Value::splat(ty, Some(bits))).ok_or_else(|| Stop::Unsupported(format!("constant `{text}`")))
+        let address = match constant.kind {
+            OperandKind::INTEGER => return number(Some(constant.value as u128)),
+            OperandKind::WIDE_INTEGER => return number(f.wide_integer(constant).and_then(sign_extended)),
+            OperandKind::FLOAT => {
+                return number(f.float(constant).filter(|_| ty.size <= 64).map(FloatConstant::to_bits));
+            }
+            OperandKind::GLOBAL => memory::address_of(text).wrapping_add(constant.value as u64),
+            OperandKind::STACK_OBJECT => memory::stack_slot(constant.id.into()),
+            OperandKind::IR_TEXT => self.constant_address(text).unwrap_or_else(|| memory::address_of(text)),
+            kind => {
+                memory::address_of(&format!("{} {} {text}", kind.name(), if text.is_empty() { constant.id } else { 0 }))
+            }
+        };
+        if ty.holds_pointers() { self.memory.pointer_to(ty, address) } else { number(Some(address.into())) }
     }
 
     /// `getelementptr (T, ptr @g, i64 1, ...)`. Any other expression stands for some address of its own.
@@ -235,24 +217,10 @@ impl<'a> Machine<'a> {
             .filter(|operand| operand.is_use() && operand.id != 0)
             .map(|&input| self.read(input, hint))
             .collect();
-        let text_of = |wanted: fn(OperandKind) -> bool| {
-            operands
-                .iter()
-                .find(|operand| wanted(operand.kind))
-                .map(|operand| f.text(operand.name().unwrap_or_default()))
-        };
-        let text =
-            text_of(|kind| matches!(kind, OperandKind::SHUFFLE_MASK | OperandKind::METADATA | OperandKind::IR_TEXT))
-                .unwrap_or_default();
-        let name = text_of(|kind| kind == OperandKind::INTRINSIC)
-            .unwrap_or(f.name_of(Namespace::OPCODE, opcode.0).trim_start_matches("G_"));
-        let detail = operands
-            .iter()
-            .find(|operand| !operand.is_reg() && operand.name().is_none())
-            .map_or(0, |operand| operand.value);
-        let step =
-            Step { name: if name == "llvm.fmuladd" { "FMULADD" } else { name }, flags: f.inst(inst).flags, detail };
-        let is_lane_wise = self.context.operations.of(f, inst).is_some_and(|row| row.lanes == Lanes::LANE_WISE);
+        let text = operands.iter().find(|operand| operand.kind == OperandKind::IR_TEXT);
+        let text = f.text(text.and_then(|text| text.name()).unwrap_or_default());
+        let step = Step::of(f, inst, self.context.operations);
+        let is_lane_wise = step.is_lane_wise && !step.is_predicated;
 
         let choices = Choices::of(opcode, f.opcode_info(inst).properties, is_lane_wise, &mut inputs, &types);
         self.was_steered |= choices.steer;
@@ -274,17 +242,17 @@ impl<'a> Machine<'a> {
             }
             Op::G_ALLOCA => {
                 self.stack_slots += 1;
-                vec![Value::splat(types[0], Some(memory::stack_slot(self.stack_slots).into()))]
+                vec![self.memory.pointer_to(types[0], memory::stack_slot(self.stack_slots))?]
             }
             Op::G_ELEMENT_PTR => vec![self.element_pointer(text, &inputs, types[0])?],
             Op::G_LOAD | Op::G_SEXTLOAD | Op::G_ZEXTLOAD | Op::G_STORE => self.access(inst, inputs, &types)?,
-            _ if is_lane_wise => self.lane_wise(&step, &inputs, &types, None)?,
-            _ => match self.across_lanes(&step, text, &inputs, &types)? {
+            _ if is_lane_wise => self.arithmetic.lane_wise(&step, &inputs, &types, None)?,
+            _ => match self.across_lanes(&step, &inputs, &types)? {
                 Some(values) => values,
-                None => self.external(inst, name, inputs, &types)?,
+                None => self.external(inst, inputs, &types)?,
             },
         };
-        let is_chosen = std::mem::take(&mut self.made_a_choice) | self.memory.access_is_chosen.get();
+        let is_chosen = std::mem::take(&mut self.arithmetic.made_a_choice) | self.memory.access_is_chosen.get();
         self.has_chosen |= is_chosen;
         for (result, value) in results.into_iter().zip(values) {
             self.write(result, choices.mark(value, is_chosen));
@@ -306,9 +274,24 @@ impl<'a> Machine<'a> {
         Ok(Value::of(ty, (0..ty.lane_count()).map(lane).collect::<Run<Vec<_>>>()?))
     }
 
+    /// `None` if the operation is not modelled.
+    fn across_lanes(&mut self, step: &Step, inputs: &[Value], results: &[Type]) -> Run<Option<Vec<Value>>> {
+        if step.is_predicated {
+            predicated::apply(step, inputs, results, &mut self.arithmetic, &mut self.memory)
+        } else if step.combiner.is_some() {
+            let lanes = inputs.iter().flat_map(|input| input.lanes.iter().copied());
+            Ok(self.arithmetic.reduce(step, lanes, results[0])?.map(|value| vec![value]))
+        } else if let Some(values) = masked::apply(step, inputs, &mut self.memory)? {
+            Ok(Some(values))
+        } else {
+            vector::apply(step, inputs, results, self.f.layout())
+        }
+    }
+
     fn access(&mut self, inst: Inst, inputs: Vec<Value>, types: &[Type]) -> Run<Vec<Value>> {
         let (access, pointer) = (self.f.accesses(inst).first().copied().unwrap_or_default(), &inputs[inputs.len() - 1]);
-        let address = Self::address(pointer.lanes[0])?;
+        let address = self.memory.address(pointer.ty, pointer.lanes[0], 0)?;
+        let width = |ty| self.f.layout().lane_bits(ty);
         let own = types.first().copied().unwrap_or(inputs[0].ty);
         // MIR may extend what it loads, and truncate what it stores.
         let in_memory =
@@ -320,7 +303,7 @@ impl<'a> Machine<'a> {
         let loaded = if types.is_empty() {
             self.memory.store(&Value::of(in_memory, inputs[0].lanes.clone()), address);
             if own.is_vector() && width(own).is_multiple_of(8) {
-                let lane_bytes = u64::from(width(own) / 8);
+                let lane_bytes = width(own) / 8;
                 for at in (0..own.lane_count()).filter(|&at| !inputs[0].is_lane_chosen(at)) {
                     self.memory.clear_choice(address.wrapping_add(at as u64 * lane_bytes), lane_bytes);
                 }
@@ -339,7 +322,7 @@ impl<'a> Machine<'a> {
     }
 
     /// A call, an atomic or anything else that is not modelled. Its results are seeded by what it is given.
-    fn external(&mut self, inst: Inst, name: &str, inputs: Vec<Value>, types: &[Type]) -> Run<Vec<Value>> {
+    fn external(&mut self, inst: Inst, inputs: Vec<Value>, types: &[Type]) -> Run<Vec<Value>> {
         let f = self.f;
         let constants = f.operands(inst).iter().filter(|operand| {
             !operand.is_reg()
@@ -347,20 +330,33 @@ impl<'a> Machine<'a> {
         });
         let spell =
             |constant: &Operand| constant.name().map_or(constant.value.to_string(), |name| f.text(name).to_owned());
-        let what = constants.map(spell).fold(name.to_ascii_lowercase(), |what, constant| what + " " + &constant);
-        if what.contains("lifetime.") || what.starts_with("lifetime") || what.contains("llvm.assume") {
-            return Ok(Vec::new());
-        } else if let (true, [to, from, length, ..]) =
-            (what.contains("memcpy") || what.contains("memmove") || what.contains("memset"), &inputs[..])
+        let opcode = f.inst(inst).opcode;
+        let text_of = |kind| Some(f.text(f.operands(inst).iter().find(|operand| operand.kind == kind)?.name()?));
+        let intrinsic = text_of(OperandKind::INTRINSIC);
+        let callee = intrinsic.or(text_of(OperandKind::GLOBAL).filter(|_| opcode == Op::G_CALL)).unwrap_or_default();
+        // A call's name goes on with its types. No function of the program can start like an intrinsic.
+        let calls = |names: &[&str]| {
+            names
+                .iter()
+                .any(|name| callee.strip_prefix(name).is_some_and(|rest| rest.is_empty() || rest.starts_with('.')))
+        };
+        let fills = matches!(opcode, Op::G_MEMCPY | Op::G_MEMCPY_INLINE | Op::G_MEMMOVE | Op::G_MEMSET)
+            || calls(&["llvm.memcpy", "llvm.memmove", "llvm.memset"]);
+        if matches!(opcode, Op::LIFETIME_START | Op::LIFETIME_END)
+            || calls(&["llvm.lifetime.start", "llvm.lifetime.end", "llvm.assume"])
         {
+            return Ok(Vec::new());
+        } else if let (true, [to, from, length, ..]) = (fills, &inputs[..]) {
             return self.fill_or_copy(to, from, length).map(|()| Vec::new());
         }
+        let name = intrinsic.unwrap_or(f.name_of(Namespace::OPCODE, opcode.0).trim_start_matches("G_"));
+        let what = constants.map(spell).fold(name.to_ascii_lowercase(), |what, constant| what + " " + &constant);
         let has_effect = f
             .opcode_info(inst)
             .properties
             .has(Properties::SIDE_EFFECTS | Properties::MAY_STORE | Properties::CALL | Properties::TERMINATOR);
         // Where the original passes poison, the result may pass anything, and be answered differently.
-        self.made_a_choice |=
+        self.arithmetic.made_a_choice |=
             !types.is_empty() && (!has_effect || inputs.iter().any(|input| input.lanes.contains(&None)));
         let hash = inputs.iter().fold(mix(self.seed, hash_text(&what)), |hash, input| mix(hash, input.hash()));
         let hash = mix(hash, if has_effect { self.events.len() as u64 } else { 0 });
@@ -374,17 +370,24 @@ impl<'a> Machine<'a> {
     }
 
     fn fill_or_copy(&mut self, to: &Value, from: &Value, length: &Value) -> Run {
-        let length = length.lanes[0].filter(|&length| length <= MAX_COPY_BYTES).ok_or(Stop::TooLong)? as u64;
+        let length = length.lanes[0].filter(|&length| length <= MAX_COPY_BYTES).ok_or(Stop::TooLong)? as i64;
         let byte = |at| {
             if from.ty.holds_pointers() {
-                Ok(self.memory.byte(Self::address(from.lanes[0])?.wrapping_add(at)))
+                Ok(self.memory.byte(self.memory.address(from.ty, from.lanes[0], at)?))
             } else {
                 Ok(from.lanes[0].map(|fill| fill as u8))
             }
         };
         for (at, byte) in (0..).zip((0..length).map(byte).collect::<Run<Vec<_>>>()?) {
-            self.memory.set_byte(Self::address(to.lanes[0])?.wrapping_add(at), byte);
+            self.memory.set_byte(self.memory.address(to.ty, to.lanes[0], at)?, byte);
         }
         Ok(())
     }
+}
+
+/// A number in two's complement, low byte first, if it fits.
+fn sign_extended(bytes: &[u8]) -> Option<u128> {
+    let mut all = [(*bytes.last()? as i8 >> 7) as u8; size_of::<u128>()];
+    all.get_mut(..bytes.len())?.copy_from_slice(bytes);
+    Some(u128::from_le_bytes(all))
 }

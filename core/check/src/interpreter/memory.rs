@@ -1,15 +1,23 @@
-//! Little-endian memory. What has not been written holds seeded bytes.
+//! Memory, in the data layout's byte order. What has not been written holds seeded bytes.
 
-use super::value::{Lane, Value, hash_text, mix, width};
+use super::bits::{Bit, Packing, number};
+use super::stop::{Run, Stop};
+use super::value::{Lane, Value, hash_text, mix, wrap};
+use hashbrown::HashMap;
 use mirplug_abi::Type;
+use mirplug_ir::llvm_ir::DataLayout;
 use std::cell::Cell;
 use std::collections::{BTreeMap, BTreeSet};
 
-/// Addresses below this are taken for null.
-pub(super) const NULL_PAGE: u64 = 0x1000;
+/// Addresses this close to null, on either side, are taken for it.
+const NULL_PAGE: u64 = 0x1000;
 /// Stack slots lie here, and nobody sees them after the return.
 const STACK: std::ops::Range<u64> = 0x7000_0000_0000..0x7F00_0000_0000;
 const OBJECT_SPACING: u64 = 1 << 24;
+/// The same for pointers of fewer than 64 bits, which have at least 32.
+const NARROW_GLOBALS: std::ops::Range<u64> = 0x4000_0000..0x7000_0000;
+const NARROW_STACK: std::ops::Range<u64> = 0x7000_0000..0x8000_0000;
+const NARROW_SPACING: u64 = 1 << 16;
 
 pub(super) fn address_of(global: &str) -> u64 {
     0x1000_0000_0000 + hash_text(global) % (1 << 20) * OBJECT_SPACING
@@ -19,7 +27,10 @@ pub(super) fn stack_slot(number: u64) -> u64 {
     STACK.start + number * OBJECT_SPACING
 }
 
-pub(super) struct Memory {
+pub(super) struct Memory<'a> {
+    pub layout: &'a DataLayout,
+    /// The number of the object that starts at each narrow address.
+    narrowed: HashMap<u64, u64>,
     seed: u64,
     written: BTreeMap<u64, Option<u8>>,
     /// The bytes that depend on a choice among allowed results.
@@ -28,25 +39,33 @@ pub(super) struct Memory {
     pub access_is_chosen: Cell<bool>,
 }
 
-/// A value's bits, lowest first; `None` for poison.
-pub(super) fn to_bits(value: &Value) -> Vec<Option<bool>> {
-    value
-        .lanes
-        .iter()
-        .flat_map(|lane| (0..width(value.ty)).map(move |bit| lane.map(|bits| bits >> bit & 1 != 0)))
-        .collect()
-}
+impl<'a> Memory<'a> {
+    pub fn new(layout: &'a DataLayout, seed: u64) -> Self {
+        let (narrowed, written, chosen, access_is_chosen) = Default::default();
+        Self { layout, narrowed, seed, written, chosen, access_is_chosen }
+    }
 
-pub(super) fn from_bits(ty: Type, bits: &[Option<bool>]) -> Value {
-    let lane = |bits: &[Option<bool>]| -> Lane {
-        bits.iter().rev().try_fold(0, |lane, bit| Some(lane << 1 | u128::from((*bit)?)))
-    };
-    Value::of(ty, bits.chunks(width(ty).max(1) as usize).take(ty.lane_count()).map(lane))
-}
+    /// A pointer of type `ty` to a place in or near an object of [`address_of`] or [`stack_slot`].
+    pub fn pointer_to(&mut self, ty: Type, address: u64) -> Run<Value> {
+        if self.layout.lane_bits(ty) >= 64 {
+            return Ok(Value::splat(ty, Some(address.into())));
+        }
+        let object = address.wrapping_add(OBJECT_SPACING / 2) / OBJECT_SPACING;
+        let offset = address.wrapping_sub(object * OBJECT_SPACING) as i64;
+        let region = if STACK.contains(&(object * OBJECT_SPACING)) { NARROW_STACK } else { NARROW_GLOBALS };
+        let start = region.start + object * NARROW_SPACING % (region.end - region.start);
+        if *self.narrowed.entry(start).or_insert(object) != object || offset.unsigned_abs() >= NARROW_SPACING {
+            return Err(Stop::Unsupported("room for these objects among narrow pointers".into()));
+        }
+        Ok(Value::splat(ty, Some(start.wrapping_add_signed(offset).into())))
+    }
 
-impl Memory {
-    pub fn new(seed: u64) -> Self {
-        Self { seed, written: BTreeMap::new(), chosen: BTreeSet::new(), access_is_chosen: Cell::new(false) }
+    /// Where a pointer of type `ty` leads, once `offset` bytes are added.
+    pub fn address(&self, ty: Type, pointer: Lane, offset: i64) -> Run<u64> {
+        let wrapped = |address: u64| wrap(address.into(), self.layout.lane_bits(ty) as u32) as u64;
+        let address = pointer.map(|address| wrapped((address as u64).wrapping_add_signed(offset)));
+        let is_far_from_null = |&address: &u64| address.min(wrapped(address.wrapping_neg())) >= NULL_PAGE;
+        address.filter(is_far_from_null).ok_or(Stop::Undefined("uses a null or poison pointer"))
     }
 
     pub fn byte(&self, address: u64) -> Option<u8> {
@@ -70,24 +89,38 @@ impl Memory {
         (0..size).for_each(|at| _ = self.chosen.remove(&address.wrapping_add(at)));
     }
 
+    /// The addresses of the bytes of a number of so many bits, lowest first.
+    fn places(&self, address: u64, bits: usize) -> impl Iterator<Item = u64> + use<> {
+        let (size, is_big_endian) = (bits.div_ceil(8) as u64, self.layout.is_big_endian);
+        (0..size).map(move |at| address.wrapping_add(if is_big_endian { size - 1 - at } else { at }))
+    }
+
     pub fn load(&self, ty: Type, address: u64) -> Value {
-        let size = (u64::from(width(ty)) * ty.lane_count() as u64).div_ceil(8);
-        let bytes = Value::of(
-            Type::scalar(8).with_lanes(1),
-            (0..size).map(|at| self.byte(address.wrapping_add(at)).map(u128::from)),
-        );
-        from_bits(ty, &to_bits(&bytes))
+        let packing = Packing::in_memory(self.layout);
+        let bytes = self.places(address, packing.size_of(ty)).map(|place| self.byte(place));
+        let bits: Vec<Bit> = bytes.flat_map(|byte| (0..8).map(move |bit| Some(byte? >> bit & 1 != 0))).collect();
+        packing.unpack(ty, &bits)
     }
 
     pub fn store(&mut self, value: &Value, address: u64) {
-        for (at, bits) in (0..).zip(to_bits(value).chunks(8)) {
-            self.set_byte(address.wrapping_add(at), from_bits(Type::scalar(8), bits).lanes[0].map(|byte| byte as u8));
+        let bits = Packing::in_memory(self.layout).pack(value);
+        for (place, byte) in self.places(address, bits.len()).zip(bits.chunks(8)) {
+            self.set_byte(place, number(byte).map(|byte| byte as u8));
         }
     }
 
+    fn is_on_stack(&self, address: u64) -> bool {
+        let start = address - address % NARROW_SPACING;
+        STACK.contains(&address) || (NARROW_STACK.contains(&start) && self.narrowed.contains_key(&start))
+    }
+
     /// The addresses outside the stack at which `new` does not refine this, and whether each depends on a choice.
-    pub fn differences<'a>(&'a self, new: &'a Self) -> impl Iterator<Item = (u64, [Option<u8>; 2], bool)> + 'a {
-        let addresses = self.written.keys().chain(new.written.keys()).filter(|address| !STACK.contains(address));
+    pub fn differences<'m>(
+        &'m self,
+        new: &'m Self,
+    ) -> impl Iterator<Item = (u64, [Option<u8>; 2], bool)> + use<'m, 'a> {
+        let addresses = self.written.keys().chain(new.written.keys());
+        let addresses = addresses.filter(|&&address| !self.is_on_stack(address) && !new.is_on_stack(address));
         addresses
             .map(|&address| (address, [self.byte(address), new.byte(address)]))
             .filter(|(_, [old, new])| old.is_some() && old != new)

@@ -1,19 +1,27 @@
 //! Runs two versions of a generic function on the same seeded inputs, and compares what can be seen of them.
 
+mod bits;
 mod choices;
 mod float;
+mod formats;
 mod integer;
+mod lanes;
 mod layout;
 mod machine;
+mod masked;
 mod memory;
+mod predicated;
+mod step;
+mod stop;
 mod value;
 mod vector;
 
 pub use layout::TypeNames;
 
 use crate::{Context, Verdict};
-use machine::{Machine, Outcome, Stop};
+use machine::{Machine, Outcome};
 use mirplug_ir::Function;
+use stop::Stop;
 use value::Value;
 
 pub(crate) fn compare(before: &Function, after: &Function, context: &Context) -> Verdict {
@@ -59,7 +67,7 @@ fn list(values: &[Value]) -> String {
 }
 
 /// A difference, and whether it depends on a choice among allowed results.
-fn difference(old: &Outcome, new: &Outcome) -> Option<(String, bool)> {
+fn difference<'a>(old: &Outcome<'a>, new: &Outcome<'a>) -> Option<(String, bool)> {
     let all_refined = |old: &[Value], new: &[Value]| {
         old.len() == new.len() && old.iter().zip(new).all(|(old, new)| old.is_refined_by(new))
     };

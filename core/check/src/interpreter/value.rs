@@ -1,6 +1,6 @@
 //! Concrete values, and where the seeded ones come from.
 
-use super::float;
+use super::formats;
 use fastrand::Rng;
 use mirplug_abi::Type;
 use smallvec::SmallVec;
@@ -25,7 +25,7 @@ pub(super) fn hash_text(text: &str) -> u64 {
     text.bytes().fold(0, |hash, byte| mix(hash, byte.into()))
 }
 
-/// The bits in a lane. Every pointer counts as 64, and those of narrow address spaces stay small enough.
+/// The most bits in a lane. A register cuts its pointers down to what the data layout says.
 pub(super) fn width(ty: Type) -> u32 {
     if ty.holds_pointers() { 64 } else { ty.size }
 }
@@ -56,6 +56,16 @@ impl Value {
         Self { chosen: if is_chosen { u64::MAX } else { 0 }, ..self }
     }
 
+    /// A NaN's sign and payload are a choice, which shows only where its bits are read.
+    pub fn mark_nans(&mut self) {
+        let nans = self.lanes.iter().enumerate().filter(|(_, lane)| self.is_nan(**lane));
+        self.chosen |= nans.fold(0, |mask, (at, _)| mask | lane_bit(at));
+    }
+
+    fn is_nan(&self, lane: Lane) -> bool {
+        self.ty.holds_floats() && lane.and_then(|bits| formats::decode(self.ty, bits)).is_some_and(f64::is_nan)
+    }
+
     pub fn of(ty: Type, lanes: impl IntoIterator<Item = Lane>) -> Self {
         Self { ty, lanes: lanes.into_iter().map(|lane| lane.map(|bits| wrap(bits, width(ty)))).collect(), chosen: 0 }
     }
@@ -77,13 +87,13 @@ impl Value {
         let common = rng.bool().then(|| rng.u8(..8));
         let lane = |_| match common.unwrap_or_else(|| rng.u8(..8)) {
             _ if ty.holds_pointers() => u128::from(rng.u16(1..0x4000)) << 16,
-            0 if ty.holds_floats() => float::encode(
+            0 if ty.holds_floats() => formats::encode(
                 ty,
                 [0.0, -0.0, 1.0, -1.0, 0.5, f64::INFINITY, f64::NEG_INFINITY, f64::NAN][rng.usize(..8)],
             )
             .unwrap_or(0),
             1..=5 if ty.holds_floats() => {
-                float::encode(ty, (rng.f64() - 0.4) * [2.0, 20.0, 300.0, 1e6][rng.usize(..4)]).unwrap_or(0)
+                formats::encode(ty, (rng.f64() - 0.4) * [2.0, 20.0, 300.0, 1e6][rng.usize(..4)]).unwrap_or(0)
             }
             0 | 1 => [0, 1, u128::MAX, 1 << bits.saturating_sub(1), (1 << bits.saturating_sub(1)) - 1][rng.usize(..5)],
             2 | 3 => rng.u128(..9),
@@ -101,15 +111,12 @@ impl Value {
 
     /// Poison may become anything, and one NaN another.
     pub fn is_refined_by(&self, new: &Self) -> bool {
-        let is_nan = |lane: &Lane| {
-            self.ty.holds_floats() && lane.and_then(|bits| float::decode(self.ty, bits)).is_some_and(f64::is_nan)
-        };
         self.lanes.len() == new.lanes.len()
             && self
                 .lanes
                 .iter()
                 .zip(&new.lanes)
-                .all(|(old, new)| old.is_none() || old == new || (is_nan(old) && is_nan(new)))
+                .all(|(old, new)| old.is_none() || old == new || (self.is_nan(*old) && self.is_nan(*new)))
     }
 }
 
@@ -117,7 +124,7 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let show = |lane: &Lane| match (
             lane,
-            lane.and_then(|bits| float::decode(self.ty, bits)).filter(|_| self.ty.holds_floats()),
+            lane.and_then(|bits| formats::decode(self.ty, bits)).filter(|_| self.ty.holds_floats()),
         ) {
             (None, _) => "poison".to_owned(),
             (_, Some(float)) => format!("{float:?}"),
