@@ -3,6 +3,7 @@
 use crate::{Function, dominators};
 use mirplug_abi::{Array, Block, BlockFacts, Cycle, CycleRecord, FlowView};
 use smallvec::SmallVec;
+use std::collections::BTreeSet;
 
 /// What follows from a function's control-flow graph.
 #[derive(Clone, Debug, Default)]
@@ -105,9 +106,10 @@ impl Flow {
 
     /// Inner cycles first: each back edge is followed backwards, through the blocks beneath its header.
     fn find_cycles(&mut self, function: &Function, walk: &Walk) {
-        // The header of the outermost cycle found so far around each block, and the edges into that cycle.
+        // The header of the outermost cycle found so far around each block, and the pre-order numbers of
+        // the blocks that lead into that cycle from the side.
         let mut outermost: Vec<Block> = (0..self.blocks.len() as u32).map(Block).collect();
-        let mut side_entries: Vec<Vec<Block>> = vec![Vec::new(); self.blocks.len()];
+        let mut side_entries = vec![BTreeSet::new(); self.blocks.len()];
         for &header in walk.pre_order.iter().rev() {
             let predecessors = |block| function.block_detail(block).predecessors.iter().copied();
             let mut pending: Vec<Block> = predecessors(header).filter(|&from| walk.is_beneath(from, header)).collect();
@@ -116,7 +118,8 @@ impl Flow {
             }
             let cycle = Cycle(self.cycles.len() as u32);
             self.blocks[header.index()].cycle = cycle;
-            let mut entries = Vec::new();
+            let (first, last) = walk.spans[header.index()];
+            let mut entries = BTreeSet::new();
             while let Some(block) = pending.pop() {
                 let member = find_root(&mut outermost, block);
                 if member == header {
@@ -127,9 +130,21 @@ impl Flow {
                     Some(inner) => self.cycles[inner.index()].parent = cycle,
                     None => self.blocks[member.index()].cycle = cycle,
                 }
-                let sources = predecessors(member).chain(std::mem::take(&mut side_entries[member.index()]));
-                for from in sources.filter(|from| self.blocks[from.index()].is_reachable()) {
-                    if walk.is_beneath(from, header) { pending.push(from) } else { entries.push(from) }
+                for from in predecessors(member).filter(|from| self.blocks[from.index()].is_reachable()) {
+                    if walk.is_beneath(from, header) {
+                        pending.push(from);
+                    } else {
+                        entries.insert(walk.spans[from.index()].0);
+                    }
+                }
+                // One edge may enter a whole nest, so the larger set is handed on, not looked through at each level.
+                let mut inner = std::mem::take(&mut side_entries[member.index()]);
+                if !inner.is_empty() {
+                    pending.extend(inner.extract_if(first..=last, |_| true).map(|at| walk.pre_order[at as usize - 1]));
+                    if inner.len() > entries.len() {
+                        std::mem::swap(&mut inner, &mut entries);
+                    }
+                    entries.extend(inner);
                 }
             }
             self.cycles.push(CycleRecord {
