@@ -87,20 +87,21 @@ impl Format {
         let is_float = |bits: u64, floats: &[u64; 5], sign: u64| {
             floats[..4].contains(&(bits & !sign)) || (has_inverse_two_pi && bits == floats[4])
         };
-        let is_small = |value: i64| (-16..=64).contains(&value);
         let (word, half) = (u64::from(value as u32), u64::from(value as u16));
         let fits_half = (-0x8000..=0xFFFF).contains(&value);
         match self {
-            Self::I16 => is_small(value),
-            Self::F16 => fits_half && (is_small((value as i16).into()) || is_float(half, &HALVES, 1 << 15)),
-            Self::BF16 => fits_half && (is_small((value as i16).into()) || is_float(half, &BRAIN_FLOATS, 1 << 15)),
-            // A packed operand gets an integer extended to 32 bits, but a 16-bit float in its low half only.
-            Self::V2F16 => is_small((value as i32).into()) || is_float(word, &HALVES, 1 << 15),
-            Self::V2BF16 => is_small((value as i32).into()) || is_float(word, &BRAIN_FLOATS, 1 << 15),
-            Self::B32 | Self::V2I16 | Self::V2B32 => {
-                is_small((value as i32).into()) || is_float(word, &SINGLES, 1 << 31)
+            Self::I16 => is_inline_integer(value),
+            Self::F16 => fits_half && (is_inline_integer((value as i16).into()) || is_float(half, &HALVES, 1 << 15)),
+            Self::BF16 => {
+                fits_half && (is_inline_integer((value as i16).into()) || is_float(half, &BRAIN_FLOATS, 1 << 15))
             }
-            Self::I64 | Self::F64 => is_small(value) || is_float(value as u64, &DOUBLES, 1 << 63),
+            // A packed operand gets an integer extended to 32 bits, but a 16-bit float in its low half only.
+            Self::V2F16 => is_inline_integer((value as i32).into()) || is_float(word, &HALVES, 1 << 15),
+            Self::V2BF16 => is_inline_integer((value as i32).into()) || is_float(word, &BRAIN_FLOATS, 1 << 15),
+            Self::B32 | Self::V2I16 | Self::V2B32 => {
+                is_inline_integer((value as i32).into()) || is_float(word, &SINGLES, 1 << 31)
+            }
+            Self::I64 | Self::F64 => is_inline_integer(value) || is_float(value as u64, &DOUBLES, 1 << 63),
         }
     }
 
@@ -116,6 +117,10 @@ impl Format {
             _ => true,
         }
     }
+}
+
+pub(crate) fn is_inline_integer(value: i64) -> bool {
+    (-16..=64).contains(&value)
 }
 
 /// The low `bits` of `value`, with their sign extended, which is how MIR writes a constant of that size.

@@ -1,10 +1,10 @@
 //! Folds into `COPY` and `REG_SEQUENCE`.
 
-use crate::Folder;
 use crate::constants::{Format, truncate};
+use crate::folder::{Folder, Origin};
 use crate::gpu::Bank;
 use crate::tally::Fold;
-use crate::values::{Aliases, Origin, is_plain_copy};
+use crate::values::{Aliases, is_plain_copy};
 use mirplug_sdk::prelude::*;
 
 impl Folder<'_> {

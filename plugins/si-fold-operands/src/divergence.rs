@@ -1,88 +1,103 @@
-//! Where a vector copy stops being the same as its source.
-//!
-//! A copy writes only the lanes that are active. Lanes leave a divergent loop at different times, so each keeps
-//! the value from its own last round, while a scalar goes on changing until the last lane has left.
+//! The cycles that lanes leave at different times. A question takes time logarithmic in their depth.
 
-use crate::Folder;
-use crate::gpu::{Bank, Gpu};
-use crate::values::Piece;
-use mirplug_sdk::Cycle;
+use crate::gpu::Gpu;
 use mirplug_sdk::prelude::*;
-use std::cell::OnceCell;
+use mirplug_sdk::{Cycle, Flow};
+use std::ops::Range;
 
-/// How far back a cross-lane read looks for its copy.
-const MAX_DISTANCE: usize = 256;
-
-/// For each cycle, whether it changes the active lanes. Few functions need to know.
-#[derive(Default)]
-pub(crate) struct Divergence(OnceCell<Vec<bool>>);
-
-impl Divergence {
-    fn is_divergent(&self, gpu: &Gpu, f: &Function, cycle: Cycle) -> bool {
-        let by_cycle = self.0.get_or_init(|| {
-            let flow = f.flow();
-            let mut divergent = vec![false; flow.cycle_count()];
-            for block in f.blocks().filter(|&block| flow.loop_depth(block) > 0) {
-                if f.insts(block).any(|inst| gpu.writes_exec(inst)) {
-                    flow.cycles_around(block).for_each(|cycle| divergent[cycle.index()] = true);
-                }
-            }
-            divergent
-        });
-        by_cycle[cycle.index()]
-    }
+/// A cycle that changes the active lanes. So does each one around it.
+#[derive(Clone, Default)]
+struct Node {
+    /// Its number in a pre-order walk of the tree, and those of the cycles within it.
+    span: Range<usize>,
+    depth: usize,
+    parent: usize,
+    /// An ancestor, placed so that a climb to any other takes few steps, as in Myers's random-access stack.
+    jump: usize,
+    /// Whether it, or a cycle around it, may be several loops: those that share a header count as one cycle,
+    /// so leaving the inner one does not show.
+    may_hide_loop: bool,
 }
 
-impl Folder<'_> {
-    /// Whether `user` sees the same in `source` as in `result`, which `copy` made from it.
-    #[inline]
-    pub(crate) fn holds_at(
-        &self,
-        result: &Piece,
-        source: &Piece,
-        copy: InstRef,
-        user: InstRef,
-        is_cross_lane: bool,
-    ) -> bool {
-        if self.bank(result.vreg) == Bank::Scalar {
-            true
-        } else if is_cross_lane {
-            self.has_same_lanes(copy, user)
-        } else {
-            copy.block() == user.block() || !self.leaves_loop_of(source.vreg, copy.block(), user.block())
+/// The node that stands for the whole function.
+const ROOT: usize = 0;
+
+pub(crate) struct Divergence {
+    /// A tree, with parents before their children.
+    nodes: Vec<Node>,
+    /// For each cycle, its own node or the innermost one around it.
+    node_of: Vec<usize>,
+}
+
+impl Divergence {
+    pub fn new(gpu: &Gpu, f: &Function) -> Self {
+        let flow = f.flow();
+        let mut is_divergent = vec![false; flow.cycle_count()];
+        for block in f.blocks().filter(|&block| flow.loop_depth(block) > 0) {
+            if f.insts(block).any(|inst| gpu.writes_exec(inst)) {
+                // The cycles around a marked one are marked already.
+                flow.cycles_around(block).any(|cycle| std::mem::replace(&mut is_divergent[cycle.index()], true));
+            }
         }
+        let mut cycles: Vec<_> = (0..flow.cycle_count() as u32)
+            .filter_map(|index| Some((Cycle(index), flow.cycle(Cycle(index))?)))
+            .collect();
+        cycles.sort_by_key(|(_, record)| record.depth);
+
+        let mut tree = Self { nodes: vec![Node::default()], node_of: vec![ROOT; flow.cycle_count()] };
+        for &(cycle, record) in &cycles {
+            let parent = record.parent.get().map_or(ROOT, |parent| tree.node_of[parent.index()]);
+            tree.node_of[cycle.index()] = if is_divergent[cycle.index()] { tree.add(parent) } else { parent };
+        }
+        tree.number();
+        for &(cycle, record) in cycles.iter().filter(|(cycle, _)| is_divergent[cycle.index()]) {
+            let at = tree.node_of[cycle.index()];
+            let back_edges = f.predecessors(record.header).iter().filter(|&&from| tree.contains(flow, at, from));
+            tree.nodes[at].may_hide_loop =
+                tree.nodes[tree.nodes[at].parent].may_hide_loop || record.reducible == 0 || back_edges.count() > 1;
+        }
+        tree
     }
 
-    fn has_same_lanes(&self, copy: InstRef, user: InstRef) -> bool {
-        let mut earlier = std::iter::successors(user.prev(), |inst| inst.prev()).take(MAX_DISTANCE);
-        earlier
-            .find(|&inst| inst.id() == copy.id() || self.gpu.writes_exec(inst))
-            .is_some_and(|inst| inst.id() == copy.id())
+    /// Whether a lane may wait at `user` while others go round a loop that holds both `inside` blocks.
+    pub fn may_leave(&self, flow: Flow, inside: [Block; 2], user: Block) -> bool {
+        let mut at = self.innermost(flow, inside[0]);
+        while !self.contains(flow, at, inside[1]) {
+            let Node { parent, jump, .. } = self.nodes[at];
+            at = if self.contains(flow, jump, inside[1]) { parent } else { jump };
+        }
+        self.nodes[at].may_hide_loop || !self.contains(flow, at, user)
     }
 
-    /// Whether `source` can change, for a lane that is waiting at `user`, after that lane last ran `copy`.
-    fn leaves_loop_of(&self, source: VReg, copy: Block, user: Block) -> bool {
-        let flow = self.f.flow();
-        if flow.loop_depth(copy) == 0 {
-            return false;
-        }
-        let Some(def) = self.f.def(source) else { return true };
-        // An ordinary vector instruction leaves a waiting lane alone. `v_writelane` and matrix operations do not.
-        if self.bank(source) != Bank::Scalar && !def.has(Properties::CONVERGENT) {
-            return false;
-        }
-        flow.cycles_around(copy).filter(|&cycle| flow.contains(cycle, def.block())).any(|cycle| {
-            (!flow.contains(cycle, user) || self.may_hide_inner_loop(cycle))
-                && self.divergence.is_divergent(self.gpu, self.f, cycle)
-        })
+    fn innermost(&self, flow: Flow, block: Block) -> usize {
+        flow.cycles_around(block).next().map_or(ROOT, |cycle| self.node_of[cycle.index()])
     }
 
-    /// Nested loops that share a header count as one cycle, so leaving the inner one does not show.
-    fn may_hide_inner_loop(&self, cycle: Cycle) -> bool {
-        let flow = self.f.flow();
-        flow.cycle(cycle).is_none_or(|record| {
-            let back_edges = self.f.predecessors(record.header).iter().filter(|&&from| flow.contains(cycle, from));
-            record.reducible == 0 || back_edges.count() > 1
-        })
+    fn contains(&self, flow: Flow, node: usize, block: Block) -> bool {
+        self.nodes[node].span.contains(&self.nodes[self.innermost(flow, block)].span.start)
+    }
+
+    fn add(&mut self, parent: usize) -> usize {
+        let near = &self.nodes[parent];
+        let far = &self.nodes[near.jump];
+        let is_even = near.depth - far.depth == far.depth - self.nodes[far.jump].depth;
+        let jump = if is_even { far.jump } else { parent };
+        self.nodes.push(Node { depth: near.depth + 1, parent, jump, ..Node::default() });
+        self.nodes.len() - 1
+    }
+
+    fn number(&mut self) {
+        let mut sizes = vec![1; self.nodes.len()];
+        for at in (1..self.nodes.len()).rev() {
+            sizes[self.nodes[at].parent] += sizes[at];
+        }
+        // Each node's span ends where its next child starts, and so grows to its full size.
+        self.nodes[ROOT].span = 0..1;
+        for (at, size) in sizes.into_iter().enumerate().skip(1) {
+            let parent = self.nodes[at].parent;
+            let start = self.nodes[parent].span.end;
+            self.nodes[parent].span.end += size;
+            self.nodes[at].span = start..start + 1;
+        }
     }
 }

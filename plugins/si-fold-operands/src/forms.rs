@@ -1,7 +1,6 @@
 //! Other forms of an instruction, which may take an operand that its own form does not.
 
-use crate::Folder;
-use crate::fold::Trial;
+use crate::folder::{Folder, Trial};
 use crate::shape::{Kind, Shape};
 use mirplug_sdk::prelude::*;
 

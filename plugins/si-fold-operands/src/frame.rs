@@ -1,39 +1,12 @@
-//! Frame indices, which some operands take though they take no other constant. Frame lowering makes them fit.
+//! Moves arithmetic on a frame index to the unit that needs its result.
 
-use crate::Folder;
 use crate::constants::Format;
-use crate::fold::Trial;
+use crate::folder::Folder;
 use crate::gpu::Bank;
-use crate::shape::FrameUse;
 use crate::tally::Fold;
 use mirplug_sdk::prelude::*;
 
 impl Folder<'_> {
-    /// Whether frame lowering has a better use for a frame index in operand `index` than a register.
-    pub(crate) fn wants_frame_index(&self, trial: &Trial, index: usize) -> bool {
-        let operand = |at: u8| trial.operands[usize::from(at)];
-        match trial.shape.frame_use {
-            Some(FrameUse::Addend) => {
-                let sources = [trial.shape.source(0), trial.shape.source(1)];
-                sources.contains(&Some(index))
-                    && sources.into_iter().flatten().any(|other| trial.operands[other].as_imm().is_some())
-            }
-            Some(FrameUse::Scratch { address }) => index == address.into(),
-            // Only an access relative to this function's own scratch memory can be resolved.
-            Some(FrameUse::Buffer { address, resource, offset }) => {
-                let stack = self
-                    .f
-                    .property("machineFunctionInfo.scratchRSrcReg")
-                    .and_then(|name| self.gpu.target.register(name).ok());
-                index == address.into()
-                    && stack.is_some()
-                    && operand(resource).reg() == stack
-                    && operand(offset).as_imm() == Some(0)
-            }
-            None => false,
-        }
-    }
-
     /// A vector copy of a scalar sum with a frame index becomes the vector sum, which frame lowering does in one.
     pub(crate) fn vectorize_frame_arithmetic(&mut self, copy: Inst) -> Result {
         let Some((scalar, draft)) = self.vector_form(self.f.inst(copy)) else { return Ok(()) };
@@ -62,7 +35,9 @@ impl Folder<'_> {
             other.as_imm().is_some_and(|value| !Format::B32.is_inline(value, self.gpu.features.inverse_two_pi));
         let shape = self.gpu.shape(if is_literal { short? } else { long });
         let fits = self.gpu.target.fits(self.f.class(result), SubReg::NONE, shape.slots[0].class);
-        (fits && scalar.operands()[3..].iter().all(is_inert) && !scalar.is_in_bundle()).then_some(())?;
+        // With flat scratch, frame lowering adds the scalar frame register, whatever else is on the constant bus.
+        let crowds_bus = other.is_reg() && self.gpu.features.flat_scratch && shape.bus_limit < 2;
+        (fits && !crowds_bus && scalar.operands()[3..].iter().all(is_inert) && !scalar.is_in_bundle()).then_some(())?;
         let draft = Draft::new(shape.opcode)
             .operand(copy.operands()[0])
             .operand(other.without_flags(RegFlags::KILLED))

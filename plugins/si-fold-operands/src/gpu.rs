@@ -35,10 +35,15 @@ pub(crate) struct Features {
     pub accumulators_in_memory: bool,
     pub mfma_inline_bug: bool,
     pub gfx12: bool,
+    /// The stack is reached by scratch instructions, not by buffer ones.
+    pub flat_scratch: bool,
+    /// An inline `bf16` constant is the 32-bit float, so it lies in the high half.
+    pub bf16_inline_is_high: bool,
 }
 
 pub(crate) struct Registers {
     pub exec: Reg,
+    pub mode: Reg,
     /// Reading one of these implicitly takes the constant bus.
     pub on_bus: [Reg; 5],
     pub null: [Reg; 2],
@@ -94,9 +99,12 @@ impl Gpu {
                 accumulators_in_memory: has("gfx90a-insts"),
                 mfma_inline_bug: has("mfma-inline-literal-bug"),
                 gfx12: has("gfx12-insts"),
+                flat_scratch: has("architected-flat-scratch") || has("enable-flat-scratch"),
+                bf16_inline_is_high: has("gfx1250-insts"),
             },
             registers: Registers {
                 exec: reg("exec")?,
+                mode: reg("mode")?,
                 on_bus: [reg("vcc")?, reg("vcc_lo")?, reg("vcc_hi")?, reg("m0")?, reg("flat_scr")?],
                 null: [reg("sgpr_null")?, reg("sgpr_null64")?],
                 vgpr_32: target.class("vgpr_32")?,
@@ -152,6 +160,13 @@ impl Gpu {
     pub fn writes_exec(&self, inst: InstRef) -> bool {
         let is_exec = |reg: Reg| reg.is_physical() && self.target.overlap(reg, self.registers.exec);
         inst.operands().iter().any(|operand| operand.is_def() && operand.reg().is_some_and(is_exec))
+    }
+
+    /// Neither a callee nor inline assembly has to declare such a write.
+    pub fn may_write_mode(&self, inst: InstRef) -> bool {
+        inst.has(Properties::CALL)
+            || matches!(inst.opcode(), Opcode::INLINEASM | Opcode::INLINEASM_BR)
+            || inst.operands().iter().any(|operand| operand.is_def() && operand.reg() == Some(self.registers.mode))
     }
 }
 

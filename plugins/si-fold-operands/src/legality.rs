@@ -4,7 +4,7 @@
 
 use crate::constants::{Format, Takes};
 use crate::gpu::{Bank, Gpu};
-use crate::shape::{Kind, Shape};
+use crate::shape::{FrameUse, Kind, Shape};
 use arrayvec::ArrayVec;
 use mirplug_sdk::prelude::*;
 
@@ -20,15 +20,63 @@ pub(crate) struct Candidate<'a> {
 impl Candidate<'_> {
     /// Whether operand `index` may be what it is, given the others.
     pub fn is_operand_legal(self, index: usize) -> bool {
-        let fits = if self.operands[index].is_reg() { self.register_fits(index) } else { self.constant_fits(index) };
+        let operand = self.operands[index];
+        let fits = match () {
+            () if operand.is_reg() => self.register_fits(index),
+            () if operand.is_frame_index() && self.upsets_frame_lowering() => false,
+            () if operand.is_frame_index() && self.absorbs_frame_index(index) => return true,
+            () if matches!(self.shape.frame_use, Some(FrameUse::Addend)) && self.upsets_frame_lowering() => false,
+            () => self.constant_fits(index),
+        };
         fits && match self.shape.kind {
             Kind::Vector => (!self.takes_bus(index) || self.is_within_bus_limit()) && self.keeps_repeated_source(),
-            // A frame index may yet become a literal, and frame lowering resolves only one in an instruction.
-            Kind::Scalar if self.operands[index].is_frame_index() => {
-                self.literals().next().is_none() && self.frame_indices() == 1
-            }
             Kind::Scalar => !self.is_literal(index) || self.has_one_literal(),
             Kind::Memory | Kind::Other => !self.is_literal(index),
+        }
+    }
+
+    /// Whether frame lowering adds the offset of a frame index in operand `index` to a constant of the instruction.
+    /// Anywhere else it may become a literal.
+    #[cold]
+    fn absorbs_frame_index(self, index: usize) -> bool {
+        let operand = |at: u8| self.operands[usize::from(at)];
+        match self.shape.frame_use {
+            Some(FrameUse::Addend) => {
+                let sources = [self.shape.source(0), self.shape.source(1)];
+                sources.contains(&Some(index))
+                    && sources.into_iter().flatten().any(|other| self.operands[other].as_imm().is_some())
+            }
+            Some(FrameUse::Scratch { address }) => index == address.into() && self.gpu.features.flat_scratch,
+            // Only an access relative to this function's own scratch memory can be resolved.
+            Some(FrameUse::Buffer { address, resource, offset }) => {
+                let stack = self
+                    .f
+                    .property("machineFunctionInfo.scratchRSrcReg")
+                    .and_then(|name| self.gpu.target.register(name).ok());
+                index == address.into()
+                    && stack.is_some()
+                    && operand(resource).reg() == stack
+                    && operand(offset).as_imm() == Some(0)
+            }
+            Some(FrameUse::Never) | None => false,
+        }
+    }
+
+    /// Frame lowering resolves one frame index in an instruction. It regroups a sum, which keeps its low bits only.
+    #[cold]
+    fn upsets_frame_lowering(self) -> bool {
+        let is_read = |result: &Operand| {
+            !result.reg_flags().has(RegFlags::DEAD) && result.vreg().is_none_or(|vreg| !self.f.is_unused(vreg))
+        };
+        let needs_carry = |(index, operand): (usize, &Operand)| {
+            let is_source = self.shape.sources.contains(&Some(index as u8));
+            let clamps = !is_source && operand.as_imm().is_some_and(|clamp| clamp != 0);
+            clamps || (operand.is_def() && is_read(operand))
+        };
+        match (self.operands.iter().filter(|operand| operand.is_frame_index()).count(), self.shape.frame_use) {
+            (1, Some(FrameUse::Addend)) => self.operands.iter().enumerate().skip(1).any(needs_carry),
+            (1, Some(FrameUse::Never)) | (2.., _) => true,
+            _ => false,
         }
     }
 
@@ -85,7 +133,7 @@ impl Candidate<'_> {
         constant.is_some_and(|(value, format)| format.is_inline(value, self.gpu.features.inverse_two_pi))
     }
 
-    /// Whether the operand needs the instruction's one literal field.
+    /// Whether the operand needs the instruction's one literal field, or may once the frame is laid out.
     #[inline]
     fn is_literal(self, index: usize) -> bool {
         let operand = self.operands[index];
@@ -93,8 +141,7 @@ impl Candidate<'_> {
             _ if operand.is_reg() => false,
             // A register mask only tells the allocator what a call preserves, and is never encoded.
             _ if operand.kind == OperandKind::REGISTER_MASK => false,
-            // A scalar instruction's frame index becomes a register if it has to.
-            _ if operand.is_frame_index() && self.shape.kind == Kind::Scalar => false,
+            _ if operand.is_frame_index() && self.shape.kind == Kind::Scalar => !self.absorbs_frame_index(index),
             Some(Takes::Nothing) => false,
             Some(_) => !self.is_inline(index),
             // Nothing is known of an operand past those that the opcode describes.
@@ -106,14 +153,9 @@ impl Candidate<'_> {
         (0..self.operands.len()).filter(move |&index| self.is_literal(index)).map(move |index| self.operands[index])
     }
 
-    fn frame_indices(self) -> usize {
-        self.operands.iter().filter(|operand| operand.is_frame_index()).count()
-    }
-
-    /// Several operands may share the literal field if they want the same value there.
     fn has_one_literal(self) -> bool {
         let mut literals = self.literals();
-        literals.next().is_none_or(|first| literals.all(|other| other.same_value(first)))
+        literals.next().is_none_or(|first| literals.all(|other| is_read_once(first, other)))
     }
 
     #[inline]
@@ -140,7 +182,7 @@ impl Candidate<'_> {
     fn is_within_bus_limit(self) -> bool {
         let mut reads = ArrayVec::<Operand, 2>::new();
         for (index, &operand) in self.operands.iter().enumerate().skip(self.shape.first_input) {
-            if self.takes_bus(index) && !reads.iter().any(|read| read.same_value(operand)) {
+            if self.takes_bus(index) && !reads.iter().any(|&read| is_read_once(read, operand)) {
                 if reads.len() == self.shape.bus_limit {
                     return false;
                 }
@@ -156,4 +198,9 @@ impl Candidate<'_> {
         let is_first = |number| source(0).zip(source(number)).is_some_and(|(first, other)| first.same_value(other));
         !self.shape.repeats_first_source || is_first(1) || is_first(2)
     }
+}
+
+/// Whether one read serves both operands. Each use of a symbol is resolved by itself, so those never share.
+fn is_read_once(a: Operand, b: Operand) -> bool {
+    a.same_value(b) && (a.is_reg() || a.as_imm().is_some())
 }

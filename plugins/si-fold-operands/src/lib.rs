@@ -10,24 +10,26 @@ mod constants;
 mod copies;
 mod divergence;
 mod fold;
+mod folder;
 mod forms;
 mod frame;
 mod gpu;
+mod immediates;
+mod lanes;
 mod legality;
+mod mode;
 mod modifiers;
+mod operations;
 mod shape;
 mod simplify;
 mod sweep;
 mod tally;
 mod values;
 
-use divergence::Divergence;
+use folder::Folder;
 use gpu::Gpu;
 use mirplug_sdk::prelude::*;
 use shape::Kind;
-use std::cell::OnceCell;
-use tally::Tally;
-use values::Origin;
 
 /// The plugin, for a program that links it in.
 pub const PLUGIN: mirplug_sdk::PluginDescriptor = mirplug_sdk::plugin!(SiFoldOperands);
@@ -48,17 +50,7 @@ impl Pass for SiFoldOperands {
 
     fn run(&self, f: &mut Function) -> Result {
         let order = f.flow().reverse_post_order().to_vec();
-        let mut folder = Folder {
-            gpu: &self.gpu,
-            origins: vec![Origin::Opaque; f.vreg_bound()],
-            moves: Vec::with_capacity(f.vreg_bound() / 2),
-            spare_operands: Vec::new(),
-            lives_longer: Vec::new(),
-            divergence: Divergence::default(),
-            carry_is_read: OnceCell::new(),
-            tally: Tally::default(),
-            f,
-        };
+        let mut folder = Folder::new(&self.gpu, f);
         for block in order {
             let mut next = folder.f.block(block).first.get();
             while let Some(inst) = next {
@@ -69,23 +61,6 @@ impl Pass for SiFoldOperands {
         folder.tally.report();
         Ok(())
     }
-}
-
-/// The work on one function.
-struct Folder<'a> {
-    gpu: &'a Gpu,
-    f: &'a mut Function,
-    /// Where each virtual register that the walk has passed gets its value.
-    origins: Vec<Origin>,
-    /// The moves, copies and sequences that the walk has passed, with their results.
-    moves: Vec<(Inst, VReg)>,
-    /// Room for the instruction that is being rewritten.
-    spare_operands: Vec<Operand>,
-    /// Registers with new uses, whose `killed` flags may now be wrong.
-    lives_longer: Vec<VReg>,
-    divergence: Divergence,
-    carry_is_read: OnceCell<bool>,
-    tally: Tally,
 }
 
 impl Folder<'_> {

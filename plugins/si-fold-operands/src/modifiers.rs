@@ -1,27 +1,12 @@
 //! Folds a clamp, or a scaling by 0.5, 2 or 4, into the output modifiers of the instruction before.
 
-use crate::Folder;
 use crate::constants::Format;
+use crate::folder::Folder;
+use crate::mode::ModeWrites;
+use crate::operations::{Arithmetic, FloatResult};
 use crate::shape::Shape;
 use crate::tally::Fold;
 use mirplug_sdk::prelude::*;
-
-/// What a float instruction computes, as far as output modifiers care.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Arithmetic {
-    Maximum,
-    Product,
-    Sum,
-    Other,
-}
-
-#[derive(Clone, Copy)]
-pub(crate) struct FloatResult {
-    pub format: Format,
-    pub arithmetic: Arithmetic,
-    pub clamp: u8,
-    pub scale: Option<u8>,
-}
 
 /// The modifiers that leave a packed source as it is.
 const PLAIN_PACKED: i64 = 8;
@@ -29,32 +14,6 @@ const PLAIN_PACKED: i64 = 8;
 const TIMES_TWO: i64 = 1;
 const TIMES_FOUR: i64 = 2;
 const HALVED: i64 = 3;
-
-impl FloatResult {
-    /// An opcode's name gives its result's type first, as in `V_CVT_F16_F32`.
-    pub fn of(name: &str, clamp: u8, scale: Option<u8>) -> Option<Self> {
-        let is_type =
-            |word: &&str| word.starts_with(['F', 'I', 'U', 'B']) && word.ends_with(|c: char| c.is_ascii_digit());
-        const WITH_OTHER_CLAMPS: [&str; 9] =
-            ["MIX", "DOT", "CVT_PK", "V_CMP", "V_S_", "V_DIV_", "INTERP", "CNDMASK", "V_PACK"];
-        let format = match (name.split('_').find(is_type)?, name.starts_with("V_PK_")) {
-            _ if WITH_OTHER_CLAMPS.iter().any(|odd| name.contains(odd)) => return None,
-            ("F16", true) => Format::V2F16,
-            ("F16", false) => Format::F16,
-            ("F32", false) => Format::B32,
-            ("F64", false) => Format::F64,
-            _ => return None,
-        };
-        let arithmetic =
-            match name.trim_start_matches("V_").trim_start_matches("PK_").replace("_NUM", "").split_once("_F") {
-                Some(("MAX", _)) => Arithmetic::Maximum,
-                Some(("MUL", _)) => Arithmetic::Product,
-                Some(("ADD", _)) => Arithmetic::Sum,
-                _ => Arithmetic::Other,
-            };
-        Some(Self { format, arithmetic, clamp, scale })
-    }
-}
 
 impl Folder<'_> {
     /// Returns whether the instruction became a copy of its source.
@@ -113,11 +72,13 @@ impl Folder<'_> {
         (is_free && self.scaling_is_exact(inst, own.format)).then_some((source, def.id(), theirs.scale?, scale))
     }
 
+    /// Both modifiers depend on the mode: a clamp makes zero of a NaN only with `dx10-clamp`.
     fn has_same_mode(&self, def: InstRef, user: InstRef) -> bool {
         const MAX_DISTANCE: usize = 256;
         let is_barrier = |inst: &InstRef| {
             inst.id() == user.id()
-                || inst.has(Properties::SIDE_EFFECTS | Properties::CALL)
+                || inst.has(Properties::SIDE_EFFECTS)
+                || self.gpu.may_write_mode(*inst)
                 || self.gpu.writes_exec(*inst)
         };
         std::iter::successors(def.next(), |inst| inst.next())
@@ -133,7 +94,10 @@ impl Folder<'_> {
             if format == Format::B32 { "mode.fp32-output-denormals" } else { "mode.fp64-fp16-output-denormals" };
         let ignores_zero_sign =
             inst.flags().has(InstFlags::NO_SIGNED_ZEROS) || stated("noSignedZerosFPMath") == Some("true");
-        ignores_zero_sign && stated("mode.ieee") == Some("false") && stated(subnormals) == Some("false")
+        ignores_zero_sign
+            && stated("mode.ieee") == Some("false")
+            && stated(subnormals) == Some("false")
+            && !self.mode_writes.get_or_init(|| ModeWrites::new(self.gpu, self.f)).may_precede(inst.id())
     }
 }
 

@@ -1,8 +1,7 @@
 //! What the pass needs to know of one opcode.
 
 use crate::constants::{Format, Takes};
-use crate::modifiers::FloatResult;
-use crate::simplify::Rule;
+use crate::operations::{FloatResult, Rule};
 use mirplug_sdk::prelude::*;
 use mirplug_sdk::{OpcodeTrait, OperandName, Relation};
 
@@ -40,6 +39,8 @@ pub(crate) enum FrameUse {
         resource: u8,
         offset: u8,
     },
+    /// Nowhere: it reads a register that it writes, such as `$scc`, which frame lowering would take for dead.
+    Never,
 }
 
 pub(crate) struct Shape {
@@ -218,6 +219,9 @@ impl Shape {
                 resource: named("srsrc")?,
                 offset: named("soffset")?,
             }),
+            () if target.implicit_defs(opcode).iter().any(|reg| target.implicit_uses(opcode).contains(reg)) => {
+                Some(FrameUse::Never)
+            }
             () => None,
         };
         let untied = UNTIED.iter().find(|(tied, _)| *tied == name).and_then(|(_, untied)| target.opcode(untied).ok());

@@ -1,59 +1,16 @@
 //! Turns operations whose result is known into moves and copies.
 
-use crate::Folder;
+use crate::folder::Folder;
 use crate::gpu::Bank;
+use crate::operations::{Rule, Shift};
 use crate::shape::Shape;
 use crate::tally::Fold;
 use crate::values::is_plain_copy;
 use mirplug_sdk::prelude::*;
 
-/// A 32-bit operation that we can work out.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Rule {
-    Not,
-    And,
-    Or,
-    Xor,
-    /// `src0` shifted by `src1`, or the other way round if `reversed`.
-    Shift {
-        direction: Shift,
-        reversed: bool,
-    },
-    /// A choice between `src0` and `src1`.
-    Select,
-    /// One lane of `src0`.
-    ReadLane,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Shift {
-    Left,
-    Right,
-    RightSigned,
-}
-
 enum Outcome {
     Constant(i32),
     Source(Operand),
-}
-
-impl Rule {
-    pub fn of(name: &str) -> Option<Self> {
-        let name = name.strip_suffix("_e32").or(name.strip_suffix("_e64")).unwrap_or(name);
-        let shift = |direction| Self::Shift { direction, reversed: name.contains("REV") };
-        Some(match name.strip_prefix("S_").or(name.strip_prefix("V_"))? {
-            "NOT_B32" => Self::Not,
-            "AND_B32" => Self::And,
-            "OR_B32" => Self::Or,
-            "XOR_B32" => Self::Xor,
-            "LSHL_B32" | "LSHLREV_B32" => shift(Shift::Left),
-            "LSHR_B32" | "LSHRREV_B32" => shift(Shift::Right),
-            "ASHR_I32" | "ASHRREV_I32" => shift(Shift::RightSigned),
-            "CNDMASK_B32" => Self::Select,
-            "READFIRSTLANE_B32" | "READLANE_B32" => Self::ReadLane,
-            _ => return None,
-        })
-    }
 }
 
 impl Folder<'_> {

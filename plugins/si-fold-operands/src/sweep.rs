@@ -1,6 +1,6 @@
 //! Erases the moves, copies and sequences that nothing reads any more.
 
-use crate::Folder;
+use crate::folder::Folder;
 use crate::tally::Fold;
 use mirplug_sdk::Use;
 use mirplug_sdk::prelude::*;

@@ -1,36 +1,11 @@
 //! Follows a register back through moves, copies and sequences to the other ways of naming its value.
 
-use crate::Folder;
 use crate::constants::{Format, truncate};
+use crate::folder::{Folder, Origin, Piece};
 use crate::gpu::Bank;
 use arrayvec::ArrayVec;
 use mirplug_sdk::prelude::*;
 use std::ops::Range;
-
-/// Where a virtual register gets its value.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Origin {
-    /// It is computed, or we cannot tell.
-    Opaque,
-    Constant(i64),
-    /// Its low `len` bits are those of `from` that start at `start`.
-    Copy {
-        from: VReg,
-        start: u16,
-        len: u16,
-        by: Inst,
-    },
-    Sequence(Inst),
-    /// A frame index or an address, which this instruction moves.
-    Symbol(Inst),
-}
-
-/// Some bits of a virtual register.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) struct Piece {
-    pub vreg: VReg,
-    pub bits: Range<u32>,
-}
 
 /// Other names for the value of one operand.
 #[derive(Default)]
@@ -47,16 +22,6 @@ pub(crate) struct Aliases {
 const MAX_CHAIN: usize = 8;
 
 impl Folder<'_> {
-    #[inline]
-    pub(crate) fn bank(&self, vreg: VReg) -> Bank {
-        self.gpu.class(self.f.class(vreg)).bank
-    }
-
-    #[inline]
-    pub(crate) fn origin(&self, vreg: VReg) -> Origin {
-        self.origins.get(vreg.index()).copied().unwrap_or(Origin::Opaque)
-    }
-
     /// The bits that an operand reads, unless it reads nothing in particular.
     #[inline]
     pub(crate) fn piece(&self, operand: Operand) -> Option<Piece> {

@@ -1,0 +1,88 @@
+//! What the pass knows while it works on one function.
+
+use crate::divergence::Divergence;
+use crate::gpu::{Bank, Gpu};
+use crate::mode::ModeWrites;
+use crate::shape::Shape;
+use crate::tally::Tally;
+use mirplug_sdk::prelude::*;
+use std::cell::OnceCell;
+use std::ops::Range;
+
+/// Where a virtual register gets its value.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Origin {
+    /// It is computed, or we cannot tell.
+    Opaque,
+    Constant(i64),
+    /// Its low `len` bits are those of `from` that start at `start`.
+    Copy {
+        from: VReg,
+        start: u16,
+        len: u16,
+        by: Inst,
+    },
+    Sequence(Inst),
+    /// A frame index or an address, which this instruction moves.
+    Symbol(Inst),
+}
+
+/// Some bits of a virtual register.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) struct Piece {
+    pub vreg: VReg,
+    pub bits: Range<u32>,
+}
+
+/// An instruction that is being rewritten.
+#[derive(Clone)]
+pub(crate) struct Trial<'g> {
+    pub inst: Inst,
+    pub shape: &'g Shape,
+    pub operands: Vec<Operand>,
+}
+
+/// The work on one function.
+pub(crate) struct Folder<'a> {
+    pub gpu: &'a Gpu,
+    pub f: &'a mut Function,
+    /// Where each virtual register that the walk has passed gets its value.
+    pub origins: Vec<Origin>,
+    /// The moves, copies and sequences that the walk has passed, with their results.
+    pub moves: Vec<(Inst, VReg)>,
+    /// Room for the instruction that is being rewritten.
+    pub spare_operands: Vec<Operand>,
+    /// Registers with new uses, whose `killed` flags may now be wrong.
+    pub lives_longer: Vec<VReg>,
+    pub divergence: OnceCell<Divergence>,
+    pub mode_writes: OnceCell<ModeWrites>,
+    pub carry_is_read: OnceCell<bool>,
+    pub tally: Tally,
+}
+
+impl<'a> Folder<'a> {
+    pub fn new(gpu: &'a Gpu, f: &'a mut Function) -> Self {
+        Self {
+            gpu,
+            origins: vec![Origin::Opaque; f.vreg_bound()],
+            moves: Vec::with_capacity(f.vreg_bound() / 2),
+            spare_operands: Vec::new(),
+            lives_longer: Vec::new(),
+            divergence: OnceCell::new(),
+            mode_writes: OnceCell::new(),
+            carry_is_read: OnceCell::new(),
+            tally: Tally::default(),
+            f,
+        }
+    }
+
+    #[inline]
+    pub fn bank(&self, vreg: VReg) -> Bank {
+        self.gpu.class(self.f.class(vreg)).bank
+    }
+
+    #[inline]
+    pub fn origin(&self, vreg: VReg) -> Origin {
+        self.origins.get(vreg.index()).copied().unwrap_or(Origin::Opaque)
+    }
+}
