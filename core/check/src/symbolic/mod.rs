@@ -4,17 +4,23 @@
 //! leaves the same values in the physical registers that are live, and feeds the same values to its phis.
 
 mod amdgpu;
-mod evaluate;
+mod copies;
+mod evaluator;
+mod gpu;
+mod lanes;
+mod layout;
 mod physical;
 mod terms;
+mod walk;
 
 use crate::Verdict;
-use evaluate::{Evaluation, Evaluator};
+use evaluator::Evaluation;
 use hashbrown::HashMap;
-use mirplug_abi::{Block, Inst};
+use layout::outline;
+use mirplug_abi::Inst;
 use mirplug_ir::Function;
 use mirplug_text::mir::print_inst;
-use terms::{CONSTANT, Terms, Value, as_constant};
+use terms::{Byte, CONSTANT, Kind, Terms, Value, as_constant};
 
 pub(crate) fn compare(before: &Function, after: &Function) -> Verdict {
     if outline(before) != outline(after) {
@@ -23,8 +29,8 @@ pub(crate) fn compare(before: &Function, after: &Function) -> Verdict {
     let mut terms = Terms::new();
     let phis = pair_phis(before, after);
     let live = physical::live_out([before, after]);
-    let old = Evaluator::run(before, &mut terms, &phis[0], &live);
-    let new = Evaluator::run(after, &mut terms, &phis[1], &live);
+    let old = walk::evaluate(before, &mut terms, &phis[0], &live);
+    let new = walk::evaluate(after, &mut terms, &phis[1], &live);
     let comparison = Comparison { terms: &terms, functions: [before, after], sides: [&old, &new] };
 
     for ((place, ours), (_, theirs)) in old.blocks.iter().zip(&new.blocks) {
@@ -41,20 +47,6 @@ pub(crate) fn compare(before: &Function, after: &Function) -> Verdict {
         .into_iter()
         .find(|(_, a, b)| a.value != b.value)
         .map_or(Verdict::Equivalent, |(_, a, b)| comparison.explain([&a.value, &b.value], [a.inst, b.inst]))
-}
-
-/// Each block's place in the layout, which is how the two functions' blocks are matched.
-fn places(f: &Function) -> Vec<usize> {
-    let mut places = vec![0; f.block_count()];
-    f.blocks().enumerate().for_each(|(place, block)| places[block.index()] = place);
-    places
-}
-
-fn outline(f: &Function) -> Vec<Vec<usize>> {
-    let places = places(f);
-    let places_of = |blocks: &[Block]| blocks.iter().map(|block| places[block.index()]).collect();
-    let tables = f.objects().jump_tables.iter().map(|table| places_of(&table.blocks));
-    f.blocks().map(|block| places_of(&f.block_detail(block).successors)).chain(tables).collect()
 }
 
 /// Numbers the phis, so that a pair has one number: by position if a block has as many as it had, else by name.
@@ -90,6 +82,9 @@ struct Comparison<'a> {
 impl<'a> Comparison<'a> {
     /// Follows two unequal values down to where they first part.
     fn explain(&self, mut values: [&'a Value; 2], mut insts: [Option<Inst>; 2]) -> Verdict {
+        let makers = |a: &Byte, b: &Byte, readers: [Option<Inst>; 2]| {
+            [0, 1].map(|side| self.sides[side].makers.get(&[a.term, b.term][side]).copied().or(readers[side]))
+        };
         let (is_modelled, reason) = loop {
             let Some((a, b)) = values[0].iter().zip(values[1]).find(|(a, b)| a != b) else {
                 break (false, "a value has another size".to_owned());
@@ -107,6 +102,12 @@ impl<'a> Comparison<'a> {
             } else if a.term == b.term {
                 break (true, format!("it reads another part of the result of {}", old.name));
             }
+            if let Kind::Flawed(flaw) = new.kind
+                && old.kind != new.kind
+            {
+                insts = makers(a, b, insts);
+                break (true, flaw.to_owned());
+            }
             let is_alike = old.name == new.name && old.arguments.len() == new.arguments.len() && a.at == b.at;
             let Some((x, y)) = old.arguments.iter().zip(&new.arguments).find(|(x, y)| x != y).filter(|_| is_alike)
             else {
@@ -116,7 +117,7 @@ impl<'a> Comparison<'a> {
                 );
             };
             values = [x, y];
-            insts = [0, 1].map(|side| self.sides[side].makers.get(&[a.term, b.term][side]).copied().or(insts[side]));
+            insts = makers(a, b, insts);
         };
         let show = |side: usize| {
             insts[side].map_or("the end of a block".to_owned(), |inst| print_inst(self.functions[side], inst))

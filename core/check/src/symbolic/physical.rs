@@ -1,5 +1,6 @@
 //! Which physical registers matter at the end of each block.
 
+use super::layout::places;
 use mirplug_abi::{Reg, RegFlags};
 use mirplug_ir::Function;
 use std::collections::BTreeSet;
@@ -8,7 +9,7 @@ use std::collections::BTreeSet;
 pub(super) fn live_out(functions: [&Function; 2]) -> Vec<BTreeSet<Reg>> {
     let mut all = vec![BTreeSet::new(); functions[0].block_count()];
     for f in functions {
-        let places = super::places(f);
+        let places = places(f);
         let mut live_in = vec![BTreeSet::new(); f.block_count()];
         let mut written = live_in.clone();
         for block in f.blocks() {

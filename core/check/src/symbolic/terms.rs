@@ -27,6 +27,22 @@ pub(super) const RESULT_SPACING: usize = 1024;
 pub(super) struct Term {
     pub name: String,
     pub arguments: Vec<Value>,
+    pub kind: Kind,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(super) enum Kind {
+    Ordinary,
+    /// The address of a stack object.
+    FrameIndex,
+    /// The result of an instruction that the machine cannot run as it is written, for this reason.
+    Flawed(&'static str),
+}
+
+impl Term {
+    pub fn new(name: impl Into<String>, arguments: Vec<Value>) -> Self {
+        Self { name: name.into(), arguments, kind: Kind::Ordinary }
+    }
 }
 
 /// The terms of both functions. Equal terms have one number.
@@ -39,7 +55,7 @@ pub(super) struct Terms {
 
 impl Terms {
     pub fn new() -> Self {
-        let constant = Term { name: "a constant".into(), arguments: Vec::new() };
+        let constant = Term::new("a constant", Vec::new());
         Self { numbers: HashMap::new(), terms: vec![constant], varies_in: vec![(0, Cycle::NONE)] }
     }
 
@@ -52,8 +68,7 @@ impl Terms {
     }
 
     /// `own_cycle` is where it changes even if its arguments do not.
-    pub fn intern(&mut self, name: impl Into<String>, arguments: Vec<Value>, own_cycle: (u32, Cycle)) -> TermId {
-        let term = Term { name: name.into(), arguments };
+    pub fn intern(&mut self, term: Term, own_cycle: (u32, Cycle)) -> TermId {
         if let Some(&known) = self.numbers.get(&term) {
             return known;
         }
@@ -66,7 +81,7 @@ impl Terms {
     }
 
     pub fn apply(&mut self, name: impl Into<String>, arguments: Vec<Value>, size: usize) -> Value {
-        bytes_of(self.intern(name, arguments, (0, Cycle::NONE)), 0, size)
+        bytes_of(self.intern(Term::new(name, arguments), (0, Cycle::NONE)), 0, size)
     }
 }
 
@@ -89,4 +104,8 @@ pub(super) fn constant(value: u64, size: usize) -> Value {
 pub(super) fn as_constant(bytes: &[Byte]) -> Option<u64> {
     let known = bytes.len() <= 8 && bytes.iter().all(|byte| byte.term == CONSTANT);
     known.then(|| bytes.iter().rev().fold(0, |value, byte| value << 8 | u64::from(byte.at)))
+}
+
+pub(super) fn is_known(byte: &Byte) -> bool {
+    byte.term == CONSTANT
 }

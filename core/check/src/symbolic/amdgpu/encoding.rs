@@ -1,7 +1,10 @@
 //! What an instruction reads from each operand, once it is encoded.
 
-use super::{Form, has_trait, read_across_lanes};
-use crate::symbolic::evaluate::Evaluator;
+use super::form::Form;
+use super::literals::{self, is_inline_64};
+use crate::symbolic::evaluator::Evaluator;
+use crate::symbolic::gpu::has_trait;
+use crate::symbolic::lanes::read_across_lanes;
 use crate::symbolic::terms::{Value, constant};
 use mirplug_abi::{Inst, Namespace, Opcode, Operand, OperandInfo};
 use mirplug_ir::Function;
@@ -36,7 +39,9 @@ pub(super) fn decode(e: &mut Evaluator, inst: Inst, name: &str) -> Form {
         infos.get(index).and_then(|info| target.name(Namespace::OPERAND, info.name.0.into())).unwrap_or_default()
     };
     let is_packed = name.starts_with("V_PK_") && !name.starts_with("V_PK_MOV") && has_trait(f, inst, "VOP3P");
-    let mut form = Form { name: family(name), sources: Default::default(), others: Vec::new() };
+    let has_op_sel = (0..infos.len()).any(|index| field(index) == "op_sel");
+    let mut form =
+        Form { name: family(name), sources: Default::default(), others: Vec::new(), flaw: literals::flaw(f, inst) };
     for (index, &operand) in operands.iter().enumerate().filter(|(_, operand)| !operand.is_def()) {
         let info = infos.get(index);
         let ty =
@@ -65,6 +70,9 @@ pub(super) fn decode(e: &mut Evaluator, inst: Inst, name: &str) -> Form {
             };
             value = [half(OP_SEL), half(OP_SEL_HI)].concat().into();
             modifiers &= !(OP_SEL | OP_SEL_HI);
+        } else if ty == "src.bf16" && modifiers & OP_SEL != 0 && value.len() == 4 && has_op_sel {
+            value = value[2..].into();
+            modifiers &= !OP_SEL;
         } else if matches!(ty, "src.i16" | "src.f16" | "src.bf16") && modifiers & OP_SEL == 0 {
             value.truncate(2);
         }
@@ -101,6 +109,9 @@ fn operand_value(e: &mut Evaluator, inst: Inst, operand: Operand, ty: &str, size
         return read_across_lanes(e, inst, operand);
     };
     let low_word = u64::from(immediate as u32);
+    if let Some(single) = literals::widened_bf16(e.f, ty, immediate) {
+        return constant(single.into(), 4);
+    }
     let mut doubtful = |size| e.terms.apply(format!("the immediate {immediate}"), Vec::new(), size);
     match ty.split_once('.').unwrap_or_default() {
         (_, "i64" | "f64") if is_inline_64(immediate) => constant(immediate as u64, size.max(8)),
@@ -114,10 +125,4 @@ fn operand_value(e: &mut Evaluator, inst: Inst, operand: Operand, ty: &str, size
         ("", _) => constant(immediate as u64, 8),
         _ => constant(low_word, 4),
     }
-}
-
-pub(super) fn is_inline_64(bits: i64) -> bool {
-    (-16..=64).contains(&bits)
-        || [0.5, 1.0, 2.0, 4.0].contains(&f64::from_bits(bits as u64).abs())
-        || bits == 0x3FC4_5F30_6DC9_C882
 }

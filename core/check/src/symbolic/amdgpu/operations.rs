@@ -1,10 +1,10 @@
 //! The operations whose results the model knows.
 
-use super::encoding::is_inline_64;
-use super::{Form, has_trait, is_scalar};
-use crate::symbolic::evaluate::{Evaluator, is_known};
-use crate::symbolic::terms::{Byte, Value, as_constant, constant};
-use mirplug_abi::{Inst, InstFlags, Namespace, Operand};
+use super::form::Form;
+use super::literals::is_inline_64;
+use crate::symbolic::evaluator::Evaluator;
+use crate::symbolic::terms::{Byte, Kind, Value, as_constant, constant, is_known};
+use mirplug_abi::{Inst, Namespace, Operand};
 
 /// Returns whether the instruction is a move and nothing more.
 pub(super) fn evaluate_move(e: &mut Evaluator, inst: Inst, name: &str) -> bool {
@@ -51,7 +51,7 @@ pub(super) fn known_result(e: &mut Evaluator, inst: Inst, form: &Form) -> Option
         let source = f.operands(inst)[infos.iter().position(|info| is_source(&info))?];
         Some((
             if source.vreg().is_some() { e.raw(source, None) } else { form.sources[number].clone() },
-            is_scalar(e, source),
+            e.is_scalar(source),
         ))
     };
     let word = |value: &Value| as_constant(value).map(|known| known as u32);
@@ -110,88 +110,9 @@ fn compute(operation: &str, a: u32, b: u32) -> Option<u32> {
     })
 }
 
-/// What is done to a float result after the operation.
-#[derive(Default)]
-pub(super) struct OutputModifiers {
-    format: &'static str,
-    /// Set if the operation itself does nothing else: the value that the modifiers act on.
-    of: Option<Value>,
-    scale: u64,
-    clamps: bool,
-}
-
-pub(super) fn split_off_output_modifiers(e: &Evaluator, inst: Inst, form: &mut Form) -> OutputModifiers {
-    let first_type = form
-        .name
-        .split('_')
-        .find(|word| word.len() == 3 && word.starts_with(['F', 'I', 'U', 'B']) && word.ends_with(['2', '4', '6']));
-    let format = ["F16", "F32", "F64"].into_iter().find(|&format| first_type == Some(format));
-    let Some(format) = format
-        .filter(|_| form.name.starts_with("V_") && (has_trait(e.f, inst, "FPClamp") || !has_trait(e.f, inst, "VOP3")))
-    else {
-        return OutputModifiers::default();
-    };
-    let header = e.f.header();
-    let stated = |key: &str| header.at_path(&format!("machineFunctionInfo.{key}")).and_then(|node| node.as_bool());
-    let subnormals = if format == "F32" { "mode.fp32-output-denormals" } else { "mode.fp64-fp16-output-denormals" };
-    let scaling_works = stated("mode.ieee") == Some(false) && stated(subnormals) == Some(false);
-    let (clamps, scale) = (form.take_field("clamp") != 0, if scaling_works { form.take_field("omod") } else { 0 });
-    let mut modifiers = OutputModifiers {
-        format: if form.name.starts_with("V_PK_") { "packed" } else { format },
-        of: None,
-        scale,
-        clamps,
-    };
-
-    let [a, b, _] = &form.sources;
-    let is_plain = a.len().is_power_of_two()
-        && form.others.iter().all(|(field, _)| field.is_empty() || field.starts_with("op_sel"));
-    let may_scale = scale == 0
-        && scaling_works
-        && (e.f.inst(inst).flags.has(InstFlags::NO_SIGNED_ZEROS) || stated("noSignedZerosFPMath") == Some(true));
-    let scale_by = |factor: &Value| {
-        let factor = match (as_constant(factor)?, factor.len()) {
-            (bits, 2) => half::f16::from_bits(bits as u16).to_f64(),
-            (bits, 4) => f32::from_bits(bits as u32).into(),
-            (bits, _) => f64::from_bits(bits),
-        };
-        [2.0, 4.0, 0.5].iter().position(|&known| known == factor).map(|index| index as u64 + 1)
-    };
-    let operation = form.name.replace("_NUM", "").replace("PK_", "");
-    let bare = match operation.split_once("_F").map(|(operation, _)| operation).filter(|_| is_plain) {
-        Some("V_MAX") if a == b && clamps => Some((a, scale)),
-        Some("V_ADD") if a == b && may_scale => Some((a, 1)),
-        Some("V_MUL") if may_scale && a.len() == b.len() => {
-            scale_by(b).map(|scale| (a, scale)).or(scale_by(a).map(|scale| (b, scale)))
-        }
-        _ => None,
-    };
-    if let Some((value, scale)) = bare {
-        (modifiers.of, modifiers.scale) = (Some(value.clone()), scale);
-    }
-    modifiers
-}
-
-pub(super) fn apply_output_modifiers(e: &mut Evaluator, modifiers: OutputModifiers, value: &mut Value) {
-    let OutputModifiers { format, of, scale, clamps } = modifiers;
-    let size = value.len();
-    let read =
-        |value: &Value| if format == "F16" { Value::from_slice(&value[..value.len().min(2)]) } else { value.clone() };
-    let mut current = of.unwrap_or_else(|| value.clone());
-    for name in
-        [(scale != 0).then(|| format!("{format} scaled by mode {scale}")), clamps.then(|| format!("{format} clamped"))]
-            .into_iter()
-            .flatten()
-    {
-        *value = e.terms.apply(name, vec![read(&current)], size);
-        current = value.clone();
-    }
-}
-
 /// With a frame index, the scalar and the vector form of an operation are one, and so are both kinds of scratch address.
 pub(super) fn merge_frame_forms(e: &Evaluator, form: &mut Form) {
-    let is_frame =
-        |value: &Value| value.first().is_some_and(|byte| e.terms.get(byte.term).name.contains("stack object"));
+    let is_frame = |value: &Value| value.first().is_some_and(|byte| e.terms.get(byte.term).kind == Kind::FrameIndex);
     if form.name.starts_with("SCRATCH_")
         && let Some((field, _)) =
             form.others.iter_mut().find(|(field, value)| field.ends_with("addr") && is_frame(value))

@@ -1,12 +1,11 @@
-//! Evaluates one function into terms. Only copies, moves, sub-registers and sequences have a meaning here;
-//! `amdgpu` adds to that.
+//! The values of registers at one point of a function, and the effects so far.
 
-use super::amdgpu::{self, Amdgpu};
-use super::terms::{Byte, CONSTANT, RESULT_SPACING, TermId, Terms, Value, bytes_of, constant};
+use super::gpu::{Amdgpu, is_assembly};
+use super::layout::places;
+use super::terms::{Kind, RESULT_SPACING, Term, TermId, Terms, Value, bytes_of, constant};
 use hashbrown::{HashMap, HashSet};
 use mirplug_abi::*;
 use mirplug_ir::Function;
-use std::collections::BTreeSet;
 
 /// Something that must be the same in both functions, and the instruction that shows it.
 pub(super) struct Observation {
@@ -29,7 +28,9 @@ pub(super) struct Evaluator<'a> {
     pub terms: &'a mut Terms,
     pub gpu: Option<&'a Amdgpu>,
     pub block: Block,
-    places: Vec<usize>,
+    /// Whether the floating-point mode here is surely the one in the header.
+    pub has_stated_mode: bool,
+    pub places: Vec<usize>,
     values: Vec<Value>,
     /// For a vector copy, the lanes that were active when it was made.
     pub copied_under: HashMap<VReg, Value>,
@@ -37,23 +38,24 @@ pub(super) struct Evaluator<'a> {
     pub scalar_terms: HashSet<TermId>,
     /// This block's writes to physical registers, oldest first. `Reg::NONE` stands for a call's clobbers.
     writes: Vec<(Reg, Value)>,
-    observations: Vec<Observation>,
-    result: Evaluation,
+    pub observations: Vec<Observation>,
+    pub result: Evaluation,
 }
 
 /// The size given to a value whose size nothing tells.
 const SOME_SIZE: usize = 4;
 
 impl<'a> Evaluator<'a> {
-    pub fn run(f: &Function, terms: &mut Terms, phis: &HashMap<Inst, usize>, live_out: &[BTreeSet<Reg>]) -> Evaluation {
-        let gpu = Amdgpu::new(f);
-        let (places, values) = (super::places(f), vec![Value::new(); f.vregs().len()]);
+    pub fn new(f: &'a Function, terms: &'a mut Terms, gpu: Option<&'a Amdgpu>) -> Self {
+        let (places, values) = (places(f), vec![Value::new(); f.vregs().len()]);
         let (copied_under, scalar_terms, writes, observations, result) = Default::default();
-        let mut this = Evaluator {
+        let (block, has_stated_mode) = (Block::NONE, true);
+        Self {
             f,
             terms,
-            gpu: gpu.as_ref(),
-            block: Block::NONE,
+            gpu,
+            block,
+            has_stated_mode,
             places,
             values,
             copied_under,
@@ -61,50 +63,30 @@ impl<'a> Evaluator<'a> {
             writes,
             observations,
             result,
-        };
-        for &block in &f.flow().order {
-            this.block = block;
-            this.writes.clear();
-            for inst in f.insts(block).filter(|&inst| !f.inst(inst).opcode.is_debug()) {
-                match phis.get(&inst) {
-                    Some(number) => {
-                        this.define(f.operands(inst)[0], |this, size| this.local(format!("phi {number}"), size))
-                    }
-                    None => this.instruction(inst),
-                }
-            }
-            let place = this.places[block.index()];
-            for &reg in &live_out[place] {
-                let value = this.physical(reg, None);
-                this.observations.push(Observation { value, inst: None });
-            }
-            this.result.blocks.push((place, std::mem::take(&mut this.observations)));
         }
-        for (&phi, &number) in
-            phis.iter().filter(|(phi, _)| f.flow().blocks[f.inst(**phi).block.index()].is_reachable())
-        {
-            this.block = f.inst(phi).block;
-            for entry in f.operands(phi)[1..]
-                .chunks_exact(2)
-                .filter(|entry| f.flow().blocks[entry[1].id as usize].is_reachable())
-            {
-                let value = this.read(entry[0]);
-                this.result
-                    .phi_inputs
-                    .insert((number, this.places[entry[1].id as usize]), Observation { value, inst: Some(phi) });
-            }
-        }
-        this.result
+    }
+
+    pub fn enter(&mut self, block: Block) {
+        self.block = block;
+        self.has_stated_mode = self.gpu.is_some_and(|gpu| !gpu.follows_mode_write[block.index()]);
+        self.writes.clear();
+    }
+
+    pub fn is_scalar(&self, operand: Operand) -> bool {
+        self.gpu.is_some_and(|gpu| gpu.is_scalar(self.f, operand))
+    }
+
+    pub fn is_vector(&self, operand: Operand) -> bool {
+        self.gpu.is_some_and(|gpu| gpu.is_vector(self.f, operand))
     }
 
     /// A value that is new each time that this block runs.
-    fn local(&mut self, name: String, size: usize) -> Value {
+    pub fn local(&mut self, name: String, size: usize) -> Value {
         let (flow, name) = (self.f.flow(), format!("{name} in bb.{}", self.places[self.block.index()]));
         let cycle = flow.blocks[self.block.index()].cycle;
         bytes_of(
             self.terms.intern(
-                name,
-                Vec::new(),
+                Term::new(name, Vec::new()),
                 (cycle.get().map_or(0, |cycle| flow.cycles[cycle.index()].depth), cycle),
             ),
             0,
@@ -122,7 +104,7 @@ impl<'a> Evaluator<'a> {
     }
 
     /// The bytes that a sub-register covers, if they are whole ones.
-    fn span_of(&self, index: SubReg) -> Option<std::ops::Range<usize>> {
+    pub fn span_of(&self, index: SubReg) -> Option<std::ops::Range<usize>> {
         let info = self
             .f
             .target()
@@ -185,7 +167,10 @@ impl<'a> Evaluator<'a> {
             _ if operand.kind == OperandKind::IMMEDIATE && operand.flags == 0 => {
                 return constant(operand.value as u64, size.unwrap_or(8));
             }
-            _ if operand.is_frame_index() => stack_object_name(f, operand),
+            _ if operand.is_frame_index() => {
+                let term = Term { kind: Kind::FrameIndex, ..Term::new(stack_object_name(f, operand), Vec::new()) };
+                return bytes_of(self.terms.intern(term, (0, Cycle::NONE)), 0, size.unwrap_or(SOME_SIZE));
+            }
             _ => {
                 let identity = operand.name().map_or(operand.id.to_string(), |name| f.text(name).to_owned());
                 format!(
@@ -222,7 +207,7 @@ impl<'a> Evaluator<'a> {
     pub fn define(&mut self, result: Operand, value: impl FnOnce(&mut Self, usize) -> Value) {
         let value = value(self, self.size_of(result).unwrap_or(SOME_SIZE));
         // An instruction with a vector result and a scalar carry is one term, so only first results count.
-        if amdgpu::is_scalar(self, result) {
+        if self.is_scalar(result) {
             self.scalar_terms
                 .extend(value.iter().filter(|byte| usize::from(byte.at) < RESULT_SPACING).map(|byte| byte.term));
         }
@@ -233,97 +218,38 @@ impl<'a> Evaluator<'a> {
         }
     }
 
-    /// Gives `result` a value that is a copy of another.
-    pub fn copy(&mut self, result: Operand, mut value: Value, is_from_scalar: bool) {
-        amdgpu::note_copy(self, result, &mut value, is_from_scalar);
-        self.define(result, |_, _| value);
-    }
-
-    fn instruction(&mut self, inst: Inst) {
-        let (f, operands) = (self.f, self.f.operands(inst));
-        let is_understood = match f.inst(inst).opcode {
-            Opcode::IMPLICIT_DEF if operands[0].vreg().is_some() => true,
-            Opcode::COPY if operands.iter().skip(2).all(|extra| extra.is_use()) => {
-                self.plain_copy(operands[0], operands[1])
-            }
-            Opcode::REG_SEQUENCE => self.sequence(operands),
-            _ if self.gpu.is_some() => amdgpu::evaluate(self, inst),
-            _ if f.opcode_info(inst).properties.has(Properties::MOVE_REGISTER) && operands.len() == 2 => {
-                self.plain_copy(operands[0], operands[1])
-            }
-            _ => false,
-        };
-        if !is_understood {
-            let name = f.name_of(Namespace::OPCODE, f.inst(inst).opcode.0).to_owned();
-            let inputs = operands.iter().filter(|operand| !operand.is_def());
-            let arguments = inputs.map(|&input| amdgpu::read_across_lanes(self, inst, input)).collect();
-            self.uninterpreted(inst, name, arguments, |_, _| {});
-        }
-    }
-
-    pub fn plain_copy(&mut self, result: Operand, source: Operand) -> bool {
-        let size = self.size_of(result).or(self.size_of(source));
-        let mut value = self.raw(source, size);
-        let size = size.unwrap_or(value.len());
-        if !source.is_reg() || !amdgpu::is_plain_copy(self, result, source, &mut value, size) || value.len() != size {
-            return false;
-        }
-        self.copy(result, value, amdgpu::is_scalar(self, source));
-        true
-    }
-
-    fn sequence(&mut self, operands: &[Operand]) -> bool {
-        let Some(size) = self.size_of(operands[0]) else { return false };
-        let mut whole = self.terms.apply("an undefined value", Vec::new(), size);
-        for pair in operands[1..].chunks(2).filter(|pair| !pair[0].is_implicit()) {
-            let Some(span) =
-                pair.get(1).and_then(|index| self.span_of(index.sub_reg())).filter(|span| span.end <= size)
-            else {
-                return false;
-            };
-            let mut part = self.raw(pair[0], Some(span.len()));
-            if !amdgpu::is_plain_copy(self, operands[0], pair[0], &mut part, span.len()) || part.len() != span.len() {
-                return false;
-            }
-            amdgpu::note_copy(self, operands[0], &mut part, amdgpu::is_scalar(self, pair[0]));
-            whole[span].copy_from_slice(&part);
-        }
-        self.copy(operands[0], whole, false);
-        true
-    }
-
     /// Makes each result a part of one term. `adjust` may say more of the first.
-    pub fn uninterpreted(
-        &mut self,
-        inst: Inst,
-        mut name: String,
-        mut arguments: Vec<Value>,
-        adjust: impl FnOnce(&mut Self, &mut Value),
-    ) {
+    pub fn uninterpreted(&mut self, inst: Inst, mut term: Term, adjust: impl FnOnce(&mut Self, &mut Value)) {
         use Properties as P;
         let (f, properties) = (self.f, self.f.opcode_info(inst).properties);
         let is_ordered_load = properties.has(P::MAY_LOAD)
             && (f.accesses(inst).is_empty() || !f.accesses(inst).iter().all(MemoryAccess::is_simple));
         let may_trap = properties.has(P::MAY_RAISE_FP_EXCEPTION) && !f.inst(inst).flags.has(InstFlags::NO_FP_EXCEPT);
         let has_results = f.operands(inst).iter().any(|operand| operand.is_def());
-        let is_assembly = matches!(f.inst(inst).opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
+        // The mode outlives the function.
+        let mode = self.gpu.filter(|gpu| gpu.may_write_mode(f, inst)).map(|gpu| gpu.mode);
         let is_effect = properties.has(P::SIDE_EFFECTS | P::MAY_STORE | P::CALL | P::TERMINATOR)
             || is_ordered_load
             || may_trap
-            || is_assembly
+            || is_assembly(f, inst)
+            || mode.is_some()
             || !has_results;
         if is_effect || properties.has(P::MAY_LOAD) {
             let state = self.local(format!("memory after {} effects", self.observations.len()), 1);
-            arguments.push(state);
+            term.arguments.push(state);
         }
-        f.inst(inst).flags.without(InstFlags::BUNDLED).names().for_each(|flag| name.extend([" ", flag]));
-        let term = self.terms.intern(name, arguments, (0, Cycle::NONE));
+        f.inst(inst).flags.without(InstFlags::BUNDLED).names().for_each(|flag| term.name.extend([" ", flag]));
+        let term = self.terms.intern(term, (0, Cycle::NONE));
         self.result.makers.entry(term).or_insert(inst);
         if is_effect {
             self.observations.push(Observation { value: bytes_of(term, 0, 1), inst: Some(inst) });
         }
         if f.operands(inst).iter().any(|operand| operand.kind == OperandKind::REGISTER_MASK) {
             self.writes.push((Reg::NONE, bytes_of(term, 0, 1)));
+        }
+        if let Some(mode) = mode {
+            self.has_stated_mode = false;
+            self.writes.push((mode, bytes_of(term, 0, SOME_SIZE)));
         }
         let mut adjust = Some(adjust);
         for (number, &result) in f.operands(inst).iter().filter(|operand| operand.is_def()).enumerate() {
@@ -334,10 +260,6 @@ impl<'a> Evaluator<'a> {
             });
         }
     }
-}
-
-pub(super) fn is_known(byte: &Byte) -> bool {
-    byte.term == CONSTANT
 }
 
 /// llc renumbers fixed objects each time it writes a file, so those go by their place.
