@@ -3,11 +3,15 @@
 #   make descriptions   rewrite core/target/data
 #   make check          fail if core/target/data is out of date
 #   make warnings       fail if the bridge, or an example's C, draws a warning
-#   make legality       fail if si-fold-operands makes an operand that LLVM forbids
+#   make legality       fail if si-fold-operands makes an operand that LLVM forbids, for one opcode in ONE_IN
+#   make legality-full  the same for every opcode
 
 LLVM_CONFIG ?= llvm-config-22
 BUILD ?= ../../target/bridge
 MIRPLUG ?= $(or $(CARGO_TARGET_DIR),../../target)/debug/mirplug
+GPUS ?= gfx90a gfx942 gfx1100 gfx1201 gfx1250
+ONE_IN ?= 10
+SEED ?= 1
 DATA := ../target/data
 TARGETS := generic amdgcn x86_64 aarch64 riscv64 nvptx64
 
@@ -18,7 +22,7 @@ LDLIBS := $(shell $(LLVM_CONFIG) --link-static --ldflags --libs $(COMPONENTS)) -
 OBJECTS := $(patsubst describe/%.cpp,$(BUILD)/%.o,$(wildcard describe/*.cpp))
 IMAGES := $(TARGETS:%=$(BUILD)/%.desc)
 
-.PHONY: descriptions check warnings legality
+.PHONY: descriptions check warnings legality legality-full
 .DELETE_ON_ERROR:
 
 descriptions: $(IMAGES)
@@ -34,14 +38,17 @@ warnings: $(patsubst plugin/%.cpp,warnings-%,$(wildcard plugin/*.cpp))
 warnings-%: plugin/%.cpp
 	@echo "check $<"; $(CXX) $(CXXFLAGS) -I../abi/include -fsyntax-only $<
 
-legality: legality-gfx90a legality-gfx1100
+legality: $(GPUS:%=legality-%)
+
+legality-full: ONE_IN = 1
+legality-full: legality
 
 legality-%: $(BUILD)/legality
-	$< cases $* > $(BUILD)/$*.mir
-	$(MIRPLUG) opt --triple=amdgcn-amd-amdhsa --cpu=$* -p si-fold-operands $(BUILD)/$*.mir -o $(BUILD)/$*.mir
+	$< cases $* $(ONE_IN) $(SEED) > $(BUILD)/$*.mir
+	$(MIRPLUG) opt --cpu=$* -p si-fold-operands $(BUILD)/$*.mir -o $(BUILD)/$*.mir
 	$< judge $* < $(BUILD)/$*.mir
 
-$(BUILD)/legality: legality/main.cpp describe/amdgpu_api.h
+$(BUILD)/legality: legality/main.cpp $(wildcard legality/*.h) describe/amdgpu_api.h
 	@mkdir -p $(BUILD)
 	@echo "compile $<"; $(CXX) $(CXXFLAGS) $< $(LDLIBS) -o $@
 

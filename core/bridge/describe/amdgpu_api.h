@@ -31,6 +31,7 @@ public:
   int pseudoToMCOpcode(int Opcode) const;
   int commuteOpcode(unsigned Opcode) const;
   bool isOperandLegal(const MachineInstr &Inst, unsigned Index, const MachineOperand *Replacement) const;
+  bool isLegalRegOperand(const MachineInstr &Inst, unsigned Index, const MachineOperand &Operand) const;
 };
 
 class GCNSubtarget {

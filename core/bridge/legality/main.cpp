@@ -1,191 +1,73 @@
 // Holds si-fold-operands against LLVM's own idea of a legal operand.
 //
-//   legality cases CPU > FILE   writes MIR that offers each sort of value to each source of each ALU opcode
-//   legality judge CPU < FILE   fails if LLVM forbids an instruction or an operand in it
-#include "../describe/amdgpu_api.h"
+//   legality cases CPU N SEED > FILE   writes MIR that offers many values to each source of one opcode in N
+//   legality judge CPU < FILE          fails if LLVM forbids an instruction in it, now or once the frame is laid out
+//
+// The parts are headers because LLVM's own take most of the time to compile.
+#include "cases.h"
 
 #include "llvm/CodeGen/MIRParser/MIRParser.h"
 #include "llvm/CodeGen/MIRPrinter.h"
-#include "llvm/CodeGen/MachineInstrBuilder.h"
-#include "llvm/CodeGen/MachineModuleInfo.h"
-#include "llvm/CodeGen/MachineRegisterInfo.h"
-#include "llvm/CodeGen/TargetInstrInfo.h"
-#include "llvm/CodeGen/TargetSubtargetInfo.h"
-#include "llvm/IR/Module.h"
 #include "llvm/MC/TargetRegistry.h"
 #include "llvm/Support/MemoryBuffer.h"
 #include "llvm/Support/TargetSelect.h"
+#include "llvm/Support/xxhash.h"
 #include "llvm/Target/TargetMachine.h"
 
-using namespace llvm;
+using namespace legality;
 
 namespace {
 
-// A constant, or some scalar register.
-using Sort = std::optional<int64_t>;
+struct Sample {
+  unsigned OneIn = 1, Seed = 0;
 
-// Both sides of each inline range, 1.0 and 1/(2 pi) in several formats, packed pairs, and literals of each width.
-const Sort Sorts[] = {std::nullopt, 0, 64, 65, -16, -17, 0x3C00, 0x3F80, 0x3118, 0xFFFF, 0x3C003C00, 0x3C000000,
-                      0x3F800000, 0x3E22F983, 0x12345678, 0x80000000, 0x3FF0000000000000, 0x4059000000000000,
-                      0x3F8000003F800000, 0x123456789A};
-
-const TargetInstrInfo &instructionsOf(const MachineFunction &F) { return *F.getSubtarget().getInstrInfo(); }
-
-bool isSource(const MCInstrDesc &Desc, unsigned Index) {
-  return Index >= Desc.getNumDefs() && Desc.operands()[Index].RegClass >= 0;
-}
-
-// Empty if LLVM allows the instruction.
-std::string objectionTo(const MachineInstr &Inst) {
-  const TargetInstrInfo &Info = instructionsOf(*Inst.getMF());
-  StringRef Message;
-  if (!Info.verifyInstruction(Inst, Message))
-    return Message.str();
-  // It becomes two 32-bit moves, so it holds any constant. LLVM writes such moves too, though the query says no.
-  if (Info.getName(Inst.getOpcode()) == "V_MOV_B64_PSEUDO" && Inst.getOperand(1).isImm())
-    return "";
-
-  for (unsigned Index = 0; Index < Inst.getDesc().getNumOperands(); ++Index)
-    if (isSource(Inst.getDesc(), Index) &&
-        !reinterpret_cast<const SIInstrInfo &>(Info).isOperandLegal(Inst, Index, nullptr))
-      return "operand " + std::to_string(Index) + " is not legal";
-  return "";
-}
-
-class CaseWriter {
-public:
-  explicit CaseWriter(MachineFunction &F)
-      : F(F), Info(instructionsOf(F)), Registers(*F.getSubtarget().getRegisterInfo()),
-        Block(F.CreateMachineBasicBlock()) {
-    F.push_back(Block);
-    F.getProperties().resetTracksLiveness();
+  bool has(StringRef Cpu, StringRef Opcode) const {
+    return xxh3_64bits((Twine(Seed) + Cpu + Opcode).str()) % OneIn == 0;
   }
-
-  // Returns false if LLVM forbids even the plain form, with a register in every source.
-  bool writeCases(const MCInstrDesc &Desc) {
-    for (unsigned Index = 0; Index < Desc.getNumOperands(); ++Index)
-      if (Desc.operands()[Index].RegClass >= 0 && !classFor(Desc, Index))
-        return false;
-    if (!objectionTo(write(Desc, 0, std::nullopt)).empty())
-      return false;
-    for (Sort Value : Sorts) {
-      for (unsigned Index = 0; Index < Desc.getNumOperands(); ++Index)
-        if (isSource(Desc, Index))
-          write(Desc, uint64_t(1) << Index, Value);
-      // All at once, to meet the limits on literals and on the constant bus.
-      write(Desc, ~uint64_t(0), Value);
-      if (Value)
-        write(Desc, ~uint64_t(0), Value, 1);
-    }
-    return F.verify(nullptr, nullptr, nullptr, false);
-  }
-
-private:
-  // The largest allocatable class that fits, of vector registers if the operand takes any.
-  const TargetRegisterClass *classFor(const MCInstrDesc &Desc, unsigned Index) const {
-    const TargetRegisterClass *Wanted = Info.getRegClass(Desc, Index), *Best = nullptr;
-    auto Rank = [&](const TargetRegisterClass *Class) {
-      StringRef Name = Registers.getRegClassName(Class);
-      return std::pair(Name.starts_with("VGPR") || Name.starts_with("VReg"), Class->getNumRegs());
-    };
-    for (const TargetRegisterClass *Class : Registers.regclasses())
-      if (Wanted && Class->isAllocatable() && Wanted->hasSubClassEq(Class) && (!Best || Rank(Class) > Rank(Best)))
-        Best = Class;
-    return Best;
-  }
-
-  const TargetRegisterClass *classNamed(StringRef Name) const {
-    return *find_if(Registers.regclasses(), [&](auto *Class) { return Registers.getRegClassName(Class) == Name; });
-  }
-
-  MachineInstrBuilder build(StringRef Name) {
-    unsigned &Opcode = Opcodes[Name];
-    while (Info.getName(Opcode) != Name)
-      ++Opcode;
-    return BuildMI(Block, DebugLoc(), Info.get(Opcode));
-  }
-
-  Register define(StringRef Name, const TargetRegisterClass *Class) {
-    Register Result = F.getRegInfo().createVirtualRegister(Class);
-    build(Name).addDef(Result);
-    return Result;
-  }
-
-  // A value that no fold can see through.
-  Register opaque(const TargetRegisterClass *Class) {
-    Register Result = F.getRegInfo().createVirtualRegister(Class);
-    build("S_NOP").addImm(0).addDef(Result, RegState::Implicit);
-    return Result;
-  }
-
-  Register offer(const TargetRegisterClass *Class, Sort Value) {
-    unsigned Bits = Registers.getRegSizeInBits(*Class);
-    if (Bits != 32 && Bits != 64)
-      return opaque(Class);
-    const TargetRegisterClass *Scalar = classNamed(Bits == 32 ? "SGPR_32" : "SGPR_64");
-    Register Source = Value ? define(Bits == 32 ? "S_MOV_B32" : "S_MOV_B64_IMM_PSEUDO", Scalar) : opaque(Scalar);
-    if (Value)
-      Block->back().addOperand(MachineOperand::CreateImm(Bits == 32 ? int32_t(*Value) : *Value));
-    Register Copy = define("COPY", Class);
-    Block->back().addOperand(MachineOperand::CreateReg(Source, false));
-    return Copy;
-  }
-
-  // `Offered` has a bit for each operand that gets the value; a constant grows by `Step` from one to the next.
-  MachineInstr &write(const MCInstrDesc &Desc, uint64_t Offered, Sort Value, int64_t Step = 0) {
-    SmallVector<MachineOperand> Operands;
-    for (unsigned Index = 0; Index < Desc.getNumOperands(); ++Index) {
-      if (Desc.operands()[Index].RegClass < 0) {
-        Operands.push_back(MachineOperand::CreateImm(0));
-        continue;
-      }
-      const TargetRegisterClass *Class = classFor(Desc, Index);
-      bool IsDef = Index < Desc.getNumDefs();
-      Register Reg = IsDef                 ? F.getRegInfo().createVirtualRegister(Class)
-                     : Offered >> Index & 1 ? offer(Class, Value ? Sort(*Value + Step * Index) : Value)
-                                            : opaque(Class);
-      Operands.push_back(MachineOperand::CreateReg(Reg, IsDef));
-    }
-    MachineInstr &Inst = *BuildMI(Block, DebugLoc(), Desc).add(Operands);
-    MachineInstrBuilder Reader = build("S_NOP").addImm(0);
-    for (const MachineOperand &Result : Inst.defs())
-      Reader.addUse(Result.getReg(), RegState::Implicit);
-    return Inst;
-  }
-
-  MachineFunction &F;
-  const TargetInstrInfo &Info;
-  const TargetRegisterInfo &Registers;
-  MachineBasicBlock *Block;
-  StringMap<unsigned> Opcodes;
 };
 
-int writeCases(TargetMachine &Generator, LLVMContext &Context) {
-  Module Holder("cases", Context);
+// Selected code is made of pseudo-instructions, which each GPU encodes in its own way, if it has them.
+bool isWorthCases(const TargetInstrInfo &Info, const MCInstrDesc &Desc) {
+  return Desc.isPseudo() && !Desc.isPreISelOpcode() &&
+         any_of(seq(Desc.getNumOperands()), [&](unsigned Index) { return isSource(Desc, Index); }) &&
+         reinterpret_cast<const SIInstrInfo &>(Info).pseudoToMCOpcode(Desc.Opcode) >= 0;
+}
+
+int writeCases(TargetMachine &Generator, LLVMContext &Context, Sample Chosen) {
+  Module Holder("cases", Context), Scratch("scratch", Context);
   Holder.setDataLayout(Generator.createDataLayout());
+  Holder.setTargetTriple(Generator.getTargetTriple());
   MachineModuleInfo Functions(&Generator);
-  const MCInstrInfo &Info = *Generator.getMCInstrInfo();
-  unsigned Written = 0, Skipped = 0;
-  for (unsigned Opcode = 0; Opcode < Info.getNumOpcodes(); ++Opcode) {
-    const MCInstrDesc &Desc = Info.get(Opcode);
-    StringRef Name = Info.getName(Opcode);
-    bool IsAlu = (Name.starts_with("V_") || Name.starts_with("S_")) && !Desc.mayLoad() && !Desc.mayStore();
-    if (!IsAlu || !Desc.isPseudo() || Desc.isTerminator() || Desc.isCall() ||
-        none_of(seq(Desc.getNumOperands()), [&](unsigned Index) { return isSource(Desc, Index); }))
-      continue;
-    auto *Signature = FunctionType::get(Type::getVoidTy(Context), false);
-    Function &Named = *Function::Create(Signature, Function::ExternalLinkage, Name, Holder);
-    MachineFunction &F = Functions.getOrCreateMachineFunction(Named);
-    F.getRegInfo().freezeReservedRegs();
-    if (reinterpret_cast<const SIInstrInfo &>(instructionsOf(F)).pseudoToMCOpcode(Opcode) >= 0) {
-      bool IsUsable = CaseWriter(F).writeCases(Desc);
-      ++(IsUsable ? Written : Skipped);
-      if (IsUsable)
-        printMIR(outs(), Functions, F);
+  Judge Llvm(Functions, Scratch);
+  const TargetSubtargetInfo &Target = machineFunction(Functions, defineFunction(Scratch, "any")).getSubtarget();
+  const TargetInstrInfo &Info = *Target.getInstrInfo();
+  Names Named(Target);
+  GlobalValue *Globals[] = {Holder.getOrInsertGlobal("a", Type::getInt32Ty(Context)),
+                            Holder.getOrInsertGlobal("b", Type::getInt32Ty(Context))};
+
+  // The module must come first in the file, and define each function that follows.
+  SmallVector<std::pair<Function *, const MCInstrDesc *>> Wanted;
+  for (unsigned Opcode = TargetOpcode::GENERIC_OP_END + 1; Opcode < Info.getNumOpcodes(); ++Opcode)
+    if (isWorthCases(Info, Info.get(Opcode)) && Chosen.has(Generator.getTargetCPU(), Info.getName(Opcode)))
+      Wanted.push_back({&defineFunction(Holder, Info.getName(Opcode)), &Info.get(Opcode)});
+  printMIR(outs(), Holder);
+
+  std::map<std::string, SmallVector<StringRef>> LeftOut;
+  unsigned Written = 0;
+  for (auto [Definition, Desc] : Wanted) {
+    MachineFunction &F = machineFunction(Functions, *Definition);
+    if (std::string Objection = CaseWriter(F, *Desc, Named, Llvm, Globals).writeCases(); Objection.empty()) {
+      printMIR(outs(), Functions, F);
+      ++Written;
+    } else {
+      LeftOut[Objection].push_back(Definition->getName());
     }
-    Functions.deleteMachineFunctionFor(Named);
+    Functions.deleteMachineFunctionFor(*Definition);
   }
-  errs() << Written << " opcodes; " << Skipped << " more have no plain form\n";
+  errs() << Generator.getTargetCPU() << ": " << Written << " of " << Wanted.size() << " opcodes\n";
+  for (const auto &[Objection, Opcodes] : LeftOut)
+    errs() << "  " << Opcodes.size() << " left out, such as " << join(ArrayRef(Opcodes).take_front(4), " ") << ": "
+           << Objection << "\n";
   return Written == 0;
 }
 
@@ -195,30 +77,36 @@ int judge(TargetMachine &Generator, LLVMContext &Context) {
     return 1;
   auto Parser = createMIRParser(std::move(*Input), Context);
   std::unique_ptr<Module> Holder = Parser->parseIRModule();
+  Module Scratch("scratch", Context);
   MachineModuleInfo Functions(&Generator);
   if (!Holder || Parser->parseMachineFunctions(*Holder, Functions))
     return 1;
+  Judge Llvm(Functions, Scratch);
   unsigned Judged = 0, Forbidden = 0;
   for (Function &Named : *Holder)
-    for (const MachineInstr &Inst : Functions.getMachineFunction(Named)->front()) {
-      if (Inst.isCopy() || instructionsOf(*Inst.getMF()).getName(Inst.getOpcode()) == "S_NOP")
-        continue;
-      ++Judged;
-      if (std::string Objection = objectionTo(Inst); !Objection.empty()) {
-        ++Forbidden;
-        errs() << Objection << ": " << Inst;
-      }
-    }
-  errs() << Judged << " instructions, " << Forbidden << " forbidden\n";
+    if (const MachineFunction *F = Functions.getMachineFunction(Named))
+      for (const MachineBasicBlock &Block : *F)
+        for (const MachineInstr &Inst : Block) {
+          if (Inst.isCopy() || Inst.isRegSequence() || instructionsOf(*F).getName(Inst.getOpcode()) == "S_NOP")
+            continue;
+          ++Judged;
+          if (std::string Objection = Llvm.objectionTo(Inst); !Objection.empty()) {
+            ++Forbidden;
+            errs() << Objection << ": " << Inst;
+          }
+        }
+  errs() << Generator.getTargetCPU() << ": " << Judged << " instructions, " << Forbidden << " forbidden\n";
   return Judged == 0 || Forbidden > 0;
 }
 
 } // namespace
 
 int main(int Count, char **Arguments) {
-  StringRef Mode = Count == 3 ? Arguments[1] : "";
-  if (Mode != "cases" && Mode != "judge") {
-    errs() << "usage: legality cases|judge CPU\n";
+  Sample Chosen;
+  bool Writes = Count == 5 && Arguments[1] == StringRef("cases") && to_integer(Arguments[3], Chosen.OneIn) &&
+                Chosen.OneIn > 0 && to_integer(Arguments[4], Chosen.Seed);
+  if (!Writes && !(Count == 3 && Arguments[1] == StringRef("judge"))) {
+    errs() << "usage: legality cases CPU N SEED\n       legality judge CPU\n";
     return 2;
   }
   LLVMInitializeAMDGPUTargetInfo();
@@ -229,5 +117,5 @@ int main(int Count, char **Arguments) {
   std::unique_ptr<TargetMachine> Generator(TargetRegistry::lookupTarget(Gpu, Error)->createTargetMachine(
       Gpu, Arguments[2], "", TargetOptions(), std::nullopt));
   LLVMContext Context;
-  return Mode == "cases" ? writeCases(*Generator, Context) : judge(*Generator, Context);
+  return Writes ? writeCases(*Generator, Context, Chosen) : judge(*Generator, Context);
 }
