@@ -803,6 +803,122 @@ typedef uint32_t MpFieldKind;
 
 #define MP_MODULE_TABLE_ID "mirplug.module.1"
 
+#define MP_CONSTANT_TABLE_ID "mirplug.constants.1"
+
+/* What LLVM notes of a function, each under its key in a `.mir` file. */
+typedef uint32_t MpFunctionFlags;
+#define MP_FUNCTION_FLAGS_EXPOSES_RETURNS_TWICE (1u << 0)
+#define MP_FUNCTION_FLAGS_LEGALIZED (1u << 1)
+#define MP_FUNCTION_FLAGS_REG_BANK_SELECTED (1u << 2)
+#define MP_FUNCTION_FLAGS_SELECTED (1u << 3)
+#define MP_FUNCTION_FLAGS_FAILED_ISEL (1u << 4)
+#define MP_FUNCTION_FLAGS_TRACKS_LIVENESS (1u << 5)
+#define MP_FUNCTION_FLAGS_HAS_WIN_CFI (1u << 6)
+#define MP_FUNCTION_FLAGS_NO_PHIS (1u << 7)
+#define MP_FUNCTION_FLAGS_IS_SSA (1u << 8)
+#define MP_FUNCTION_FLAGS_NO_VREGS (1u << 9)
+#define MP_FUNCTION_FLAGS_HAS_FAKE_USES (1u << 10)
+#define MP_FUNCTION_FLAGS_CALLS_EH_RETURN (1u << 11)
+#define MP_FUNCTION_FLAGS_CALLS_UNWIND_INIT (1u << 12)
+#define MP_FUNCTION_FLAGS_HAS_EH_CONT_TARGET (1u << 13)
+#define MP_FUNCTION_FLAGS_HAS_EH_SCOPES (1u << 14)
+#define MP_FUNCTION_FLAGS_HAS_EH_FUNCLETS (1u << 15)
+#define MP_FUNCTION_FLAGS_IS_OUTLINED (1u << 16)
+#define MP_FUNCTION_FLAGS_DEBUG_INSTR_REF (1u << 17)
+#define MP_FUNCTION_FLAGS_FAILS_VERIFICATION (1u << 18)
+#define MP_FUNCTION_FLAGS_TRACKS_DEBUG_USER_VALUES (1u << 19)
+
+/* What LLVM notes of a frame, each under its key in `frameInfo`. */
+typedef uint32_t MpFrameFlags;
+#define MP_FRAME_FLAGS_FRAME_ADDRESS_TAKEN (1u << 0)
+#define MP_FRAME_FLAGS_RETURN_ADDRESS_TAKEN (1u << 1)
+#define MP_FRAME_FLAGS_HAS_STACK_MAP (1u << 2)
+#define MP_FRAME_FLAGS_HAS_PATCH_POINT (1u << 3)
+#define MP_FRAME_FLAGS_ADJUSTS_STACK (1u << 4)
+#define MP_FRAME_FLAGS_HAS_CALLS (1u << 5)
+#define MP_FRAME_FLAGS_HAS_OPAQUE_SP_ADJUSTMENT (1u << 6)
+#define MP_FRAME_FLAGS_HAS_VA_START (1u << 7)
+#define MP_FRAME_FLAGS_HAS_MUST_TAIL_IN_VARARG_FUNCTION (1u << 8)
+#define MP_FRAME_FLAGS_HAS_TAIL_CALL (1u << 9)
+#define MP_FRAME_FLAGS_CALLEE_SAVED_INFO_VALID (1u << 10)
+
+/* Stands for a size that LLVM has yet to work out. */
+#define MP_FRAME_INFO_NOT_COMPUTED UINT32_MAX
+
+/* The stack that an object lies on. */
+typedef uint32_t MpStackId;
+#define MP_STACK_ID_DEFAULT 0
+#define MP_STACK_ID_SGPR_SPILL 1
+#define MP_STACK_ID_SCALABLE_VECTOR 2
+#define MP_STACK_ID_WASM_LOCAL 3
+#define MP_STACK_ID_SCALABLE_PREDICATE_VECTOR 4
+/* One of a later LLVM's. */
+#define MP_STACK_ID_OTHER 254
+#define MP_STACK_ID_NO_ALLOC 255
+
+/* What sort of object a stack object is. */
+typedef uint32_t MpStackObjectFlags;
+/* Its place is not LLVM's to choose, as an argument's is not. */
+#define MP_STACK_OBJECT_FLAGS_FIXED (1u << 0)
+#define MP_STACK_OBJECT_FLAGS_SPILL_SLOT (1u << 1)
+#define MP_STACK_OBJECT_FLAGS_VARIABLE_SIZED (1u << 2)
+/* A fixed object that the function never writes. */
+#define MP_STACK_OBJECT_FLAGS_IMMUTABLE (1u << 3)
+/* A fixed object that LLVM IR may point to. */
+#define MP_STACK_OBJECT_FLAGS_ALIASED (1u << 4)
+/* The epilogue puts its saved register back. */
+#define MP_STACK_OBJECT_FLAGS_RESTORED (1u << 5)
+
+/* The bits of an AMD GPU's floating-point mode. */
+typedef uint32_t MpFloatMode;
+#define MP_FLOAT_MODE_IEEE (1u << 0)
+#define MP_FLOAT_MODE_DX10_CLAMP (1u << 1)
+#define MP_FLOAT_MODE_FP32_INPUT_DENORMALS (1u << 2)
+#define MP_FLOAT_MODE_FP32_OUTPUT_DENORMALS (1u << 3)
+#define MP_FLOAT_MODE_FP64_FP16_INPUT_DENORMALS (1u << 4)
+#define MP_FLOAT_MODE_FP64_FP16_OUTPUT_DENORMALS (1u << 5)
+
+/* Whether a lane of a constant has a value. */
+typedef uint32_t MpLaneState;
+#define MP_LANE_STATE_DEFINED 0
+#define MP_LANE_STATE_UNDEF 1
+#define MP_LANE_STATE_POISON 2
+
+/* The most lanes that an entry with a type has. */
+#define MP_POOL_ENTRY_MAX_LANES 1024
+
+/* The most bits in each. */
+#define MP_POOL_ENTRY_MAX_LANE_BITS 128
+
+/* What the entries of a function's jump tables hold. The code that reads a table must agree with it. */
+typedef uint32_t MpJumpTableKind;
+/* A file with no table does not say. */
+#define MP_JUMP_TABLE_KIND_NONE 0
+/* The block's address. */
+#define MP_JUMP_TABLE_KIND_BLOCK_ADDRESS 1
+#define MP_JUMP_TABLE_KIND_GP_RELATIVE_64 2
+#define MP_JUMP_TABLE_KIND_GP_RELATIVE_32 3
+/* The block's distance from the table, or from another base that the target chooses. */
+#define MP_JUMP_TABLE_KIND_LABEL_DIFFERENCE_32 4
+#define MP_JUMP_TABLE_KIND_LABEL_DIFFERENCE_64 5
+/* The target puts the table among the instructions. */
+#define MP_JUMP_TABLE_KIND_INLINE 6
+/* Whatever the target makes of a block. */
+#define MP_JUMP_TABLE_KIND_CUSTOM_32 7
+
+#define MP_FRAME_TABLE_ID "mirplug.frame.1"
+
+/* The nature of an operation. */
+typedef uint32_t MpOperationFlags;
+/* It divides by its second operand, so a lane that is not wanted must still hold a safe divisor. */
+#define MP_OPERATION_FLAGS_DIVIDES (1u << 0)
+/* It is a `vp` intrinsic, which takes a mask and a length. */
+#define MP_OPERATION_FLAGS_PREDICATED (1u << 1)
+
+#define MP_OPERATION_TABLE_ID "mirplug.operations.1"
+
+#define MP_LAYOUT_TABLE_ID "mirplug.layout.1"
+
 typedef struct MpType MpType;
 typedef struct MpPointerSize MpPointerSize;
 typedef struct MpOperand MpOperand;
@@ -844,14 +960,32 @@ typedef struct MpModuleView MpModuleView;
 typedef struct MpField MpField;
 typedef struct MpGlobalSpec MpGlobalSpec;
 typedef struct MpModuleTable MpModuleTable;
+typedef struct MpFloatConstant MpFloatConstant;
+typedef struct MpConstantTable MpConstantTable;
+typedef struct MpFunctionInfo MpFunctionInfo;
+typedef struct MpFunctionLiveIn MpFunctionLiveIn;
+typedef struct MpCallArgument MpCallArgument;
+typedef struct MpFrameInfo MpFrameInfo;
+typedef struct MpStackObject MpStackObject;
+typedef struct MpGpuInfo MpGpuInfo;
+typedef struct MpPoolLane MpPoolLane;
+typedef struct MpPoolEntry MpPoolEntry;
+typedef struct MpFrameTable MpFrameTable;
+typedef struct MpOperationFacts MpOperationFacts;
+typedef struct MpOperationTable MpOperationTable;
+typedef struct MpMemoryLayout MpMemoryLayout;
+typedef struct MpLayoutTable MpLayoutTable;
 
 typedef MP_ARRAY_OF(MpBlock) MpBlockArray;
 typedef MP_ARRAY_OF(MpBlockFacts) MpBlockFactsArray;
 typedef MP_ARRAY_OF(MpBlockRecord) MpBlockRecordArray;
+typedef MP_ARRAY_OF(MpCallArgument) MpCallArgumentArray;
 typedef MP_ARRAY_OF(MpClassInfo) MpClassInfoArray;
 typedef MP_ARRAY_OF(MpClassPart) MpClassPartArray;
 typedef MP_ARRAY_OF(MpCycleRecord) MpCycleRecordArray;
 typedef MP_ARRAY_OF(MpField) MpFieldArray;
+typedef MP_ARRAY_OF(MpFunctionLiveIn) MpFunctionLiveInArray;
+typedef MP_ARRAY_OF(int32_t) MpI32Array;
 typedef MP_ARRAY_OF(MpInstRecord) MpInstRecordArray;
 typedef MP_ARRAY_OF(MpLink) MpLinkArray;
 typedef MP_ARRAY_OF(MpLiveIn) MpLiveInArray;
@@ -864,9 +998,11 @@ typedef MP_ARRAY_OF(MpOptionValue) MpOptionValueArray;
 typedef MP_ARRAY_OF(MpPassDescriptor) MpPassDescriptorArray;
 typedef MP_ARRAY_OF(MpPassOption) MpPassOptionArray;
 typedef MP_ARRAY_OF(MpPlace) MpPlaceArray;
+typedef MP_ARRAY_OF(MpPoolLane) MpPoolLaneArray;
 typedef MP_ARRAY_OF(MpReg) MpRegArray;
 typedef MP_ARRAY_OF(MpRegClass) MpRegClassArray;
 typedef MP_ARRAY_OF(MpSpan) MpSpanArray;
+typedef MP_ARRAY_OF(MpStackObject) MpStackObjectArray;
 typedef MP_ARRAY_OF(MpStr) MpStrArray;
 typedef MP_ARRAY_OF(MpSubRegInfo) MpSubRegInfoArray;
 typedef MP_ARRAY_OF(uint16_t) MpU16Array;
@@ -1482,6 +1618,195 @@ struct MpModuleTable {
   MpStatus (*add_global)(MpModuleView *module, const MpGlobalSpec *spec);
   /* Why the last global was refused. It lives until the next is added. */
   MpStr (*refusal)(MpModuleView *module);
+};
+
+/* A floating-point value: a format and an encoding. It is passed by value, so it never grows. */
+struct MpFloatConstant {
+  /* The low 64 bits of the encoding. For `ppc_fp128` that is the larger double, whatever the byte order. */
+  uint64_t low;
+  /* The rest. */
+  uint64_t high;
+  /* Its format. */
+  MpTypeKind format;
+};
+
+/* Floats, wide integers and shuffle masks. An operand of another kind gets an empty answer. Those that make an operand
+   are edits, and refuse as those of `EditTable` do. */
+struct MpConstantTable {
+  /* The value of a `FLOAT` operand. */
+  MpFloatConstant (*float_value)(MpFunctionView *function, MpOperand operand);
+  /* The value of a `WIDE_INTEGER` operand in two's complement, low byte first. The last byte's sign fills the rest. */
+  MpU8Array (*wide_integer)(MpFunctionView *function, MpOperand operand);
+  /* The lanes that a `SHUFFLE_MASK` operand picks; -1 for one that is left undefined. */
+  MpI32Array (*shuffle_mask)(MpFunctionView *function, MpOperand operand);
+  /* The nearest value in another format, with ties to even. */
+  MpFloatConstant (*convert_float)(MpFunctionView *function, MpFloatConstant value, MpTypeKind format);
+  /* Makes a `FLOAT` operand. */
+  MpStatus (*new_float)(MpFunctionView *function, MpFloatConstant value, MpOperand *made);
+  /* Makes an `INTEGER` or `WIDE_INTEGER` operand from the low `bits` of a value, given as `wide_integer` gives it. */
+  MpStatus (*new_integer)(MpFunctionView *function, uint32_t bits, MpU8Array value, MpOperand *made);
+  /* Makes a `SHUFFLE_MASK` operand. */
+  MpStatus (*new_shuffle_mask)(MpFunctionView *function, MpI32Array lanes, MpOperand *made);
+};
+
+/* A function's properties. It is passed by value, so it never grows. */
+struct MpFunctionInfo {
+  /* The alignment of its code. */
+  uint64_t align;
+  /* What holds of it. */
+  MpFunctionFlags flags;
+};
+
+/* A physical register that holds an argument. */
+struct MpFunctionLiveIn {
+  /* The register. */
+  MpReg reg;
+  /* The virtual register that it is copied to, or `VReg::NONE`. */
+  MpVReg vreg;
+};
+
+/* An argument that a call passes in a register, as LLVM notes it for debug information. */
+struct MpCallArgument {
+  /* Its place among the arguments. */
+  uint32_t index;
+  /* The register. */
+  MpReg reg;
+};
+
+/* A function's frame as a whole. It is passed by value, so it never grows. */
+struct MpFrameInfo {
+  /* Its bytes, once it is laid out. */
+  uint64_t stack_size;
+  /* What the target adds to the offsets of its objects. */
+  int64_t offset_adjustment;
+  /* The largest alignment of any object. */
+  uint64_t max_align;
+  /* The bytes of the objects that were laid out early, as one block. */
+  uint64_t local_frame_size;
+  /* The most bytes that a call passes on the stack, or `FrameInfo::NOT_COMPUTED`. */
+  uint32_t max_call_frame_size;
+  /* What holds of it. */
+  MpFrameFlags flags;
+};
+
+/* All that is known of a stack object. */
+struct MpStackObject {
+  /* Its size and place. */
+  MpStackSlot slot;
+  /* The `id` of the `STACK_OBJECT` or `FIXED_STACK_OBJECT` operands that name it. */
+  uint32_t id;
+  /* What sort it is. */
+  MpStackObjectFlags flags;
+  /* The stack that it lies on. */
+  MpStackId stack;
+  /* The callee-saved register that it holds, or `Reg::NONE`. */
+  MpReg saved_register;
+};
+
+/* What AMDGPU notes of a function; empty on other targets. It is passed by value, so it never grows. */
+struct MpGpuInfo {
+  /* The bits of the mode that are set on entry. One that a file leaves out is neither here nor in `mode_off`. */
+  MpFloatMode mode_on;
+  /* The bits that are clear. */
+  MpFloatMode mode_off;
+  /* The register that describes scratch memory, or `Reg::NONE`. */
+  MpReg scratch_resource;
+};
+
+/* One lane of a constant-pool entry; a scalar has one. */
+struct MpPoolLane {
+  /* The low 64 bits of an integer, which is not sign-extended, or of a float's encoding, as in `FloatConstant`. */
+  uint64_t low;
+  /* The rest. */
+  uint64_t high;
+  /* Whether those mean anything. */
+  MpLaneState state;
+};
+
+/* An entry of the constant pool. It is passed by value, so it never grows. */
+struct MpPoolEntry {
+  /* Its lanes, first to last; none if it is opaque. */
+  MpPoolLaneArray lanes;
+  /* How LLVM spells it, if it is opaque. */
+  MpStr text;
+  /* Its alignment; 0 if a file leaves that to the data layout. */
+  uint64_t align;
+  /* An integer, a float or a fixed vector of either. Anything else, such as an address or an array, is opaque and
+     has no type. So is what exceeds `PoolEntry::MAX_LANES` or `PoolEntry::MAX_LANE_BITS`. */
+  MpType ty;
+};
+
+/* Properties, the frame, the constant pool and jump tables, as edits have left them. An operand of another kind gets an
+   empty answer. Those that make an operand are edits, and refuse as those of `EditTable` do. */
+struct MpFrameTable {
+  /* The function's properties. */
+  MpFunctionInfo (*function_info)(MpFunctionView *function);
+  /* What AMDGPU notes of it. */
+  MpGpuInfo (*gpu_info)(MpFunctionView *function);
+  /* The registers that hold its arguments. */
+  MpFunctionLiveInArray (*live_ins)(MpFunctionView *function);
+  /* The register that the allocator is asked to give a virtual one, or `Reg::NONE`. */
+  MpReg (*register_hint)(MpFunctionView *function, MpVReg vreg);
+  /* The arguments that are noted for a call. */
+  MpCallArgumentArray (*call_arguments)(MpFunctionView *function, MpInst call);
+  /* Its frame as a whole. */
+  MpFrameInfo (*frame_info)(MpFunctionView *function);
+  /* Its stack objects that are not fixed, by ascending `id`. */
+  MpStackObjectArray (*stack_objects)(MpFunctionView *function);
+  /* Those that are. */
+  MpStackObjectArray (*fixed_stack_objects)(MpFunctionView *function);
+  /* The entry that a `CONSTANT_POOL` operand names. */
+  MpPoolEntry (*pool_entry)(MpFunctionView *function, MpOperand operand);
+  /* Makes an entry of the constant pool. An integer's bits beyond its type are ignored. */
+  MpStatus (*new_pool_entry)(MpFunctionView *function, MpType ty, MpPoolLaneArray lanes, uint64_t align, MpOperand *made);
+  /* The kind of all its jump tables. Inside a compiler that is known even if it has none. */
+  MpJumpTableKind (*jump_table_kind)(MpFunctionView *function);
+  /* The destinations of a `JUMP_TABLE` operand. */
+  MpBlockArray (*jump_table)(MpFunctionView *function, MpOperand operand);
+  /* Makes a jump table, which must be of the function's kind if that is known. It adds no edge. */
+  MpStatus (*new_jump_table)(MpFunctionView *function, MpJumpTableKind kind, MpBlockArray blocks, MpOperand *made);
+};
+
+/* The rest of an operation's row. A `vp` intrinsic has the flags and opcodes of the operation that it stands for.
+   It is passed by value, so it never grows. */
+struct MpOperationFacts {
+  /* The intrinsic, where `unpredicated` is `G_INTRINSIC`. It lives as long as the process. */
+  MpStr unpredicated_intrinsic;
+  /* What a `vp` intrinsic does on its active lanes, if one operation says that. */
+  MpOpcode unpredicated;
+  /* For an intrinsic with an `i1` argument that makes an edge case poison, the opcode for when that is set.
+     `G_ABS` names itself, and takes the flag `nsw` instead. */
+  MpOpcode poisoning;
+  /* For a reduction, the opcode that combines two lanes. */
+  MpOpcode combiner;
+  /* Its nature. */
+  MpOperationFlags flags;
+};
+
+/* The table of operations, beyond their signatures. */
+struct MpOperationTable {
+  /* The facts of an instruction's operation. Without a row, it has no flags and every opcode is `NONE`. */
+  MpOperationFacts (*facts)(MpFunctionView *function, MpInst inst);
+};
+
+/* How a type lies in memory, in bytes and for a `vscale` of 1. It is passed by value, so it never grows. */
+struct MpMemoryLayout {
+  /* What a store of it overwrites. */
+  uint64_t store_size;
+  /* From one to the next in an array. */
+  uint64_t alloc_size;
+  /* The alignment that the ABI demands; 0 if the type has no layout. */
+  uint64_t align;
+};
+
+/* The module's data layout, or the triple's where the module states none. */
+struct MpLayoutTable {
+  /* 1 if the high byte of a number comes first. */
+  uint32_t (*is_big_endian)(MpFunctionView *function);
+  /* The layout of a register's type. A scalar that has no float format counts as an integer. */
+  MpMemoryLayout (*type_layout)(MpFunctionView *function, MpType ty);
+  /* The alignment that an access of a type has if it states none: the ABI's in LLVM IR, and its size in MIR. */
+  uint64_t (*implied_align)(MpFunctionView *function, MpType ty);
 };
 
 #ifndef MP_NO_HELPERS

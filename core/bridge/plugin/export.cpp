@@ -96,7 +96,6 @@ void putFunction(Writer &Out, Mirror &M) {
   Out.put32(M.TRI.getNumRegs());
   Out.put32(MF.getInstructionCount());
   Out.putText(MF.getFunction().getAttributes().getFnAttrs().getAsString());
-  putHeader(Out, M);
   putConvention(Out, M);
   putVirtualRegisters(Out, M);
   Out.put32(MF.size());
@@ -108,6 +107,7 @@ void putFunction(Writer &Out, Mirror &M) {
   }
   for (MachineBasicBlock &Block : MF)
     putBlock(Out, M, Block);
+  putHeader(Out, M);
 }
 
 } // namespace mirplug

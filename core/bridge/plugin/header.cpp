@@ -1,10 +1,6 @@
-// What surrounds a function's body, under the keys that a .mir file gives it.
+// What surrounds a function's body: its properties, its frame as a whole, and what is noted of registers and calls.
 #include "mirror.h"
 
-#include "llvm/CodeGen/MIRYamlMapping.h"
-#include "llvm/CodeGen/MachineConstantPool.h"
-#include "llvm/CodeGen/MachineFrameInfo.h"
-#include "llvm/CodeGen/MachineJumpTableInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/Target/TargetMachine.h"
 
@@ -12,97 +8,97 @@ using namespace llvm;
 
 namespace mirplug {
 
-static const char *truth(bool Holds) { return Holds ? "true\n" : "false\n"; }
+using Property = MachineFunctionProperties::Property;
 
-static void printProperties(raw_ostream &OS, const MachineFunction &MF) {
-  using Property = MachineFunctionProperties::Property;
+static MpFunctionFlags flagsOf(const Mirror &M) {
+  const MachineFunction &MF = M.MF;
   auto Has = [&](Property Which) { return MF.getProperties().hasProperty(Which); };
-  bool IsSelected = Has(Property::Selected) || !MF.getTarget().Options.EnableGlobalISel;
-  OS << "alignment: " << MF.getAlignment().value() << "\nexposesReturnsTwice: " << truth(MF.exposesReturnsTwice())
-     << "legalized: " << truth(Has(Property::Legalized)) << "regBankSelected: " << truth(Has(Property::RegBankSelected))
-     << "selected: " << truth(IsSelected) << "tracksRegLiveness: " << truth(Has(Property::TracksLiveness))
-     << "hasWinCFI: " << truth(MF.hasWinCFI()) << "noPhis: " << truth(Has(Property::NoPHIs))
-     << "isSSA: " << truth(Has(Property::IsSSA)) << "noVRegs: " << truth(Has(Property::NoVRegs))
-     << "callsEHReturn: " << truth(MF.callsEHReturn()) << "callsUnwindInit: " << truth(MF.callsUnwindInit())
-     << "hasEHScopes: " << truth(MF.hasEHScopes()) << "hasEHFunclets: " << truth(MF.hasEHFunclets())
-     << "debugInstrRef: " << truth(MF.useDebugInstrRef())
-     << "failsVerification: " << truth(Has(Property::FailsVerification));
+  return MF.exposesReturnsTwice() * MP_FUNCTION_FLAGS_EXPOSES_RETURNS_TWICE |
+         Has(Property::Legalized) * MP_FUNCTION_FLAGS_LEGALIZED |
+         Has(Property::RegBankSelected) * MP_FUNCTION_FLAGS_REG_BANK_SELECTED |
+         (M.Stage != MP_STAGE_GENERIC) * MP_FUNCTION_FLAGS_SELECTED |
+         Has(Property::TracksLiveness) * MP_FUNCTION_FLAGS_TRACKS_LIVENESS |
+         MF.hasWinCFI() * MP_FUNCTION_FLAGS_HAS_WIN_CFI | Has(Property::NoPHIs) * MP_FUNCTION_FLAGS_NO_PHIS |
+         Has(Property::IsSSA) * MP_FUNCTION_FLAGS_IS_SSA | Has(Property::NoVRegs) * MP_FUNCTION_FLAGS_NO_VREGS |
+         MF.hasFakeUses() * MP_FUNCTION_FLAGS_HAS_FAKE_USES | MF.callsEHReturn() * MP_FUNCTION_FLAGS_CALLS_EH_RETURN |
+         MF.callsUnwindInit() * MP_FUNCTION_FLAGS_CALLS_UNWIND_INIT |
+         MF.hasEHContTarget() * MP_FUNCTION_FLAGS_HAS_EH_CONT_TARGET |
+         MF.hasEHScopes() * MP_FUNCTION_FLAGS_HAS_EH_SCOPES | MF.hasEHFunclets() * MP_FUNCTION_FLAGS_HAS_EH_FUNCLETS |
+         MF.isOutlined() * MP_FUNCTION_FLAGS_IS_OUTLINED | MF.useDebugInstrRef() * MP_FUNCTION_FLAGS_DEBUG_INSTR_REF |
+         Has(Property::FailsVerification) * MP_FUNCTION_FLAGS_FAILS_VERIFICATION |
+         Has(Property::TracksDebugUserValues) * MP_FUNCTION_FLAGS_TRACKS_DEBUG_USER_VALUES;
 }
 
-static void printFrame(raw_ostream &OS, const MachineFrameInfo &Frame) {
-  OS << "frameInfo:\n  isFrameAddressTaken: " << truth(Frame.isFrameAddressTaken())
-     << "  isReturnAddressTaken: " << truth(Frame.isReturnAddressTaken())
-     << "  hasStackMap: " << truth(Frame.hasStackMap()) << "  hasPatchPoint: " << truth(Frame.hasPatchPoint())
-     << "  stackSize: " << Frame.getStackSize() << "\n  offsetAdjustment: " << Frame.getOffsetAdjustment()
-     << "\n  maxAlignment: " << Frame.getMaxAlign().value() << "\n  adjustsStack: " << truth(Frame.adjustsStack())
-     << "  hasCalls: " << truth(Frame.hasCalls()) << "  hasOpaqueSPAdjustment: " << truth(Frame.hasOpaqueSPAdjustment())
-     << "  hasVAStart: " << truth(Frame.hasVAStart()) << "  hasTailCall: " << truth(Frame.hasTailCall())
-     << "  isCalleeSavedInfoValid: " << truth(Frame.isCalleeSavedInfoValid())
-     << "  localFrameSize: " << Frame.getLocalFrameSize() << '\n';
+static void putFrame(Writer &Out, const MachineFrameInfo &Frame) {
+  Out.put64(Frame.getStackSize());
+  Out.put64(Frame.getOffsetAdjustment());
+  Out.put64(Frame.getMaxAlign().value());
+  Out.put64(Frame.getLocalFrameSize());
+  Out.put32(Frame.isMaxCallFrameSizeComputed() ? Frame.getMaxCallFrameSize() : MP_FRAME_INFO_NOT_COMPUTED);
+  Out.put32(Frame.isFrameAddressTaken() * MP_FRAME_FLAGS_FRAME_ADDRESS_TAKEN |
+            Frame.isReturnAddressTaken() * MP_FRAME_FLAGS_RETURN_ADDRESS_TAKEN |
+            Frame.hasStackMap() * MP_FRAME_FLAGS_HAS_STACK_MAP |
+            Frame.hasPatchPoint() * MP_FRAME_FLAGS_HAS_PATCH_POINT |
+            Frame.adjustsStack() * MP_FRAME_FLAGS_ADJUSTS_STACK | Frame.hasCalls() * MP_FRAME_FLAGS_HAS_CALLS |
+            Frame.hasOpaqueSPAdjustment() * MP_FRAME_FLAGS_HAS_OPAQUE_SP_ADJUSTMENT |
+            Frame.hasVAStart() * MP_FRAME_FLAGS_HAS_VA_START |
+            Frame.hasMustTailInVarArgFunc() * MP_FRAME_FLAGS_HAS_MUST_TAIL_IN_VARARG_FUNCTION |
+            Frame.hasTailCall() * MP_FRAME_FLAGS_HAS_TAIL_CALL |
+            Frame.isCalleeSavedInfoValid() * MP_FRAME_FLAGS_CALLEE_SAVED_INFO_VALID);
 }
 
-static void printObjects(raw_ostream &OS, const Mirror &M, StringRef Key, int First, int End) {
-  const MachineFrameInfo &Frame = M.MF.getFrameInfo();
-  OS << Key << (First == End ? ": []\n" : ":\n");
-  for (int Index = First; Index < End; ++Index) {
-    OS << "  - { id: " << Index - First;
-    if (!Frame.isDeadObjectIndex(Index))
-      OS << ", type: " << (Frame.isSpillSlotObjectIndex(Index) ? "spill-slot" : "default")
-         << ", offset: " << Frame.getObjectOffset(Index) << ", size: " << Frame.getObjectSize(Index)
-         << ", alignment: " << Frame.getObjectAlign(Index).value();
-    for (const CalleeSavedInfo &Saved : Frame.getCalleeSavedInfo())
-      if (!Saved.isSpilledToReg() && Saved.getFrameIdx() == Index) {
-        OS << ", callee-saved-register: '" << printReg(Saved.getReg(), &M.TRI)
-           << "', callee-saved-restored: " << (Saved.isRestored() ? "true" : "false");
-        break;
-      }
-    OS << " }\n";
-  }
+static void putRegisterNotes(Writer &Out, const MachineRegisterInfo &MRI) {
+  Out.each(MRI.liveins(), [&](auto Live) {
+    Out.put32(Live.first.id());
+    // The allocator drops the virtual registers, and leaves their numbers here.
+    Out.put32(Live.second.isVirtual() && Live.second.virtRegIndex() < MRI.getNumVirtRegs() ? Live.second.id() : 0);
+  });
+  auto HintOf = [&](unsigned Index) { return MRI.getSimpleHint(Register::index2VirtReg(Index)).id(); };
+  Out.each(to_vector(make_filter_range(seq(MRI.getNumVirtRegs()), HintOf)), [&](unsigned Index) {
+    Out.put32(Index);
+    Out.put32(HintOf(Index));
+  });
 }
 
-static void printTables(raw_ostream &OS, const MachineFunction &MF) {
-  size_t Constants = MF.getConstantPool()->getConstants().size();
-  OS << (Constants ? "constants:\n" : "");
-  for (size_t Index = 0; Index < Constants; ++Index)
-    OS << "  - { id: " << Index << " }\n";
-  const MachineJumpTableInfo *Tables = MF.getJumpTableInfo();
-  if (!Tables || Tables->isEmpty())
-    return;
-  OS << "jumpTable:\n  entries:\n";
-  for (auto [Index, Table] : enumerate(Tables->getJumpTables())) {
-    OS << "    - { id: " << Index << ", blocks: [";
-    interleaveComma(Table.MBBs, OS,
-                    [&](const MachineBasicBlock *Block) { OS << "'%bb." << Block->getNumber() << "'"; });
-    OS << "] }\n";
-  }
-}
-
-static void printTargetInfo(raw_ostream &OS, const MachineFunction &MF) {
-  std::unique_ptr<yaml::MachineFunctionInfo> Info(MF.getTarget().convertFuncInfoToYAML(MF));
-  if (!Info)
-    return;
-  SmallString<1024> Text;
-  raw_svector_ostream Stream(Text);
-  yaml::Output Document(Stream);
-  Document.setWriteDefaultValues(true);
-  Document << Info;
-  OS << "machineFunctionInfo:\n";
-  for (StringRef Line : split(Text, '\n'))
-    if (Line != "---" && Line != "...")
-      OS << "  " << Line << '\n';
+static void putCallArguments(Writer &Out, const Mirror &M) {
+  const auto &Sites = M.MF.getCallSitesInfo();
+  auto IsNoted = [&](size_t Handle) { return M.Insts[Handle]->isCall() && Sites.contains(M.Insts[Handle]); };
+  Out.each(to_vector(make_filter_range(seq<size_t>(Sites.empty() ? 0 : M.Insts.size()), IsNoted)), [&](size_t Handle) {
+    Out.put32(Handle);
+    Out.each(Sites.at(M.Insts[Handle]).ArgRegPairs, [&](auto Argument) {
+      Out.put32(Argument.ArgNo);
+      Out.put32(Argument.Reg.id());
+    });
+  });
 }
 
 void putHeader(Writer &Out, const Mirror &M) {
-  const MachineFrameInfo &Frame = M.MF.getFrameInfo();
-  SmallString<4096> Text;
-  raw_svector_ostream OS(Text);
-  printProperties(OS, M.MF);
-  printFrame(OS, Frame);
-  printObjects(OS, M, "fixedStack", Frame.getObjectIndexBegin(), 0);
-  printObjects(OS, M, "stack", 0, Frame.getObjectIndexEnd());
-  printTables(OS, M.MF);
-  printTargetInfo(OS, M.MF);
-  Out.putText(Text);
+  Out.put32(M.Stage);
+  Out.put64(M.MF.getAlignment().value());
+  Out.put32(flagsOf(M));
+  putFrame(Out, M.MF.getFrameInfo());
+  putObjects(Out, M);
+  putRegisterNotes(Out, M.MF.getRegInfo());
+  putCallArguments(Out, M);
+  putTargetInfo(Out, M.MF);
+}
+
+// Those that an edit can change.
+void takeProperties(Reader &In, Mirror &M) {
+  M.HasNewCalls = In.take32();
+  MpFunctionFlags Flags = In.take32();
+  if (!(Flags & MP_FUNCTION_FLAGS_NO_PHIS))
+    M.MF.getProperties().reset(Property::NoPHIs);
+  if (!(Flags & MP_FUNCTION_FLAGS_NO_VREGS))
+    M.MF.getProperties().reset(Property::NoVRegs);
+  M.MF.setHasFakeUses(Flags & MP_FUNCTION_FLAGS_HAS_FAKE_USES);
+  MpFrameFlags OfFrame = In.take32();
+  MachineFrameInfo &Frame = M.MF.getFrameInfo();
+  Frame.setHasCalls(OfFrame & MP_FRAME_FLAGS_HAS_CALLS);
+  Frame.setAdjustsStack(OfFrame & MP_FRAME_FLAGS_ADJUSTS_STACK);
+  Frame.setHasTailCall(OfFrame & MP_FRAME_FLAGS_HAS_TAIL_CALL);
+  Frame.setHasStackMap(OfFrame & MP_FRAME_FLAGS_HAS_STACK_MAP);
+  Frame.setHasPatchPoint(OfFrame & MP_FRAME_FLAGS_HAS_PATCH_POINT);
 }
 
 } // namespace mirplug

@@ -75,6 +75,10 @@ Base findBase(const Mirror &M, StringRef Text) {
     return Base::getFromOpaqueValue(Seen);
   if (Text.consume_front("%stack.") && !Text.consumeInteger(10, Number))
     return MachinePointerInfo::getFixedStack(M.MF, M.frameIndex(Number)).V;
+  if (Text == "constant-pool")
+    return MachinePointerInfo::getConstantPool(M.MF).V;
+  if (Text == "jump-table")
+    return MachinePointerInfo::getJumpTable(M.MF).V;
   if (Text.consume_front("@"))
     return static_cast<const Value *>(M.MF.getFunction().getParent()->getNamedValue(unquoted(Text)));
   return static_cast<const Value *>(nullptr);

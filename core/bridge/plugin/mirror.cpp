@@ -61,6 +61,26 @@ LLT takeType(Reader &In, const Mirror &M) {
   return Shape >> 16 ? LLT::scalarOrVector(ElementCount::get(Shape >> 16, Shape >> 8 & 1), Lane) : Lane;
 }
 
+static constexpr std::pair<MpTypeKind, Type::TypeID> FloatFormats[] = {
+    {MP_TYPE_KIND_HALF, Type::HalfTyID},          {MP_TYPE_KIND_BFLOAT, Type::BFloatTyID},
+    {MP_TYPE_KIND_FLOAT, Type::FloatTyID},        {MP_TYPE_KIND_DOUBLE, Type::DoubleTyID},
+    {MP_TYPE_KIND_X86_FP80, Type::X86_FP80TyID},  {MP_TYPE_KIND_FP128, Type::FP128TyID},
+    {MP_TYPE_KIND_PPC_FP128, Type::PPC_FP128TyID}};
+
+MpTypeKind floatFormatOf(const Type &Type) {
+  for (auto [Ours, Theirs] : FloatFormats)
+    if (Type.getTypeID() == Theirs)
+      return Ours;
+  return MP_TYPE_KIND_NONE;
+}
+
+Type *floatType(LLVMContext &Context, MpTypeKind Format) {
+  for (auto [Ours, Theirs] : FloatFormats)
+    if (Format == Ours)
+      return Type::getPrimitiveType(Context, Theirs);
+  return nullptr;
+}
+
 void printSymbol(raw_ostream &OS, StringRef Name) {
   auto IsPlain = [](char Letter) { return isAlnum(Letter) || StringRef("_-.$").contains(Letter); };
   if (!Name.empty() && !isDigit(Name[0]) && all_of(Name, IsPlain)) {

@@ -37,6 +37,9 @@ public:
   int frameIndex(uint32_t StackObject) const {
     return NewSlots.contains(StackObject) ? NewSlots.at(StackObject) : StackObject;
   }
+  unsigned poolIndex(uint32_t Constant) const {
+    return NewConstants.contains(Constant) ? NewConstants.at(Constant) : Constant;
+  }
 
   // Stops with a message about an edit that LLVM has no form for.
   [[noreturn]] void refuse(const llvm::Twine &What) const {
@@ -46,6 +49,7 @@ public:
   llvm::MachineFunction &MF;
   const llvm::TargetInstrInfo &TII;
   const llvm::TargetRegisterInfo &TRI;
+  MpStage Stage = 0;
   // The registers that callers have been told the function leaves alone, under interprocedural allocation.
   llvm::ArrayRef<uint32_t> Untouched;
   // By handle.
@@ -56,6 +60,8 @@ public:
   bool HasNewCalls = false;
   // The frame index of each stack object that a pass made.
   llvm::DenseMap<uint32_t, int> NewSlots;
+  // The index of each constant that a pass made, which LLVM may have merged with another.
+  llvm::DenseMap<uint32_t, unsigned> NewConstants;
 
 private:
   struct Name {
@@ -67,9 +73,19 @@ private:
   llvm::DenseMap<const void *, unsigned> Serials;
 };
 
-// export.cpp and header.cpp
+// export.cpp
 void putFunction(Writer &Out, Mirror &M);
+
+// header.cpp
 void putHeader(Writer &Out, const Mirror &M);
+void takeProperties(Reader &In, Mirror &M);
+
+// objects.cpp
+void putObjects(Writer &Out, const Mirror &M);
+void takeObjects(Reader &In, Mirror &M);
+
+// target_info.cpp
+void putTargetInfo(Writer &Out, const llvm::MachineFunction &MF);
 
 // replay.cpp
 void replay(Reader &In, Mirror &M);
@@ -91,6 +107,8 @@ llvm::MachineOperand parseCfi(const Mirror &M, llvm::StringRef Text);
 // mirror.cpp
 void putType(Writer &Out, const Mirror &M, llvm::LLT Type);
 llvm::LLT takeType(Reader &In, const Mirror &M);
+MpTypeKind floatFormatOf(const llvm::Type &Type);
+llvm::Type *floatType(llvm::LLVMContext &Context, MpTypeKind Format);
 void putMetadata(Writer &Out, Mirror &M, const llvm::MDNode *Node);
 llvm::MDNode *findMetadata(const Mirror &M, llvm::StringRef Text);
 void printSymbol(llvm::raw_ostream &OS, llvm::StringRef Name);

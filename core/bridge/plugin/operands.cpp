@@ -23,18 +23,7 @@ struct Parts {
   int64_t Value = 0;
 };
 
-constexpr std::pair<MpTypeKind, Type::TypeID> FloatFormats[] = {
-    {MP_TYPE_KIND_HALF, Type::HalfTyID},          {MP_TYPE_KIND_BFLOAT, Type::BFloatTyID},
-    {MP_TYPE_KIND_FLOAT, Type::FloatTyID},        {MP_TYPE_KIND_DOUBLE, Type::DoubleTyID},
-    {MP_TYPE_KIND_X86_FP80, Type::X86_FP80TyID},  {MP_TYPE_KIND_FP128, Type::FP128TyID},
-    {MP_TYPE_KIND_PPC_FP128, Type::PPC_FP128TyID}};
-
-// The second of the first pair whose first is Key, and the reverse.
-template <typename Pairs, typename Key> auto secondOf(const Pairs &All, const Key &Wanted) {
-  auto Found = find_if(All, [&](const auto &Pair) { return Pair.first == Wanted; });
-  return Found == std::end(All) ? std::nullopt : std::optional(Found->second);
-}
-
+// The first of the first pair whose second is Wanted.
 template <typename Pairs, typename Key> auto firstOf(const Pairs &All, const Key &Wanted) {
   auto Found = find_if(All, [&](const auto &Pair) { return Wanted == Pair.second; });
   return Found == std::end(All) ? std::nullopt : std::optional(Found->first);
@@ -91,7 +80,7 @@ void printSymbolOf(raw_ostream &OS, Mirror &M, StringRef Name, const void *Objec
 Parts describeConstant(raw_ostream &Text, const MachineOperand &Operand) {
   if (Operand.isFPImm()) {
     Operand.getFPImm()->printAsOperand(Text, /*PrintType=*/false);
-    return {MP_OPERAND_KIND_FLOAT, 0, firstOf(FloatFormats, Operand.getFPImm()->getType()->getTypeID()).value_or(0)};
+    return {MP_OPERAND_KIND_FLOAT, 0, floatFormatOf(*Operand.getFPImm()->getType())};
   }
   const APInt &Number = Operand.getCImm()->getValue();
   if (Number.getBitWidth() <= 64)
@@ -185,8 +174,7 @@ Parts describe(Mirror &M, const MachineOperand &Operand, raw_svector_ostream &Te
 const ConstantFP *parseFloat(const Mirror &M, MpTypeKind Format, StringRef Literal) {
   const Module &Module = *M.MF.getFunction().getParent();
   std::string Typed;
-  raw_string_ostream(Typed) << *Type::getPrimitiveType(Module.getContext(), *secondOf(FloatFormats, Format)) << ' '
-                            << Literal;
+  raw_string_ostream(Typed) << *floatType(Module.getContext(), Format) << ' ' << Literal;
   SMDiagnostic Error;
   auto *Number = dyn_cast_or_null<ConstantFP>(parseConstantValue(Typed, Error, Module));
   if (!Number)
@@ -244,7 +232,7 @@ MachineOperand rebuild(Mirror &M, Parts Operand, StringRef Text) {
   case MP_OPERAND_KIND_FIXED_STACK_OBJECT:
     return MachineOperand::CreateFI(int(Id) + M.firstFrameIndex());
   case MP_OPERAND_KIND_CONSTANT_POOL:
-    return WithOffset(MachineOperand::CreateCPI(Id, 0));
+    return WithOffset(MachineOperand::CreateCPI(M.poolIndex(Id), 0));
   case MP_OPERAND_KIND_JUMP_TABLE:
     return MachineOperand::CreateJTI(Id);
   case MP_OPERAND_KIND_TARGET_INDEX:

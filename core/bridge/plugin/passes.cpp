@@ -26,6 +26,8 @@ struct Pipeline {
   unsigned Places = 0;
   // Whether the bridge has had the present function while GlobalISel could still give up on it.
   bool RanBeforeSelection = false;
+  // The last function that GlobalISel gave up on, which SelectionDAG then selects without saying so.
+  const Function *FellBack = nullptr;
   bool WritesGlobalsFirst = false;
 } Current;
 
@@ -33,6 +35,20 @@ void refuseFallback(const MachineFunction &MF) {
   if (MF.getProperties().hasProperty(Property::FailedISel))
     fail("GlobalISel gave up on function `" + MF.getName() +
          "`, and LLVM would compile it again without the passes; its option `-global-isel-abort=1` shows why");
+}
+
+MpStage stageOf(const MachineFunction &MF) {
+  auto Has = [&](Property Which) { return MF.getProperties().hasProperty(Which); };
+  if (!Has(Property::IsSSA))
+    return Has(Property::NoVRegs) ? MP_STAGE_POST_RA : MP_STAGE_PRE_RA;
+  // A function that llc has read from a file is marked as both SSA and allocated if it has no virtual register.
+  if (MF.getFrameInfo().isCalleeSavedInfoValid() && Has(Property::NoVRegs))
+    return MP_STAGE_POST_RA;
+  if (Current.Anchor == "finalize-isel")
+    return MP_STAGE_SSA;
+  if (MF.getTarget().Options.EnableGlobalISel && !Has(Property::Selected) && Current.FellBack != &MF.getFunction())
+    return MP_STAGE_GENERIC;
+  return MP_STAGE_SSA | Has(Property::NoVRegs) * MP_STAGE_POST_RA;
 }
 
 // Runs the passes on each function.
@@ -59,6 +75,7 @@ struct Bridge : MachineFunctionPass {
     Current.RanBeforeSelection = !Properties.hasProperty(Property::Selected);
 
     Mirror M(MF);
+    M.Stage = stageOf(MF);
     if (auto *Usage = getAnalysisIfAvailable<PhysicalRegisterUsageInfoWrapperLegacy>())
       M.Untouched = Usage->getPRUI().getRegUsageInfo(MF.getFunction());
     Writer Message(Request::Function);
@@ -85,6 +102,8 @@ struct FallbackGuard : MachineFunctionPass {
   bool runOnMachineFunction(MachineFunction &MF) override {
     if (std::exchange(Current.RanBeforeSelection, false))
       refuseFallback(MF);
+    if (MF.getProperties().hasProperty(Property::FailedISel))
+      Current.FellBack = &MF.getFunction();
     return false;
   }
 };

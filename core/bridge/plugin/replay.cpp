@@ -1,34 +1,13 @@
 // Makes a pipeline's edits in the live function. What the pipeline did not touch is never rewritten.
 #include "mirror.h"
 
-#include "llvm/CodeGen/MachineFrameInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/RegisterBankInfo.h"
-#include "llvm/CodeGen/TargetFrameLowering.h"
 #include "llvm/IR/DebugInfoMetadata.h"
 
 using namespace llvm;
 
 namespace mirplug {
-
-static void takeFrame(Reader &In, Mirror &M) {
-  MachineFrameInfo &Frame = M.MF.getFrameInfo();
-  if ((M.HasNewCalls = In.take32())) {
-    Frame.setHasCalls(true);
-    Frame.setAdjustsStack(true);
-  }
-  if (In.take32())
-    M.MF.getProperties().reset(MachineFunctionProperties::Property::NoPHIs);
-  In.each([&] {
-    uint32_t Id = In.take32();
-    uint64_t Size = In.take64();
-    Align Alignment(In.take64());
-    if (Alignment > M.MF.getSubtarget().getFrameLowering()->getStackAlign() && !M.TRI.canRealignStack(M.MF))
-      M.refuse("asked for a stack slot aligned to " + Twine(Alignment.value()) +
-               ", but the stack can no longer be realigned");
-    M.NewSlots[Id] = Frame.CreateStackObject(Size, Alignment, /*isSpillSlot=*/false);
-  });
-}
 
 static void takeVirtualRegister(Reader &In, Mirror &M) {
   MachineRegisterInfo &MRI = M.MF.getRegInfo();
@@ -164,9 +143,10 @@ static void takeLiveIns(Reader &In, Mirror &M) {
 }
 
 void replay(Reader &In, Mirror &M) {
-  takeFrame(In, M);
+  takeProperties(In, M);
   In.each([&] { takeVirtualRegister(In, M); });
   std::vector<MachineBasicBlock *> Erased = takeLayout(In, M);
+  takeObjects(In, M);
   In.each([&] { takeInstruction(In, M); });
   takeOrder(In, M);
   In.each([&] { takeEdges(In, M); });

@@ -29,6 +29,13 @@ public:
     Bytes.append(Text);
   }
 
+  // Calls Put once for each item of a counted list.
+  template <typename Range, typename F> void each(Range &&Items, F Put) {
+    put32(std::distance(Items.begin(), Items.end()));
+    for (auto &&Item : Items)
+      Put(Item);
+  }
+
   // The whole message, which starts with the length of the rest.
   llvm::StringRef finish() {
     uint32_t Length = Bytes.size() - sizeof Length;

@@ -92,6 +92,107 @@ fn calls_slots_and_globals_work(bench: &Bench, cpu: &str) {
     );
 }
 
+fn new_constants_and_tables_reach_the_object(bench: &Bench, cpu: &str) {
+    let run = |passes: &str, stage: &str, flags: &str| {
+        let compile = format!("cc frames '{passes}' {stage} {} {VERIFY} {flags} -c $P/tables.c -o x.o", clang(cpu));
+        bench.sh(&format!("{compile}; {}", link_and_run(cpu, "x.o"))).success()
+    };
+    let (scaled, reversed) = ("21.0205 7.123 8 21! two- 77 7 7!\n", "7.0068 7.123 7 7! 77- two 21! 8\n");
+    if cpu == "aarch64" {
+        // Left to itself, it builds the double in registers and makes no table of so few cases.
+        let flags = "-Os -mllvm -aarch64-min-jump-table-entries=4";
+        assert_eq!(run("repool<factor=3>", "ssa", flags), scaled);
+        assert_eq!(run("retable", "generic", flags), reversed);
+        let late = format!("rm x.o; cc frames retable ssa {} {flags} -c $P/tables.c -o x.o", clang(cpu));
+        return assert!(bench.refusal(&late).contains("only before instruction selection"));
+    }
+    for (stage, flags) in [("ssa", "-fPIC"), ("pre-emit", "-fno-pic")] {
+        assert_eq!(run("repool<factor=3>,repool,retable,retable", stage, flags), scaled);
+        assert_eq!(run("repool,retable", stage, flags), reversed);
+    }
+}
+
+fn a_c_plugin_makes_constants_and_tables(bench: &Bench) {
+    bench.sh("command $BUILD_C $F/plugins/tabulate.c -o libtabulate.so").success();
+    let compile = format!("{} -O0 {VERIFY} $P/tables.c", clang("x86_64"));
+    for build in [
+        format!("cc libtabulate.so tabulate pre-emit {compile} -fno-pic -c -o x.o"),
+        format!(
+            "{compile} -fno-pic -S -emit-llvm -o x.ll; llc -O0 -stop-after=livedebugvalues x.ll -o in.mir
+            mirplug opt -l libtabulate.so -p tabulate in.mir -o out.mir
+            llc -O0 -verify-machineinstrs -start-after=livedebugvalues -filetype=obj out.mir -o x.o"
+        ),
+    ] {
+        let printed = bench.sh(&format!("{build}; {}", link_and_run("x86_64", "x.o"))).success();
+        assert_eq!(printed, "7.0068 6.877 8 21! two- 77 7 7!\n");
+        assert!(bench.sh("llvm-objdump -d --disassemble-symbols=main x.o").success().contains("jmpq\t*0x0"));
+    }
+    let other_kind = format!("rm x.o; cc libtabulate.so tabulate pre-emit {compile} -fPIC -c -o x.o");
+    assert!(bench.refusal(&other_kind).contains("of the kind `label-difference32`"));
+}
+
+/// A pass learns the same of a live function as of the file that llc prints at that point.
+fn headers_are_as_in_a_file(bench: &Bench, cpu: &str) {
+    let paths = "name+alignment+isSSA+noPhis+noVRegs+hasWinCFI+frameInfo.hasCalls+frameInfo.stackSize+frameInfo.maxAlignment\
+        +frameInfo.maxCallFrameSize+jumpTable.kind+machineFunctionInfo.amxProgModel+machineFunctionInfo.hasRedZone\
+        +machineFunctionInfo.varArgsSaveSize+machineFunctionInfo.mode.ieee+machineFunctionInfo.occupancy\
+        +machineFunctionInfo.scratchRSrcReg+machineFunctionInfo.argumentInfo.workItemIDX.reg";
+    let source = match cpu {
+        "gfx90a" => "clang -O2 -target amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib $F/kernels/kernels.cl".into(),
+        _ => format!("{} -g $P/tables.c", clang(cpu)),
+    };
+    bench.sh(&format!("{source} -S -emit-llvm -o x.ll")).success();
+    let (llc, pass) = ("llc -emit-call-site-info x.ll", format!("'describe<paths={paths}>'"));
+    // A file marks only what GlobalISel has selected, and so leaves the stage to a guess. It also numbers fixed objects
+    // in another order.
+    let facts = |command: String| {
+        let said = bench.sh(&format!("{command} 2>&1")).success().replace(r#""selected", "#, "");
+        let mut lines: Vec<_> = said.lines().map(|line| line.replace(r#"{"generic", "ssa"}"#, r#"{"ssa"}"#)).collect();
+        lines.retain(|line| line.contains("describe on"));
+        lines.sort();
+        lines
+    };
+    for (stage, anchor) in [("ssa", "finalize-isel"), ("post-ra", "prologepilog")] {
+        let live = facts(format!("cc frames {pass} {stage} {llc} -o x.s"));
+        let read =
+            facts(format!("{llc} -stop-after={anchor} -o x.mir; mirplug opt -l frames -p {pass} x.mir -o y.mir"));
+        assert!(live.len() > 100 && live.iter().any(|line| line.ends_with(": isSSA = true") == (stage == "ssa")));
+        assert_eq!(live.iter().zip(&read).find(|(live, read)| live != read), None, "at {stage}");
+        assert_eq!(live.len(), read.len());
+    }
+}
+
+fn llvm_states_the_stage(bench: &Bench) {
+    bench.0.write("x.ll", "define void @f() { ret void }");
+    bench.0.write("x.mir", "---\nname: f\ntracksRegLiveness: true\nbody: |\n  bb.0:\n    RET 0\n");
+    let unselectable = "define void @f(ptr %p) { store x86_fp80 0xK3FFF8000000000000000, ptr %p\n fence syncscope(\"singlethread\") acquire\n %v = load <3 x i7>, ptr %p\n store volatile <3 x i7> %v, ptr %p\n ret void }";
+    bench.0.write("fallback.ll", unselectable);
+    for (place, command, stage) in [
+        ("generic", "-mtriple=aarch64 x.ll", "generic"),
+        ("after=legalizer", "-mtriple=aarch64 -global-isel x.ll", "generic"),
+        ("after=instruction-select", "-mtriple=aarch64 -global-isel x.ll", "ssa"),
+        ("ssa", "-mtriple=aarch64 x.ll", "ssa"),
+        ("after=machine-cse", "-mtriple=x86_64 -global-isel -global-isel-abort=2 fallback.ll", "ssa"),
+        ("ssa", "-mtriple=x86_64 -start-before=finalize-isel x.mir", "ssa"),
+        ("post-ra", "-mtriple=x86_64 x.ll", "post-ra"),
+        ("pre-emit", "-mtriple=x86_64 -start-before=prologepilog x.mir", "post-ra"),
+    ] {
+        let said = bench.sh(&format!("cc frames describe {place} llc {command} -o x.s 2>&1")).success();
+        assert!(said.contains(&format!("stage {{\"{stage}\"}}")), "{place}, {command}: {said}");
+        assert_eq!(said.contains("fallback path"), command.contains("fallback"), "{said}");
+    }
+}
+
+fn a_later_pass_sees_the_frame_that_an_earlier_one_left(bench: &Bench) {
+    bench.0.write("x.c", "int leaf(int x) { return x; }");
+    let describe = "describe<paths=frameInfo.hasCalls+frameInfo.maxAlignment>";
+    let command =
+        format!("mirplug cc -l probe -l frames -p '{describe},trace,{describe}' --at ssa -- clang -O2 -c x.c");
+    let said = bench.sh(&format!("{command} 2>&1")).success();
+    let values: Vec<_> = said.lines().filter_map(|line| Some(line.split_once(" = ")?.1)).collect();
+    assert_eq!(values, ["false", "1", "true", "8"]);
+}
+
 fn zeroed_image_program_runs(bench: &Bench, cpu: &str) {
     let expected = bench.sh(&link_and_run(cpu, "$P/image.c")).success();
     let compile = format!("cc zero_scratch zero-scratch pre-emit {} {VERIFY} -c $P/image.c -o x.o", clang(cpu));
@@ -291,6 +392,10 @@ fn one_plugin_runs_inside(bench: &Bench) {
     let rebuild =
         format!("clang-21 -g {flags}; mv x.o plain.o; cc probe rebuild ssa clang-21 -g {flags}; cmp plain.o x.o >&2");
     bench.sh(&rebuild).success();
+    let tables =
+        "cc frames 'repool<factor=3>,retable' ssa clang-21 --target=x86_64-linux-gnu -O2 -c $P/tables.c -o x.o";
+    let printed = bench.sh(&format!("{tables}; gcc -no-pie x.o -o program; ./program")).success();
+    assert_eq!(printed, "21.0205 7.123 7 7! 77- two 21! 8\n");
 }
 
 fn one_plugin_runs_on_mir_from(bench: &Bench, version: u32) {
@@ -330,6 +435,11 @@ fn main() {
     add!(&newest, kernels_are_untouched, ["gfx90a", "gfx1100"]);
     add!(&newest, reshaped_programs_run, CPUS);
     add!(&newest, calls_slots_and_globals_work, CPUS);
+    add!(&newest, new_constants_and_tables_reach_the_object, CPUS);
+    add!(&newest, a_c_plugin_makes_constants_and_tables);
+    add!(&newest, headers_are_as_in_a_file, ["x86_64", "aarch64", "gfx90a"]);
+    add!(&newest, llvm_states_the_stage);
+    add!(&newest, a_later_pass_sees_the_frame_that_an_earlier_one_left);
     add!(&newest, zeroed_image_program_runs, ["x86_64", "aarch64"]);
     add!(&newest, counted_image_program_runs);
     add!(&newest, exceptions_survive);

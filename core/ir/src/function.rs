@@ -2,9 +2,10 @@
 
 use crate::blocks::Edges;
 use crate::constants::Constants;
+use crate::header::Gains;
 use crate::llvm_ir::LlvmIr;
 use crate::names::Names;
-use crate::{Edit, Flow, Loader, Node};
+use crate::{Edit, Flow, Header, Loader, Node, Objects, Restated};
 use hashbrown::HashMap;
 use mirplug_abi::*;
 use mirplug_target::{Convention, Subtarget};
@@ -16,7 +17,10 @@ use std::sync::OnceLock;
 pub struct Function {
     pub(crate) name: String,
     pub(crate) target: &'static Subtarget,
-    pub(crate) header: Node,
+    pub(crate) header: Header,
+    pub(crate) gains: Gains,
+    /// The text of the header's numbers, which plugins borrow. Only a new object changes them.
+    pub(crate) restated_values: OnceLock<Vec<Restated<Node>>>,
     pub(crate) names: Names,
     pub(crate) constants: Constants,
     pub(crate) ir: LlvmIr,
@@ -32,7 +36,7 @@ pub struct Function {
     pub(crate) entry: Block,
     pub(crate) objects: Objects,
     pub(crate) annotations: HashMap<Inst, Annotations>,
-    /// Register hints and flags, for the few registers that have them.
+    /// How an entry of `registers` was written, for the few that have more than a class.
     pub(crate) vreg_details: HashMap<VReg, Node>,
     /// The input offset of each instruction that was read.
     pub(crate) origins: Vec<u32>,
@@ -41,7 +45,6 @@ pub struct Function {
     pub(crate) name_numbers: HashMap<Name, u16>,
     pub(crate) next_vreg_number: u32,
     pub(crate) next_block_number: u32,
-    pub(crate) new_slots: Vec<(u32, StackSlot)>,
     pub(crate) convention: OnceLock<Option<Convention>>,
     pub(crate) ssa: bool,
     /// Whether its header rules virtual registers out.
@@ -78,28 +81,6 @@ pub struct BlockDetail {
     pub origin: u32,
 }
 
-/// The numbered things that operands can refer to.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
-pub struct Objects {
-    /// Stack objects, ascending.
-    pub stack: Vec<u32>,
-    /// Fixed stack objects, ascending.
-    pub fixed_stack: Vec<u32>,
-    /// Constant-pool entries, ascending.
-    pub constants: Vec<u32>,
-    /// Jump tables, by ascending number.
-    pub jump_tables: Vec<JumpTable>,
-}
-
-/// A jump table.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct JumpTable {
-    /// Its number.
-    pub id: u32,
-    /// Its destinations.
-    pub blocks: Vec<Block>,
-}
-
 /// A keyword that may follow an instruction's operands, in the order that MIR requires.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Trailer(u8);
@@ -134,7 +115,9 @@ impl Trailer {
 pub struct Annotations {
     /// Each trailer with its text, in order.
     pub trailers: SmallVec<[(Trailer, Name); 2]>,
-    /// Its entries in header lists that name calls by position, such as `callSites`, each with its list's key.
+    /// The arguments that it passes in registers, if it is a call and they are noted.
+    pub call_arguments: Vec<CallArgument>,
+    /// How its entries in lists such as `callSites` were written, each with its list's key.
     pub call_entries: Vec<(&'static str, Node)>,
 }
 
@@ -148,11 +131,6 @@ impl Function {
     #[inline]
     pub fn target(&self) -> &'static Subtarget {
         self.target
-    }
-
-    /// The keys around its body.
-    pub fn header(&self) -> &Node {
-        &self.header
     }
 
     /// The text that `name` stands for.
@@ -281,7 +259,7 @@ impl Function {
         &self.vregs[vreg.index()]
     }
 
-    /// The entry of `registers` that gives a virtual register a hint or flags.
+    /// How a virtual register's entry of `registers` was written, if it has more than a class.
     #[inline]
     pub fn vreg_detail(&self, vreg: VReg) -> Option<&Node> {
         if self.vreg_details.is_empty() { None } else { self.vreg_details.get(&vreg) }
@@ -306,11 +284,6 @@ impl Function {
         (link.next == Slot::NONE).then_some(link.inst)
     }
 
-    /// Its stack objects, constants and jump tables.
-    pub fn objects(&self) -> &Objects {
-        &self.objects
-    }
-
     /// Makes the verifier take it as it is from now on.
     pub fn waive_verification(&mut self) {
         self.is_waived = true;
@@ -319,22 +292,6 @@ impl Function {
     /// Whether each virtual register must have one definition.
     pub fn is_ssa(&self) -> bool {
         self.ssa
-    }
-
-    /// The stages of code generation that it could be at.
-    pub fn stage(&self) -> Stage {
-        let in_use = |vreg: &VRegRecord| vreg.first_def != Slot::NONE || vreg.first_use != Slot::NONE;
-        let is_generic = |record: &InstRecord| {
-            record.block != Block::NONE && self.target.opcode_info(record.opcode).properties.has(Properties::GENERIC)
-        };
-        let allocated = self.header.flag("noVRegs") != Some(false) && !self.vregs.iter().any(in_use);
-        let stages = [
-            (Stage::GENERIC, self.ssa && self.header.flag("selected") != Some(true)),
-            (Stage::SSA, self.ssa && !self.insts.iter().any(is_generic)),
-            (Stage::PRE_RA, !self.ssa && !allocated),
-            (Stage::POST_RA, allocated),
-        ];
-        stages.into_iter().filter(|(_, holds)| *holds).fold(Stage::NONE, |all, (stage, _)| all | stage)
     }
 
     /// Block order, dominators and cycles, computed on first use.

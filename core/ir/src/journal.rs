@@ -1,7 +1,7 @@
 //! The record of edits, which tells whether a pass changed anything and can take its changes back.
 
 use crate::Function;
-use mirplug_abi::{Bank, Block, Inst, InstFlags, InstRecord, Operand, Position, RegClass, Type, VReg};
+use mirplug_abi::{Bank, Block, Inst, InstFlags, InstRecord, JumpTableKind, Operand, Position, RegClass, Type, VReg};
 
 /// One edit, with what it overwrote.
 #[derive(Clone, Copy, Debug)]
@@ -19,7 +19,9 @@ pub enum Edit {
     PlaceBlock { block: Block, was_after: Block },
     Edges(Block),
     LiveIns(Block),
-    NewStackSlot,
+    NewStackSlot { align: u64 },
+    NewConstant,
+    NewJumpTable { old_kind: JumpTableKind },
 }
 
 /// A moment in a function's history.
@@ -47,6 +49,14 @@ impl Function {
         for edit in self.journal.split_off(checkpoint.0.min(self.journal.len())).into_iter().rev() {
             self.undo(edit);
         }
+        self.gains = Default::default();
+        self.restated_values.take();
+    }
+
+    /// Records the edit that made a stack object, a constant or a jump table.
+    pub(crate) fn note_object(&mut self, edit: Edit) {
+        self.journal.push(edit);
+        self.restated_values.take();
     }
 
     fn undo(&mut self, edit: Edit) {
@@ -83,9 +93,11 @@ impl Function {
             Edit::LiveIns(block) => {
                 self.block_details[block.index()].live_ins = self.overwritten_live_ins.pop().unwrap_or_default();
             }
-            Edit::NewStackSlot => {
-                self.new_slots.pop();
-                self.objects.stack.pop();
+            Edit::NewStackSlot { .. } => _ = self.objects.stack.pop(),
+            Edit::NewConstant => _ = self.objects.constants.pop(),
+            Edit::NewJumpTable { old_kind } => {
+                self.objects.jump_tables.pop();
+                self.objects.jump_table_kind = old_kind;
             }
             Edit::Erase { inst, from } => {
                 self.attach(inst, from);

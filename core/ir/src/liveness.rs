@@ -145,22 +145,6 @@ impl Function {
         opcode == Opcode::BUNDLE || self.spelling(Namespace::OPCODE, opcode.0) == b"VZEROUPPER"
     }
 
-    fn tracks_liveness(&self) -> bool {
-        self.header.flag("tracksRegLiveness") == Some(true)
-    }
-
-    /// The callee-saved registers that the epilogue has put back by the time of a return.
-    fn restored_registers(&self) -> Vec<Reg> {
-        let objects =
-            ["fixedStack", "stack"].into_iter().filter_map(|key| self.header.get(key)).flat_map(|list| list.items());
-        let restored = objects.filter(|object| object.flag("callee-saved-restored") != Some(false));
-        restored.filter_map(|object| self.register_named(object.get("callee-saved-register")?.text()?)).collect()
-    }
-
-    pub(crate) fn register_named(&self, spelling: &str) -> Option<Reg> {
-        self.target.find(Namespace::REGISTER, spelling.strip_prefix('$')?).map(Reg)
-    }
-
     fn classes_of(&self, reg: Reg) -> impl Iterator<Item = &ClassInfo> {
         self.target.classes.iter().filter(move |class| self.target.set_contains(class.members, reg.0 as usize))
     }

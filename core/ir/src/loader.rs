@@ -1,7 +1,7 @@
 //! Fills a new function. Readers are trusted with handles, so nothing here is checked or journaled.
 
 use crate::spare::Spare;
-use crate::{Annotations, BlockDetail, Entry, Function, NewInst, Node, Objects, Quoting, Value};
+use crate::{Annotations, BlockDetail, Entry, Function, Header, NewInst, Node, Objects, Quoting, Value};
 use hashbrown::HashMap;
 use mirplug_abi::*;
 use mirplug_target::{Convention, Subtarget};
@@ -22,7 +22,9 @@ impl Loader {
         let function = Function {
             name: name.to_owned(),
             target,
-            header: Node::empty_map(),
+            header: Header::default(),
+            gains: Default::default(),
+            restated_values: Default::default(),
             names: spare.names,
             insts: spare.insts,
             detached_count: 0,
@@ -41,7 +43,6 @@ impl Loader {
             name_numbers: HashMap::new(),
             next_vreg_number: 0,
             next_block_number: 0,
-            new_slots: Vec::new(),
             convention: Default::default(),
             is_allocated: false,
             ssa: true,
@@ -90,7 +91,7 @@ impl Loader {
         &mut self.function.vregs[vreg.index()]
     }
 
-    /// Keeps the entry of `registers` that gives `vreg` a hint or flags.
+    /// Keeps the spelling of an entry of `registers` that has more than a class.
     pub fn set_vreg_detail(&mut self, vreg: VReg, entry: Node) {
         self.function.vreg_details.insert(vreg, entry);
     }
@@ -162,16 +163,16 @@ impl Loader {
     /// [`Self::finish`] for a function of LLVM IR, whose name stands at byte `at`.
     pub fn finish_llvm_ir(self, at: u32, is_plain_name: bool) -> Function {
         let text = |text: &str, quoting| Value::Scalar(text.into(), quoting);
-        let mut name =
-            Entry::new("name", text(self.name(), if is_plain_name { Quoting::Plain } else { Quoting::Double }));
-        name.node.at = at;
+        let name = Entry::new("name", text(self.name(), if is_plain_name { Quoting::Plain } else { Quoting::Double }));
         let tracked = Entry::new("tracksRegLiveness", text("true", Quoting::Plain));
         let entries = vec![name, tracked, Entry::new("body", Value::Modelled)];
-        self.finish(Node { at: 0, value: Value::Map { flow: false, entries } }, Objects::default())
+        let spelling = Node { at: 0, value: Value::Map { flow: false, entries } };
+        let info = FunctionInfo { align: 1, flags: FunctionFlags::TRACKS_LIVENESS };
+        self.finish(Header { name_origin: at, info, spelling, ..Header::default() }, Objects::default())
     }
 
     /// Works out what the text left to be inferred, and returns the function.
-    pub fn finish(self, header: Node, objects: Objects) -> Function {
+    pub fn finish(self, header: Header, objects: Objects) -> Function {
         let mut function = Function { header, objects, ..self.function };
         for index in 0..function.blocks.len() {
             let block = Block(index as u32);
@@ -189,15 +190,30 @@ impl Loader {
             }
             next = function.block(block).next;
         }
-        function.is_waived =
-            ["failsVerification", "failedISel"].iter().any(|key| function.header.flag(key) == Some(true));
+        let stated = function.header.info.flags;
+        function.is_waived = stated.has(FunctionFlags::FAILS_VERIFICATION | FunctionFlags::FAILED_ISEL);
         if function.convention.get().is_some() && function.hides_reads() {
             function.convention = None.into();
         }
-        function.is_allocated = function.header.flag("noVRegs") == Some(true);
-        function.ssa = function.header.flag("isSSA").unwrap_or_else(|| looks_like_ssa(&function));
+        function.is_allocated =
+            stated.has(FunctionFlags::NO_VREGS) && function.header.stage.is_none_or(|stage| stage.has(Stage::POST_RA));
+        function.header.info.flags |= inferred_flags(&function);
+        function.ssa = function.header.info.flags.has(FunctionFlags::IS_SSA);
         function
     }
+}
+
+/// Those that hold, of the properties that the input leaves to the body.
+fn inferred_flags(function: &Function) -> FunctionFlags {
+    type Test = fn(&Function) -> bool;
+    let tests: [(FunctionFlags, Test); 4] = [
+        (FunctionFlags::IS_SSA, looks_like_ssa),
+        (FunctionFlags::NO_VREGS, |f| f.vregs.is_empty()),
+        (FunctionFlags::NO_PHIS, |f| !f.insts.iter().any(|inst| inst.opcode.is_phi())),
+        (FunctionFlags::HAS_FAKE_USES, |f| f.insts.iter().any(|inst| inst.opcode == Opcode::FAKE_USE)),
+    ];
+    let holding = tests.into_iter().filter(|(flag, holds)| function.header.unstated.has(*flag) && holds(function));
+    holding.fold(FunctionFlags::NONE, |all, (flag, _)| all | flag)
 }
 
 fn looks_like_ssa(function: &Function) -> bool {

@@ -3,7 +3,7 @@
 use super::wire::Writer;
 use crate::{Error, ErrorKind};
 use mirplug_abi::*;
-use mirplug_ir::{Checkpoint, Edit, Function, Global, Piece};
+use mirplug_ir::{Checkpoint, Edit, Function, Global, Piece, PoolValue};
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Default)]
@@ -16,6 +16,9 @@ struct Touched {
     edges: BTreeSet<Block>,
     live_ins: BTreeSet<Block>,
     has_new_layout: bool,
+    new_slots: usize,
+    new_constants: usize,
+    new_jump_tables: usize,
 }
 
 impl Touched {
@@ -37,7 +40,9 @@ impl Touched {
                 Edit::NewBlock(_) | Edit::PlaceBlock { .. } => touched.has_new_layout = true,
                 Edit::Edges(block) => _ = touched.edges.insert(block),
                 Edit::LiveIns(block) => _ = touched.live_ins.insert(block),
-                Edit::NewStackSlot => {}
+                Edit::NewStackSlot { .. } => touched.new_slots += 1,
+                Edit::NewConstant => touched.new_constants += 1,
+                Edit::NewJumpTable { .. } => touched.new_jump_tables += 1,
             }
         }
         // The bridge never hears of what was made and then erased.
@@ -53,14 +58,10 @@ impl Touched {
 }
 
 pub(super) fn put_edits(wire: &mut Writer, f: &Function) -> Result<(), Error> {
-    let (touched, gains) = (Touched::in_function(f), f.gains());
-    wire.u32(gains.calls);
-    wire.u32(gains.phis);
-    wire.list(f.new_stack_slots(), |wire, &(id, StackSlot { size, align, .. })| {
-        wire.u32(id);
-        wire.u64(size);
-        wire.u64(align);
-    });
+    let touched = Touched::in_function(f);
+    wire.u32(f.has_new_calls());
+    wire.u32(f.info().flags.0);
+    wire.u32(f.frame_info().flags.0);
     wire.list(&touched.vregs, |wire, &vreg| {
         let VRegRecord { class, bank, ty, .. } = *f.vreg(vreg);
         wire.u32(vreg.0);
@@ -69,6 +70,7 @@ pub(super) fn put_edits(wire: &mut Writer, f: &Function) -> Result<(), Error> {
     });
     wire.u32(f.block_count() as u32);
     wire.list(f.blocks().take_while(|_| touched.has_new_layout), |wire, block| wire.u32(block.0));
+    put_new_objects(wire, f, &touched);
 
     let built =
         touched.built.iter().map(|&inst| Ok((inst, llvm_opcode(f, inst)?))).collect::<Result<Vec<_>, Error>>()?;
@@ -98,6 +100,32 @@ pub(super) fn put_edits(wire: &mut Writer, f: &Function) -> Result<(), Error> {
         });
     });
     Ok(())
+}
+
+fn put_new_objects(wire: &mut Writer, f: &Function, touched: &Touched) {
+    fn last<T>(all: &[T], count: usize) -> &[T] {
+        &all[all.len() - count..]
+    }
+    let objects = f.objects();
+    wire.list(last(&objects.stack, touched.new_slots), |wire, object| {
+        wire.u32(object.id);
+        wire.u64(object.slot.size);
+        wire.u64(object.slot.align);
+    });
+    wire.list(last(&objects.constants, touched.new_constants), |wire, constant| {
+        let PoolValue::Lanes(ty, lanes) = &constant.value else { unreachable!("a pass can make no opaque constant") };
+        wire.u32(constant.id);
+        wire.u64(constant.align);
+        wire.ty(*ty);
+        wire.list(lanes, |wire, lane| {
+            wire.u32(lane.state.0);
+            wire.u64(lane.low);
+            wire.u64(lane.high);
+        });
+    });
+    wire.list(last(&objects.jump_tables, touched.new_jump_tables), |wire, table| {
+        wire.list(&table.blocks, |wire, block| wire.u32(block.0));
+    });
 }
 
 fn llvm_opcode(f: &Function, inst: Inst) -> Result<u32, Error> {

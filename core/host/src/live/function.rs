@@ -3,10 +3,8 @@
 use super::wire::{Reader, garbled};
 use crate::{Error, ErrorKind};
 use mirplug_abi::*;
-use mirplug_ir::{Entry, Function, JumpTable, Loader, NewInst, Node, Objects, Quoting, Value};
+use mirplug_ir::{Function, Loader, NewInst};
 use mirplug_target::{Convention, Subtarget, TargetSpec};
-use mirplug_text::mir;
-use std::collections::HashMap;
 
 #[derive(Clone)]
 pub(super) struct ModuleFacts {
@@ -38,11 +36,6 @@ pub(super) fn read(wire: &mut Reader, module: &ModuleFacts) -> Result<(Function,
     let mut f = Loader::new(&name, subtarget(wire, &spec)?, wire.u32()? as usize);
     f.set_data_layout(&module.data_layout);
     f.set_declaration("", wire.text()?.into());
-    let mut header = mir::read_header(&wire.text()?)?;
-    if let Value::Map { entries, .. } = &mut header.value {
-        entries.insert(0, Entry::new("name", Value::Scalar(name.into(), Quoting::Double)));
-        entries.extend(["registers", "body"].map(|key| Entry::new(key, Value::Modelled)));
-    }
     f.set_convention(Convention {
         reserved: wire.list(Reader::u32)?,
         callee_saved: wire.list(|wire| wire.u32().map(Reg))?,
@@ -56,7 +49,7 @@ pub(super) fn read(wire: &mut Reader, module: &ModuleFacts) -> Result<(Function,
     let blocks = wire.list(|wire| Ok(f.add_block(wire.u32()?)))?;
     let mut body = Body { wire, f, names: vec![Name::NONE], operands: Vec::new(), accesses: Vec::new() };
     blocks.into_iter().try_for_each(|block| body.block(block))?;
-    let objects = objects(&header, &body.f);
+    let (header, objects) = super::header::read(body.wire, &mut body.f)?;
     Ok((body.f.finish(header, objects), spec))
 }
 
@@ -69,21 +62,6 @@ fn subtarget(wire: &mut Reader, spec: &TargetSpec) -> Result<&'static Subtarget,
         return Err(Error::new(ErrorKind::Load, message));
     }
     Ok(target)
-}
-
-fn objects(header: &Node, f: &Function) -> Objects {
-    let items = |path| header.at_path(path).map(Node::items).unwrap_or_default();
-    let ids = |path| (0..items(path).len() as u32).collect();
-    let tables = items("jumpTable.entries");
-    let named =
-        f.blocks().take_while(|_| !tables.is_empty()).map(|block| (format!("%bb.{}", f.block(block).number), block));
-    let by_name: HashMap<String, Block> = named.collect();
-    let table = |(id, table): (u32, &Node)| {
-        let names = table.get("blocks").map(Node::items).unwrap_or_default();
-        JumpTable { id, blocks: names.iter().filter_map(|name| by_name.get(name.text()?).copied()).collect() }
-    };
-    let jump_tables = (0..).zip(tables).map(table).collect();
-    Objects { stack: ids("stack"), fixed_stack: ids("fixedStack"), constants: ids("constants"), jump_tables }
 }
 
 impl Body<'_, '_> {

@@ -4,6 +4,7 @@
 
 mod edits;
 mod function;
+mod header;
 mod wire;
 
 use crate::{Error, ErrorKind, Format, ModuleRun, Pipeline, Report, Reproducer, Settings};

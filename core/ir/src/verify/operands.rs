@@ -167,17 +167,14 @@ impl Checker<'_> {
     }
 
     fn check_reference(self, operand: Operand) -> Outcome {
-        let (objects, id) = (self.f.objects(), &operand.id);
-        let (prefix, key, found) = match operand.kind {
-            OperandKind::STACK_OBJECT => ("stack", "stack", objects.stack.binary_search(id)),
-            OperandKind::FIXED_STACK_OBJECT => ("fixed-stack", "fixedStack", objects.fixed_stack.binary_search(id)),
-            OperandKind::CONSTANT_POOL => ("const", "constants", objects.constants.binary_search(id)),
-            OperandKind::JUMP_TABLE => {
-                ("jump-table", "jumpTable", objects.jump_tables.binary_search_by_key(id, |table| table.id))
-            }
+        let (prefix, key, exists) = match operand.kind {
+            OperandKind::STACK_OBJECT => ("stack", "stack", self.f.stack_object(operand).is_some()),
+            OperandKind::FIXED_STACK_OBJECT => ("fixed-stack", "fixedStack", self.f.stack_object(operand).is_some()),
+            OperandKind::CONSTANT_POOL => ("const", "constants", self.f.pool_constant(operand).is_some()),
+            OperandKind::JUMP_TABLE => ("jump-table", "jumpTable", self.f.jump_table(operand).is_some()),
             _ => return Ok(()),
         };
-        ensure(found.is_ok(), Problem::UndeclaredObject(prefix, key))
+        ensure(exists, Problem::UndeclaredObject(prefix, key))
     }
 
     #[inline]

@@ -22,10 +22,9 @@ const FRAME_INFO: Shape = Map(&[
     ("isFrameAddressTaken", Flag), ("isReturnAddressTaken", Flag), ("hasStackMap", Flag), ("hasPatchPoint", Flag),
     ("stackSize", Number), ("offsetAdjustment", Number), ("maxAlignment", Number), ("adjustsStack", Flag),
     ("hasCalls", Flag), ("framePointerPolicy", Any), ("stackProtector", Any), ("functionContext", Any),
-    ("maxCallFrameSize", Number),
-    ("cvBytesOfCalleeSavedRegisters", Number), ("hasOpaqueSPAdjustment", Flag), ("hasVAStart", Flag),
-    ("hasMustTailInVarArgFunc", Flag), ("hasTailCall", Flag), ("isCalleeSavedInfoValid", Flag),
-    ("localFrameSize", Number), ("savePoint", Any), ("restorePoint", Any),
+    ("maxCallFrameSize", Number), ("cvBytesOfCalleeSavedRegisters", Number), ("hasOpaqueSPAdjustment", Flag),
+    ("hasVAStart", Flag), ("hasMustTailInVarArgFunc", Flag), ("hasTailCall", Flag),
+    ("isCalleeSavedInfoValid", Flag), ("localFrameSize", Number), ("savePoint", Any), ("restorePoint", Any),
 ]);
 
 #[rustfmt::skip]
@@ -76,11 +75,14 @@ pub(super) const FUNCTION: Shape = Map(&[
     ("body", Any),
 ]);
 
+/// Whether a value is one of the ways to give none.
+pub(super) fn is_null(node: &Node) -> bool {
+    matches!(node.text(), Some("" | "~" | "null" | "<none>"))
+}
+
 /// A near miss of a known key is an error. Any other unknown key may be a newer LLVM's, so it passes through.
 pub(super) fn check(node: &Node, shape: Shape, warnings: &mut Vec<Diagnostic>) -> Result {
-    let is_null = matches!(node.text(), Some("" | "~" | "null" | "<none>"));
     let wanted = match (shape, &node.value) {
-        _ if is_null => return Ok(()),
         (Any, _) | (_, Value::Modelled | Value::Repeated(_)) => return Ok(()),
         (Flag, _) if node.as_bool().is_some() => return Ok(()),
         (Number, Value::Scalar(text, _)) if text.trim_start_matches('-').starts_with(|c: char| c.is_ascii_digit()) => {
@@ -90,6 +92,7 @@ pub(super) fn check(node: &Node, shape: Shape, warnings: &mut Vec<Diagnostic>) -
             return items.iter().try_for_each(|node| check(node, *item, warnings));
         }
         (Map(keys), Value::Map { .. }) => return check_keys(node, keys, warnings),
+        _ if is_null(node) => return Ok(()),
         (Flag, _) => "`true` or `false`",
         (Number, _) => "a number",
         (List(_), _) => "a list",

@@ -1,95 +1,125 @@
-//! The header keys that name blocks, instructions or numbered objects.
+//! Turns the keys around a body into facts.
 
 use super::FunctionReader;
+use super::fields::{items, required, set_number};
 use crate::Result;
 use crate::diagnostic::fail;
 use crate::mir::CALL_LISTS;
-use mirplug_abi::{Block, Inst, Properties};
-use mirplug_ir::{Entry, JumpTable, Node, Objects, Value};
+use mirplug_abi::*;
+use mirplug_ir::{Entry, Header, Node, Objects, Value};
+use mirplug_target::Subtarget;
 
-pub(super) fn number(node: &Node) -> Result<u32> {
-    node.text()
-        .and_then(|text| text.parse().ok())
-        .map_or_else(|| fail(node.at as usize, "expected a number that fits in 32 bits"), Ok)
-}
-
-fn field(entry: &Node, key: &str) -> Result<u32> {
-    entry.get(key).map_or_else(|| fail(entry.at as usize, format!("this entry has no `{key}`")), number)
-}
-
-fn items<'n>(header: &'n Node, path: &str) -> &'n [Node] {
-    header.at_path(path).map(Node::items).unwrap_or_default()
-}
-
-/// The `id`s of a list, ascending.
-fn ids(header: &Node, path: &str) -> Result<Vec<u32>> {
-    let mut ids =
-        items(header, path).iter().map(|entry| Ok((field(entry, "id")?, entry.at))).collect::<Result<Vec<_>>>()?;
-    ids.sort_unstable();
-    match ids.windows(2).find(|pair| pair[0].0 == pair[1].0) {
-        Some(pair) => fail(pair[1].1 as usize, format!("id {} is used twice under `{path}`", pair[1].0)),
-        None => Ok(ids.into_iter().map(|(id, _)| id).collect()),
+/// What AMDGPU's `machineFunctionInfo` says; nothing for another target's.
+pub fn read_gpu_info(info: &Node, target: &Subtarget) -> GpuInfo {
+    let mut gpu = GpuInfo::default();
+    for entry in info.get("mode").map(Node::entries).unwrap_or_default() {
+        match (FloatMode::named(&entry.key), entry.node.as_bool()) {
+            (Some(bit), Some(true)) => gpu.mode_on |= bit,
+            (Some(bit), Some(false)) => gpu.mode_off |= bit,
+            _ => {}
+        }
     }
+    let scratch = info.get("scratchRSrcReg").and_then(|node| node.text()?.strip_prefix('$'));
+    gpu.scratch_resource = scratch.and_then(|name| target.find(Namespace::REGISTER, name)).map_or(Reg::NONE, Reg);
+    gpu
+}
+
+fn frame_info(map: &Node) -> Result<FrameInfo> {
+    let mut frame = FrameInfo::default();
+    for Entry { key, node, .. } in map.entries() {
+        match key.as_str() {
+            "stackSize" => set_number(&mut frame.stack_size, node)?,
+            "offsetAdjustment" => set_number(&mut frame.offset_adjustment, node)?,
+            "maxAlignment" => set_number(&mut frame.max_align, node)?,
+            "maxCallFrameSize" => set_number(&mut frame.max_call_frame_size, node)?,
+            "localFrameSize" => set_number(&mut frame.local_frame_size, node)?,
+            _ if node.as_bool() == Some(true) => frame.flags |= FrameFlags::named(key).unwrap_or_default(),
+            _ => {}
+        }
+    }
+    Ok(frame)
 }
 
 impl FunctionReader<'_> {
-    /// Runs after the body is read, and marks the keys that the function now holds as IR.
-    pub(super) fn resolve_header(&mut self, header: &mut Node) -> Result<Objects> {
-        ids(header, "jumpTable.entries")?;
-        let mut jump_tables = Vec::new();
-        for entry in items(header, "jumpTable.entries") {
-            let blocks = items(entry, "blocks").iter().map(|node| self.block_named(node)).collect::<Result<_>>()?;
-            jump_tables.push(JumpTable { id: field(entry, "id")?, blocks });
+    /// Runs after the body is read, since keys name its blocks, registers and calls.
+    pub(super) fn resolve_header(&mut self, mut spelling: Node) -> Result<(Header, Objects)> {
+        let (mut header, mut objects) = (Header::default(), Objects::default());
+        for Entry { key, node, .. } in spelling.entries() {
+            match key.as_str() {
+                "name" => header.name_origin = node.at,
+                "alignment" => set_number(&mut header.info.align, node)?,
+                "registers" => header.lists_registers = true,
+                "liveins" => {
+                    header.live_ins = node.items().iter().map(|it| self.function_live_in(it)).collect::<Result<_>>()?
+                }
+                "calleeSavedRegisters" => {
+                    let registers = node.items().iter().map(|item| self.register_in(Some(item)));
+                    header.callee_saved = registers.collect::<Result<_>>()?;
+                }
+                "frameInfo" => header.frame = frame_info(node)?,
+                "fixedStack" => objects.fixed_stack = self.stack_objects(key, node, StackObjectFlags::FIXED)?,
+                "stack" => objects.stack = self.stack_objects(key, node, StackObjectFlags::NONE)?,
+                "constants" => objects.constants = super::objects::constants(node)?,
+                "jumpTable" => (objects.jump_tables, objects.jump_table_kind) = self.jump_tables(node)?,
+                "machineFunctionInfo" => header.gpu = read_gpu_info(node, self.f.target()),
+                _ => match (FunctionFlags::named(key), node.as_bool()) {
+                    (Some(flag), Some(holds)) => {
+                        header.unstated = header.unstated.without(flag);
+                        header.info.flags |= if holds { flag } else { FunctionFlags::NONE };
+                    }
+                    _ => self.attach_call_entries(key, node.items())?,
+                },
+            }
         }
-        jump_tables.sort_by_key(|table| table.id);
-        self.attach_call_entries(header)?;
-        let objects = Objects {
-            stack: ids(header, "stack")?,
-            fixed_stack: ids(header, "fixedStack")?,
-            constants: ids(header, "constants")?,
-            jump_tables,
-        };
+        // llc takes a frame to be as aligned as its objects, whatever the file says.
+        let in_frame = [StackId::DEFAULT, StackId::SCALABLE_VECTOR, StackId::SCALABLE_PREDICATE_VECTOR];
+        let aligns = objects.stack.iter().filter(|object| in_frame.contains(&object.stack)).map(|it| it.slot.align);
+        header.frame.max_align = aligns.fold(header.frame.max_align.max(1), u64::max);
+        header.info.align = header.info.align.max(1);
 
         // If a pass erases the copy of a live-in, only `registers` can still give that register its class.
-        let needs_registers = header.get("registers").is_none()
-            && items(header, "liveins").iter().any(|entry| entry.get("virtual-reg").is_some());
-        if let Value::Map { entries, .. } = &mut header.value {
+        let needs_registers = !header.lists_registers
+            && items(&spelling, "liveins").iter().any(|entry| entry.get("virtual-reg").is_some());
+        if let Value::Map { entries, .. } = &mut spelling.value {
             let is_modelled = |entry: &&mut Entry| entry.key == "body" || CALL_LISTS.contains(&&*entry.key);
             entries.iter_mut().filter(is_modelled).for_each(|entry| entry.node.value = Value::Modelled);
             if needs_registers {
                 entries.insert(1, Entry::new("registers", Value::Modelled));
+                header.lists_registers = true;
             }
         }
-        Ok(objects)
-    }
-
-    fn block_named(&self, node: &Node) -> Result<Block> {
-        let text = node.text().unwrap_or_default();
-        let number = text.strip_prefix("%bb.").and_then(|rest| rest.split('.').next()?.parse::<u32>().ok());
-        let block = number.and_then(|number| self.reader.blocks.get(&number));
-        block.copied().map_or_else(|| fail(node.at as usize, format!("`{text}` is no block of this function")), Ok)
-    }
-
-    fn attach_call_entries(&mut self, header: &Node) -> Result {
-        if CALL_LISTS.iter().all(|list| items(header, list).is_empty()) {
-            return Ok(());
+        for (vreg, hint) in std::mem::take(&mut self.reader.hints) {
+            let hint = self.register_in(Some(&hint))?;
+            header.hints.extend((hint != Reg::NONE).then_some((vreg, hint)));
         }
+        Ok((Header { spelling, ..header }, objects))
+    }
+
+    fn function_live_in(&mut self, entry: &Node) -> Result<FunctionLiveIn> {
+        let vreg = self.register_in(entry.get("virtual-reg"))?.as_virtual().unwrap_or_default();
+        Ok(FunctionLiveIn { reg: self.register_in(entry.get("reg"))?, vreg })
+    }
+
+    /// Gives each entry to its call, if `key` is a list that names calls by position.
+    fn attach_call_entries(&mut self, key: &str, entries: &[Node]) -> Result {
+        let Some(list) = CALL_LISTS.into_iter().find(|&list| !entries.is_empty() && list == key) else { return Ok(()) };
         let layout: Vec<Block> = self.f.blocks().collect();
         let mut insts: Vec<Vec<Inst>> = vec![Vec::new(); layout.len()];
         layout.iter().for_each(|&block| insts[block.index()].extend(self.f.insts(block)));
-        for list in CALL_LISTS {
-            for entry in items(header, list) {
-                let (bb, offset) = (field(entry, "bb")?, field(entry, "offset")?);
-                let may_call =
-                    |inst: &Inst| self.f.opcode_info(*inst).properties.has(Properties::CALL | Properties::UNDESCRIBED);
-                // llc reads `bb` as a position but prints a block's number, which can differ.
-                let blocks = [layout.get(bb as usize), self.reader.blocks.get(&bb)].into_iter().flatten();
-                let call = blocks.filter_map(|block| insts[block.index()].get(offset as usize).copied()).find(may_call);
-                let Some(call) = call else {
-                    return fail(entry.at as usize, format!("block {bb} has no call at offset {offset}"));
-                };
-                self.f.annotations_mut(call).call_entries.push((list, entry.clone()));
+        for entry in entries {
+            let (bb, offset) = (required(entry, "bb")?, required(entry, "offset")?);
+            // llc reads `bb` as a position but prints a block's number, which can differ.
+            let blocks = [layout.get(bb as usize), self.reader.blocks.get(&bb)].map(Option::<&Block>::copied);
+            let mut candidates =
+                blocks.into_iter().flatten().filter_map(|block| insts[block.index()].get(offset as usize).copied());
+            let Some(call) = candidates.find(|&inst| crate::mir::may_call(&self.f, inst)) else {
+                return fail(entry.at as usize, format!("block {bb} has no call at offset {offset}"));
+            };
+            for argument in items(entry, "fwdArgRegs") {
+                let (index, reg) = (required(argument, "arg")?, self.register_in(argument.get("reg"))?);
+                self.f.annotations_mut(call).call_arguments.push(CallArgument { index, reg });
             }
+            self.f.annotations_mut(call).call_entries.push((list, entry.clone()));
         }
         Ok(())
     }

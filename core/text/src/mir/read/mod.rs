@@ -1,15 +1,20 @@
 //! Reads one function of a `.mir` file.
 
 mod blocks;
+mod fields;
 mod header;
 mod inst;
 mod memory;
 mod names;
+mod objects;
 mod operand;
 mod patterns;
+mod pool;
 mod registers;
 mod repeats;
 mod types;
+
+pub use header::read_gpu_info;
 
 use super::{File, schema};
 use crate::diagnostic::fail;
@@ -34,6 +39,8 @@ pub struct Reader {
     /// By name, or by number where the name is `NONE`.
     sparse_vregs: HashMap<(Name, u32), VReg>,
     blocks: HashMap<u32, Block>,
+    /// Each `preferred-register`, which may name a register that only the body has.
+    hints: Vec<(VReg, Node)>,
     takes_any_name: bool,
 }
 
@@ -73,7 +80,7 @@ impl Reader {
         let document = file.function_text(index);
         let mut body = 0..0;
         let mut declared = registers::Declared::with_capacity(document.rest().len() / BYTES_PER_REGISTER);
-        let mut header = Parser::new(document).document(|parser, key, column| {
+        let header = Parser::new(document).document(|parser, key, column| {
             let start = parser.s.at;
             if key == "registers" {
                 return registers::read_as_printed(parser, &mut declared, warnings);
@@ -114,7 +121,7 @@ impl Reader {
             }
             None => function.body()?,
         }
-        let objects = function.resolve_header(&mut header)?;
+        let (header, objects) = function.resolve_header(header)?;
         Ok(function.f.finish(header, objects))
     }
 
@@ -123,15 +130,8 @@ impl Reader {
         self.dense_vregs.clear();
         self.sparse_vregs.clear();
         self.blocks.clear();
+        self.hints.clear();
     }
-}
-
-/// The keys of a function's header, for a reader that gets its body in another form.
-///
-/// # Errors
-/// If the text is no YAML mapping.
-pub fn read_header(text: &str) -> Result<Node> {
-    Parser::new(Scanner::new(text, 0..text.len())).document(|_, _, _| Ok(None))
 }
 
 fn warn_about(target: &Subtarget, warnings: &mut Vec<Diagnostic>) {

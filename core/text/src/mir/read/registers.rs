@@ -47,7 +47,7 @@ impl<'a> Declared<'a> {
         if !WORD.spells(class) || class.starts_with(['-', '.']) {
             return fail(node.at as usize, format!("`{}` cannot be the name of a class", class.escape_debug()));
         }
-        let (number, class) = (super::header::number(id)?, self.add_class(class.to_owned().into()));
+        let (number, class) = (super::fields::number(id)?, self.add_class(class.to_owned().into()));
         let is_blank = |node: &Node| node.text().is_none_or(str::is_empty) && node.items().is_empty();
         if node.entries().iter().any(|entry| !matches!(&*entry.key, "id" | "class") && !is_blank(&entry.node)) {
             self.details.push((number, node.clone()));
@@ -140,6 +140,7 @@ impl FunctionReader<'_> {
         }
         for (number, detail) in declared.details {
             let vreg = self.numbered_vreg(number);
+            self.reader.hints.extend(detail.get("preferred-register").map(|hint| (vreg, hint.clone())));
             self.f.set_vreg_detail(vreg, detail);
         }
         Ok(())

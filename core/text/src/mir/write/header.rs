@@ -1,11 +1,12 @@
 //! The keys around a body.
 
-use super::Writer;
-use crate::mir::CALL_LISTS;
+use super::nodes::{block_list, flow_map, node, plain, quoted, value_of, with_value};
+use super::{Writer, objects};
+use crate::mir::{CALL_LISTS, may_call};
 use crate::output::{Echoes, Output};
 use crate::yaml::Emitter;
-use mirplug_abi::{Name, StackSlot, VReg, VRegRecord};
-use mirplug_ir::{Entry, Node, Quoting, Value};
+use mirplug_abi::{Name, VReg, VRegRecord};
+use mirplug_ir::{Entry, Function, Node, Restated};
 use std::borrow::Cow;
 
 /// Where the `{` of an entry of `registers` stands.
@@ -14,9 +15,10 @@ const BRACE_COLUMN: usize = 4;
 impl<'a> Writer<'a> {
     pub(super) fn document(&mut self) {
         self.out.put("---\n");
-        for Entry { key, node, .. } in self.admitting_edits().entries() {
+        let mut has_body = false;
+        for Entry { key, node, .. } in self.current_header().entries() {
             match key.as_str() {
-                "body" => {}
+                "body" => has_body = true,
                 "registers" => self.registers(node.items().first()),
                 "jumpTable" => self.entry(key, &self.jump_tables(node)),
                 "liveins" => self.entry(key, &self.without_lost_registers(node)),
@@ -28,35 +30,37 @@ impl<'a> Writer<'a> {
                 _ => self.entry(key, node),
             }
         }
-        if self.f.header().get("body").is_some() {
+        if has_body {
             self.out.put("body:             |\n");
             self.body();
         }
         self.out.put("...\n");
     }
 
-    /// The header, with what passes have added to the function.
-    fn admitting_edits(&self) -> Cow<'a, Node> {
-        let (mut header, gains) = (Cow::Borrowed(self.f.header()), self.f.gains());
-        if gains.calls && !self.f.is_from_ir() {
-            let frame = value_of(header.to_mut(), "frameInfo");
-            ["adjustsStack", "hasCalls"].into_iter().for_each(|key| value_of(frame, key).value = plain(true));
+    /// The header's spelling, with the facts that it lacks.
+    fn current_header(&self) -> Cow<'a, Node> {
+        let (f, all) = (self.f, self.f.objects());
+        let mut header = Cow::Borrowed(f.header_spelling());
+        for Restated { within, key, value } in f.restated() {
+            let map = if within.is_empty() { header.to_mut() } else { value_of(header.to_mut(), within) };
+            *value_of(map, key) = value.clone();
         }
-        if gains.phis && header.flag("noPhis") == Some(true) {
-            value_of(header.to_mut(), "noPhis").value = plain(false);
-        }
-        if let slots @ [_, ..] = self.f.new_stack_slots() {
-            let objects = slots.iter().map(|&(id, StackSlot { size, align, .. })| {
-                let fields = [("id", id.into()), ("size", size), ("alignment", align)];
-                node(Value::Map {
-                    flow: true,
-                    entries: fields.map(|(key, value)| Entry::new(key, plain(value))).into(),
-                })
-            });
-            let stack = value_of(header.to_mut(), "stack");
-            stack.value = Value::List { flow: false, items: stack.items().iter().cloned().chain(objects).collect() };
-        }
+        self.complete(&mut header, "liveins", f.live_ins(), objects::live_in);
+        self.complete(&mut header, "fixedStack", &all.fixed_stack, objects::stack_object);
+        self.complete(&mut header, "stack", &all.stack, objects::stack_object);
+        self.complete(&mut header, "constants", &all.constants, objects::constant);
         header
+    }
+
+    /// Adds those of `all` that come after what the list under `key` spells.
+    fn complete<T>(&self, header: &mut Cow<Node>, key: &str, all: &[T], spell: fn(&Function, &T) -> Node) {
+        let spelled = || header.get(key).map_or(0, |list| list.items().len());
+        if !all.is_empty()
+            && let Some(added @ [_, ..]) = all.get(spelled()..)
+        {
+            let list = value_of(header.to_mut(), key);
+            list.value = block_list(list.items().iter().cloned().chain(added.iter().map(|it| spell(self.f, it))));
+        }
     }
 
     fn entry(&mut self, key: &str, node: &Node) {
@@ -72,10 +76,8 @@ impl<'a> Writer<'a> {
         self.out.put(if listed.peek().is_some() { "registers:\n" } else { "registers:       []\n" });
         let mut endings = Echoes::default();
         for (vreg, record) in listed {
-            if let Some(detail) = self.f.vreg_detail(vreg) {
-                let class = String::from_utf8_lossy(self.class_or_bank(record));
-                self.out.put("  - ");
-                Emitter { out: self.out }.node(&with_value(detail, "class", plain(class)), BRACE_COLUMN);
+            if self.f.vreg_detail(vreg).is_some() || self.f.register_hint(vreg).is_some() {
+                self.detailed_register(vreg);
             } else {
                 let line_start = self.out.len();
                 self.out.put("  - { id: ");
@@ -88,6 +90,20 @@ impl<'a> Writer<'a> {
                 }
             }
         }
+    }
+
+    fn detailed_register(&mut self, vreg: VReg) {
+        let record = self.f.vreg(vreg);
+        let class = plain(String::from_utf8_lossy(self.class_or_bank(record)));
+        let entry = match self.f.vreg_detail(vreg) {
+            Some(spelled) => with_value(spelled, "class", class),
+            None => {
+                let hint = self.f.register_hint(vreg).map(|hint| ("preferred-register", quoted(self.f.reg_name(hint))));
+                flow_map([("id", plain(record.number)), ("class", class)].into_iter().chain(hint))
+            }
+        };
+        self.out.put("  - ");
+        Emitter { out: self.out }.node(&entry, BRACE_COLUMN);
     }
 
     fn register_ending(&mut self, record: &VRegRecord, blanks: [Option<&str>; 2], mut line_start: usize) {
@@ -104,61 +120,28 @@ impl<'a> Writer<'a> {
         self.out.put(" }\n");
     }
 
-    fn jump_tables(&self, original: &Node) -> Node {
-        let entries = self.f.objects().jump_tables.iter().map(|table| {
-            let name = |&block| Value::Scalar(format!("%bb.{}", self.f.block(block).number).into(), Quoting::Single);
-            let blocks = Value::List { flow: true, items: table.blocks.iter().map(name).map(node).collect() };
-            node(Value::Map {
-                flow: false,
-                entries: vec![Entry::new("id", plain(table.id)), Entry::new("blocks", blocks)],
-            })
-        });
-        with_value(original, "entries", Value::List { flow: false, items: entries.collect() })
+    fn jump_tables(&self, spelled: &Node) -> Node {
+        let (tables, mut map) = (&self.f.objects().jump_tables, spelled.clone());
+        if !tables.is_empty() {
+            value_of(&mut map, "entries").value = block_list(tables.iter().map(|it| objects::jump_table(self.f, it)));
+        }
+        map
     }
 
-    /// The entries of `list`, with the positions that their calls have now.
+    /// The entries of `list`, with the positions that their calls have now. What is no longer a call has none.
     fn call_entries(&self, list: &str) -> Node {
-        let mut items = Vec::new();
-        for (bb, block) in self.f.blocks().enumerate().filter(|_| self.f.has_annotations()) {
-            for (offset, inst) in self.f.insts(block).enumerate() {
-                let entries = self.f.annotations(inst).into_iter().flat_map(|annotations| &annotations.call_entries);
-                for (_, entry) in entries.filter(|(key, _)| *key == list) {
+        let (f, mut items) = (self.f, Vec::new());
+        for (bb, block) in f.blocks().enumerate().filter(|_| f.has_annotations()) {
+            for (offset, inst) in f.insts(block).enumerate() {
+                let Some(notes) = f.annotations(inst).filter(|_| may_call(f, inst)) else { continue };
+                let is_unspelled = notes.call_entries.is_empty() && !notes.call_arguments.is_empty();
+                let made = (is_unspelled && list == "callSites").then(|| objects::call_site(f, &notes.call_arguments));
+                let spelled = notes.call_entries.iter().filter(|(key, _)| *key == list).map(|(_, entry)| entry);
+                for entry in spelled.chain(&made) {
                     items.push(with_value(&with_value(entry, "bb", plain(bb)), "offset", plain(offset)));
                 }
             }
         }
-        node(Value::List { flow: false, items })
+        node(block_list(items))
     }
-}
-
-fn node(value: Value) -> Node {
-    Node { at: 0, value }
-}
-
-fn plain(text: impl ToString) -> Value {
-    Value::Scalar(text.to_string().into(), Quoting::Plain)
-}
-
-/// The value of `key`, which is made if it is missing.
-fn value_of<'n>(map: &'n mut Node, key: &str) -> &'n mut Node {
-    match map.resolved() {
-        Value::Map { .. } if matches!(map.value, Value::Repeated(_)) => map.value = map.resolved().clone(),
-        Value::Map { .. } => {}
-        _ => *map = Node::empty_map(),
-    }
-    let Value::Map { entries, .. } = &mut map.value else { unreachable!("it was just made a mapping") };
-    let index = entries.iter().position(|entry| entry.key == key).unwrap_or(entries.len());
-    entries.extend((index == entries.len()).then(|| Entry::new(key, Value::Modelled)));
-    &mut entries[index].node
-}
-
-/// A copy of `map` in which `key`, if it is there, has `value`.
-pub(super) fn with_value(map: &Node, key: &str, value: Value) -> Node {
-    let mut copy = map.clone();
-    if let Value::Map { entries, .. } = &mut copy.value
-        && let Some(entry) = entries.iter_mut().find(|entry| entry.key == key)
-    {
-        entry.node.value = value;
-    }
-    copy
 }

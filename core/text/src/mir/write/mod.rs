@@ -2,6 +2,8 @@
 
 mod body;
 mod header;
+mod nodes;
+mod objects;
 mod operand;
 mod patterns;
 mod repairs;

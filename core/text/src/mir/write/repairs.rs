@@ -1,9 +1,9 @@
 //! Forms that llc prints but cannot read. We read them, and write what it accepts.
 
 use super::Writer;
-use super::header::with_value;
+use super::nodes::with_value;
 use crate::Diagnostic;
-use mirplug_abi::{OpcodeInfo, Operand, Properties, Reg, Slot, VRegRecord};
+use mirplug_abi::{FunctionLiveIn, OpcodeInfo, Operand, Properties, Reg, Slot};
 use mirplug_ir::{Node, Quoting, Trailer, Value};
 use std::borrow::Cow;
 
@@ -59,22 +59,16 @@ impl Writer<'_> {
     /// Only an instruction can state a register's type, so a live-in whose copy has been erased cannot keep its
     /// register. llc crashes on one that has no type, and makes a new one if there is none.
     pub(super) fn without_lost_registers<'n>(&self, live_ins: &'n Node) -> Cow<'n, Node> {
-        let is_unseen = |vreg: &&VRegRecord| !vreg.ty.is_none() && [vreg.first_def, vreg.first_use] == [Slot::NONE; 2];
-        if live_ins.items().is_empty() || !self.f.vregs().iter().any(|vreg| is_unseen(&vreg)) {
+        let is_lost = |live: &FunctionLiveIn| {
+            let vreg = live.vreg.get().map(|vreg| self.f.vreg(vreg));
+            vreg.is_some_and(|vreg| !vreg.ty.is_none() && [vreg.first_def, vreg.first_use] == [Slot::NONE; 2])
+        };
+        if !self.f.live_ins().iter().any(is_lost) {
             return Cow::Borrowed(live_ins);
         }
-        let is_lost = |spelling: &str| {
-            let (name, number) = (spelling.trim_start_matches('%'), spelling.trim_start_matches('%').parse());
-            let is_named =
-                |vreg: &&VRegRecord| vreg.name.get().map_or(number == Ok(vreg.number), |own| self.f.text(own) == name);
-            self.f.vregs().iter().find(is_named).filter(is_unseen).is_some()
-        };
-        let items = live_ins.items().iter().map(|entry| match entry.get("virtual-reg").and_then(Node::text) {
-            Some(spelling) if is_lost(spelling) => {
-                with_value(entry, "virtual-reg", Value::Scalar("".into(), Quoting::Single))
-            }
-            _ => entry.clone(),
-        });
+        let blanked = |entry| with_value(entry, "virtual-reg", Value::Scalar("".into(), Quoting::Single));
+        let pairs = live_ins.items().iter().zip(self.f.live_ins());
+        let items = pairs.map(|(entry, live)| if is_lost(live) { blanked(entry) } else { entry.clone() });
         let flow = matches!(live_ins.value, Value::List { flow: true, .. });
         Cow::Owned(Node { at: live_ins.at, value: Value::List { flow, items: items.collect() } })
     }

@@ -1,4 +1,4 @@
-//! A function's header: the keys around its body, as a tree that remembers how it was written.
+//! How a header was written, kept so that it comes back byte for byte. Only readers and writers look into it.
 
 use compact_str::CompactString;
 use std::sync::{Arc, OnceLock};
@@ -140,10 +140,5 @@ impl Node {
     /// The value at a path of keys, such as `frameInfo.hasCalls`.
     pub fn at_path(&self, path: &str) -> Option<&Node> {
         path.split('.').try_fold(self, Self::get)
-    }
-
-    /// The truth value of one key, if it is stated.
-    pub fn flag(&self, key: &str) -> Option<bool> {
-        self.get(key)?.as_bool()
     }
 }
