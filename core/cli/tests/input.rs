@@ -178,6 +178,25 @@ fn mir_from_an_older_llvm_needs_that_llvms_description_only_for_passes() {
 }
 
 #[test]
+fn mir_that_ends_inside_its_llvm_ir_is_refused_unless_that_is_whole() {
+    let ir = "--- |\n  target triple = \"x86_64\"\n  @text = constant [2 x i8] c\"@;\", align 1\n\
+              \x20 define void @f() {\n    call void @g(), !note !0\n    ret void\n  }\n  declare void @g()\n  !0 = !{}\n";
+    let whole = ["--- |", "\"x86_64\"", "c\"@;\"", "align 1", "!0 = !{}"];
+    // The reader leaves types and values to LLVM.
+    let unjudged = ["[2 x i8]", "[2 x i8] c"];
+    for end in "--- |".len()..=ir.len() {
+        let (text, run) = (ir[..end].trim_end(), x86(&ir[..end]));
+        if whole.iter().any(|ending| text.ends_with(ending)) {
+            run.success();
+        } else if !unjudged.iter().any(|ending| text.ends_with(ending)) {
+            assert_eq!(run.status, Some(1), "{text}");
+            assert!(run.failure(1).contains("<stdin>:"), "{text}");
+        }
+    }
+    assert_eq!(x86(&format!("{ir}# A comment.\n...\n")).err, "");
+}
+
+#[test]
 fn a_body_that_lost_its_indent_is_not_taken_for_keys() {
     let cases = [
         ("name: f\nbody: |\nbb.0:\n  RET64\n", "a block must be indented further than its `body: |`"),

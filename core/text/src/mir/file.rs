@@ -1,5 +1,7 @@
 //! Splits a `.mir` file into its documents: a module of LLVM IR, if any, and then the functions.
 
+mod cut;
+
 use crate::attributes::ModuleTargets;
 use crate::diagnostic::fail;
 use crate::scanner::Scanner;
@@ -26,7 +28,7 @@ impl<'a> File<'a> {
     /// Finds the documents of `text`. The file supplies what `flags` leaves out of the target.
     ///
     /// # Errors
-    /// If the file holds no MIR.
+    /// If the file holds no MIR, or ends inside its LLVM IR.
     pub fn split(text: &'a str, flags: &TargetSpec) -> Result<Self> {
         let mut functions = documents(text);
         let Some(first) = functions.first().cloned() else {
@@ -42,6 +44,9 @@ impl<'a> File<'a> {
             );
         }
         let module = (s.peek() == b'|').then(|| &text[functions.remove(0)]);
+        if functions.is_empty() {
+            cut::check_is_whole(text, first)?;
+        }
         let targets = ModuleTargets::scan(module.unwrap_or_default());
         Ok(Self { text, module, targets, flags: flags.clone(), functions })
     }
