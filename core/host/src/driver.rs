@@ -124,6 +124,7 @@ impl Run<'_> {
 
             if self.is_fit_for_passes(function, report) {
                 self.passes.function(function, &mut written.added, report)?;
+                self.module.check_dialect(function)?;
             }
             report.instructions_out = function.inst_count();
             (written.name, written.name_at) = (function.name().to_owned(), place_of(function));

@@ -1,5 +1,7 @@
 //! A file of either format.
 
+mod newer;
+
 use crate::{Error, ErrorKind, Pipeline, Report};
 use mirplug_ir::Function;
 use mirplug_target::{BUNDLED_LLVM, TargetSpec, did_you_mean};
@@ -84,7 +86,12 @@ impl<'a> Module<'a> {
             File::Ll(file) => ll::read_function(file, index, pipeline.operations(), &mut report.warnings),
         });
         let Some(mut function) = read.map_err(|error| explained(error.into()))? else { return Ok(None) };
-        if verify {
+        report.warnings.extend(reader.loss());
+        if let File::Mir(file) = &self.file
+            && file.outruns(function.target())
+        {
+            function = newer::settle(file, index, function, reader, pipeline, verify, report)?;
+        } else if verify {
             report.timed("verify", |report| pipeline.verify_input(&mut function, report)).map_err(explained)?;
         }
         if let Some((cause, cure)) =
@@ -107,6 +114,7 @@ impl<'a> Module<'a> {
     ) -> Result<Function, Error> {
         let (File::Mir(file), Some((cause, cure))) = (&self.file, self.mismatch()) else { return Err(error) };
         let function = reader.read_leniently(file, index, &mut report.warnings)?;
+        report.warnings.extend(reader.loss());
         let message = format!("{cause}, so functions such as this one are not verified; {cure}");
         report.warnings.push(Diagnostic::warning(error.offset(), message));
         Ok(function)

@@ -24,6 +24,7 @@ pub struct Function {
     pub(crate) names: Names,
     pub(crate) constants: Constants,
     pub(crate) ir: LlvmIr,
+    pub(crate) dialect: Option<Box<crate::Dialect>>,
     pub(crate) insts: Vec<InstRecord>,
     /// How many of `insts` are in no block.
     pub(crate) detached_count: usize,

@@ -9,6 +9,7 @@
 
 mod blocks;
 mod constants;
+mod dialect;
 mod dominators;
 mod edit;
 mod flow;
@@ -16,6 +17,7 @@ mod frame;
 mod function;
 mod globals;
 mod header;
+mod inline_asm;
 mod journal;
 mod links;
 mod liveness;
@@ -27,12 +29,14 @@ mod spare;
 mod verify;
 
 pub use constants::{MAX_DIGITS, float};
+pub use dialect::Dialect;
 pub use edit::{EditError, NewInst};
 pub use flow::Flow;
 pub use frame::*;
 pub use function::*;
 pub use globals::{Global, Globals, Piece};
 pub use header::*;
+pub use inline_asm::AsmFlag;
 pub use journal::{Checkpoint, Edit};
 pub use loader::Loader;
 pub use operations::{FAST_MATH, Facts, Family, Operations, Row, Signature, Syntax};

@@ -28,6 +28,7 @@ impl Loader {
             names: spare.names,
             insts: spare.insts,
             detached_count: 0,
+            dialect: None,
             operands: spare.operands,
             links: spare.links,
             accesses: spare.accesses,

@@ -1,13 +1,16 @@
 //! Splits a `.mir` file into its documents: a module of LLVM IR, if any, and then the functions.
 
+pub(super) mod changes;
 mod cut;
+mod newer;
+mod version;
 
 use crate::attributes::ModuleTargets;
 use crate::diagnostic::fail;
 use crate::scanner::Scanner;
 use crate::yaml::Parser;
 use crate::{Diagnostic, Result, ll};
-use memchr::memmem;
+use changes::NEWER_LLVM;
 use mirplug_target::{Subtarget, TargetSpec, did_you_mean};
 
 use std::ops::Range;
@@ -22,6 +25,8 @@ pub struct File<'a> {
     pub(super) targets: ModuleTargets<'a>,
     flags: TargetSpec,
     functions: Vec<Range<usize>>,
+    /// The LLVM that printed it, if that shows and is not 22.
+    printer: Option<u32>,
 }
 
 impl<'a> File<'a> {
@@ -44,11 +49,12 @@ impl<'a> File<'a> {
             );
         }
         let module = (s.peek() == b'|').then(|| &text[functions.remove(0)]);
-        if functions.is_empty() {
-            cut::check_is_whole(text, first)?;
-        }
+        let printer = match functions.first() {
+            Some(function) => version::printer_of(&text[function.clone()], module.unwrap_or_default()),
+            None => cut::check_is_whole(text, first).map(|()| None)?,
+        };
         let targets = ModuleTargets::scan(module.unwrap_or_default());
-        Ok(Self { text, module, targets, flags: flags.clone(), functions })
+        Ok(Self { text, module, targets, flags: flags.clone(), functions, printer })
     }
 
     /// How many functions it has.
@@ -58,16 +64,7 @@ impl<'a> File<'a> {
 
     /// The LLVM that printed the file, if its keys show that to be one before 22.
     pub fn older_llvm(&self) -> Option<u32> {
-        let first = &self.text[self.functions.first()?.clone()];
-        let header = memmem::find(first.as_bytes(), b"\nbody:").map_or(first, |body| &first[..body]);
-        let value_of =
-            |key: &str| Some(header[memmem::find(header.as_bytes(), key.as_bytes())? + key.len()..].trim_start());
-        match (value_of("\nhasEHCatchret:"), value_of("\nhasFakeUses:")) {
-            (Some(_), None) => Some(19),
-            (Some(_), Some(_)) => Some(20),
-            // LLVM 22 made it a list.
-            _ => value_of(" savePoint:")?.starts_with('\'').then_some(21),
-        }
+        self.printer.filter(|&version| version < NEWER_LLVM)
     }
 
     /// The file with only one of its functions.
@@ -92,7 +89,9 @@ impl<'a> File<'a> {
         let spec = self.targets.spec_for(name, &self.flags);
         let with_plain_cpu =
             |error| if takes_any_cpu { Subtarget::get(&TargetSpec::new(&spec.triple, "", "")) } else { Err(error) };
-        Subtarget::get(&spec).or_else(with_plain_cpu).or_else(|error| fail(at, error.to_string()))
+        let found =
+            if self.printer == Some(NEWER_LLVM) { self.nearest_subtarget(&spec) } else { Subtarget::get(&spec) };
+        found.or_else(with_plain_cpu).or_else(|error| fail(at, error.to_string()))
     }
 }
 

@@ -6,7 +6,7 @@ use crate::Result;
 use crate::diagnostic::fail;
 use crate::mir::ALL_LANES;
 use crate::scanner::{REGISTER, Scanner, WORD};
-use mirplug_abi::{Block, BlockFlags, InstFlags, LiveIn, Namespace, Reg};
+use mirplug_abi::{Block, BlockFlags, InstFlags, LiveIn, Namespace, Properties, Reg};
 use mirplug_target::did_you_mean;
 
 const VALUED_ATTRIBUTES: [&str; 4] = ["align", "bbsections", "bb_id", "call-frame-size"];
@@ -14,19 +14,42 @@ const VALUED_ATTRIBUTES: [&str; 4] = ["align", "bbsections", "bb_id", "call-fram
 impl FunctionReader<'_> {
     pub(super) fn body(&mut self) -> Result {
         let mut patterns = self.reader.known.patterns.take().unwrap_or_default();
+        self.reader.known.skips_patterns |= self.reader.takes_any_name;
         self.s.skip_lines();
         while !self.s.is_done() {
             let block = self.label()?;
             self.lists(block)?;
             self.instructions(&mut patterns, block)?;
+            if self.reader.known.dialect.is_some() && !self.s.is_done() {
+                self.note_open_end(block);
+            }
         }
         self.reader.known.patterns = Some(patterns);
+        if let Some(mut dialect) = self.reader.known.dialect.take() {
+            dialect.integer_vregs.resize(self.f.vregs().len(), false);
+            self.f.set_dialect(dialect);
+        }
         match (0..self.f.block_count() as u32).map(Block).find(|&block| !self.f.contains_block(block)) {
             Some(block) => fail(
                 self.f.block_detail(block).origin as usize,
                 format!("there is no block bb.{}", self.f.block(block).number),
             ),
             None => Ok(()),
+        }
+    }
+
+    /// Whether a block with no list of successors leads to the next depends on the opcode that ends it.
+    fn note_open_end(&mut self, block: Block) {
+        let f = &self.f;
+        let Some(last) = f.block(block).last.get().filter(|_| !f.block_detail(block).successors_known) else { return };
+        let name = f.name_of(Namespace::OPCODE, f.inst(last).opcode.0);
+        // An opcode that is only hidden from passes is no terminator.
+        if f.opcode_info(last).properties.has(Properties::UNDESCRIBED)
+            && f.target().find(Namespace::OPCODE, name).is_none()
+        {
+            let message = format!("`{name}` is not described, so nothing tells whether its block falls through");
+            self.note_obstacle(f.origin(last).unwrap_or(0) as usize, message);
+            self.reader.known.dialect.iter_mut().for_each(|dialect| _ = dialect.open_ended.insert(block));
         }
     }
 

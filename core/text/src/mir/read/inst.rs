@@ -1,16 +1,19 @@
 //! One instruction: results, flags, opcode, operands, trailers and memory operands.
 
+mod inline_asm;
+mod newer;
+
 use super::FunctionReader;
 use crate::Result;
 use crate::diagnostic::fail;
 use crate::scanner::WORD;
-use mirplug_abi::{Block, Inst, InstFlags, Name, Namespace, Opcode, Operand, OperandKind, RegFlags};
+use mirplug_abi::{Block, Inst, InstFlags, Name, Opcode, Operand, OperandKind, RegFlags};
 use mirplug_ir::{NewInst, Trailer};
 use smallvec::SmallVec;
 
 const DEBUG_LOCATION: &str = "debug-location";
 
-const CFI_DIRECTIVES: [&str; 18] = [
+const CFI_DIRECTIVES: [&str; 22] = [
     "same_value",
     "offset",
     "rel_offset",
@@ -29,6 +32,10 @@ const CFI_DIRECTIVES: [&str; 18] = [
     "negate_ra_sign_state",
     "negate_ra_sign_state_with_pc",
     "val_offset",
+    "llvm_register_pair",
+    "llvm_vector_registers",
+    "llvm_vector_offset",
+    "llvm_vector_register_mask",
 ];
 
 /// The flags that a word before a register stands for.
@@ -48,7 +55,7 @@ impl FunctionReader<'_> {
         self.reader.operands.clear();
         self.reader.accesses.clear();
         self.results()?;
-        let opcode = loop {
+        let (mut opcode, name, name_at) = loop {
             let at = self.s.at;
             let word = self.s.take(&WORD);
             self.s.skip_blanks();
@@ -63,15 +70,19 @@ impl FunctionReader<'_> {
                 None if matches!(word, "successors" | "liveins") => {
                     return fail(at, format!("`{word}` must come before the block's instructions"));
                 }
-                None => break Opcode(self.number(Namespace::OPCODE, word, at)?),
+                None => break (self.opcode(word, at)?, word, at),
             }
         };
 
+        let is_newer = self.reader.known.dialect.is_some();
+        let is_inline_asm = matches!(opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
+        let mut groups = (is_newer && is_inline_asm).then(inline_asm::Groups::default);
+        let has_plain_operands = opcode != Opcode::CFI_INSTRUCTION && groups.is_none();
         let mut debug_location = Name::NONE;
         let mut trailers = SmallVec::<[(Trailer, Name); 2]>::new();
         let mut more = !matches!(self.s.peek(), b'\n' | b';' | b':' | b'{' | b'}');
         while more {
-            if let Some(operand) = (opcode != Opcode::CFI_INSTRUCTION).then(|| self.plain_operand()).flatten() {
+            if let Some(operand) = has_plain_operands.then(|| self.plain_operand()).flatten() {
                 self.reader.operands.push(operand);
                 continue;
             }
@@ -82,9 +93,14 @@ impl FunctionReader<'_> {
                 debug_location = self.metadata()?;
             } else if let Some(trailer) = Some(word).filter(|word| !word.is_empty()).and_then(Trailer::named) {
                 self.s.eat_word(word);
-                trailers.push((trailer, self.trailer_value()?));
+                trailers.push((trailer, self.trailer_value(trailer)?));
             } else {
-                let operand = if opcode == Opcode::CFI_INSTRUCTION { self.cfi_directive()? } else { self.operand()? };
+                let operand = match &mut groups {
+                    _ if has_plain_operands && !is_newer => self.operand()?,
+                    _ if has_plain_operands => self.commented_operand()?,
+                    Some(groups) => self.inline_asm_operand(groups)?,
+                    None => self.cfi_directive()?,
+                };
                 self.reader.operands.push(operand);
             }
             // llc allows a comma after the last operand.
@@ -96,13 +112,17 @@ impl FunctionReader<'_> {
 
         // As in llc, implicit registers go last wherever they were written. Inline assembly counts its operands.
         let is_implicit = |operand: &Operand| operand.is_implicit();
-        if !self.reader.operands.is_sorted_by_key(is_implicit)
-            && !matches!(opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR)
-        {
+        if !self.reader.operands.is_sorted_by_key(is_implicit) && !is_inline_asm {
             self.reader.operands.sort_by_key(is_implicit);
+        }
+        if is_newer {
+            opcode = self.adapt(opcode, name, name_at)?;
         }
         let (operands, accesses) = (&self.reader.operands, &self.reader.accesses);
         let inst = self.f.append(block, &NewInst { opcode, flags, operands, accesses, debug_location }, origin);
+        if is_newer {
+            self.note_spelling(inst);
+        }
         if !trailers.is_empty() {
             trailers.sort_by_key(|(trailer, _)| *trailer);
             self.f.annotations_mut(inst).trailers = trailers;
@@ -129,10 +149,12 @@ impl FunctionReader<'_> {
         }
     }
 
-    fn trailer_value(&mut self) -> Result<Name> {
+    fn trailer_value(&mut self, trailer: Trailer) -> Result<Name> {
         let start = self.s.at;
         match self.s.peek() {
-            b'<' => {
+            // The writer leaves this trailer out in any case.
+            b'<' if trailer == Trailer::MMRA && self.skip_address()? => {}
+            b'<' if self.s.peek_at(1) != b'0' => {
                 let name = self.mc_symbol()?;
                 return Ok(self.f.intern(&format!("<mcsymbol {name}>")));
             }

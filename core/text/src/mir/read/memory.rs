@@ -8,6 +8,9 @@ use mirplug_abi::{MemoryAccess, MemoryFlags, Ordering, Type};
 
 const PSEUDO_VALUES: [&str; 5] = ["stack", "got", "jump-table", "constant-pool", "unknown-address"];
 
+/// Metadata that only allows optimizations, so that an access without it is still right.
+const HINTS: [&str; 5] = ["range", "tbaa", "alias.scope", "noalias", "noalias.addrspace"];
+
 impl FunctionReader<'_> {
     pub(super) fn memory_operands(&mut self) -> Result {
         loop {
@@ -28,12 +31,16 @@ impl FunctionReader<'_> {
         }
         access.ordering = self.ordering();
         access.failure_ordering = self.ordering();
-        access.ty = match self.s.peek() {
+        let is_integer;
+        (access.ty, is_integer) = match self.s.peek() {
             b'(' => self.in_parentheses(Self::ty)?,
-            b'0'..=b'9' => Type::scalar(u32::from(self.s.unsigned::<u16>()?) * 8),
-            _ if self.s.eat_word("unknown-size") => Type::NONE,
+            b'0'..=b'9' => (Type::scalar(u32::from(self.s.unsigned::<u16>()?) * 8), false),
+            _ if self.s.eat_word("unknown-size") => (Type::NONE, false),
             _ => return self.s.expected("the type of the access, such as `(s32)`"),
         };
+        if let Some(dialect) = &mut self.reader.known.dialect {
+            dialect.integer_accesses.push(is_integer);
+        }
         self.s.skip_blanks();
         if self.s.eat_word("from") || self.s.eat_word("into") || self.s.eat_word("on") {
             let start = self.s.at;
@@ -96,8 +103,15 @@ impl FunctionReader<'_> {
                 access.base_align = self.alignment()?;
             } else if self.s.eat_word("addrspace") {
                 access.address_space = self.s.unsigned()?;
-            } else if self.s.eat(b'!') && !self.s.take(&WORD).is_empty() {
+            } else if self.s.eat(b'!')
+                && let kind = self.s.take(&WORD)
+                && !kind.is_empty()
+            {
                 self.s.skip_blanks();
+                if self.s.peek() == b'<' && HINTS.contains(&kind) && self.skip_address()? {
+                    self.reader.known.lost_hint.get_or_insert(start);
+                    continue;
+                }
                 self.skip_metadata()?;
                 metadata.extend([if metadata.is_empty() { "" } else { ", " }, self.s.since(start)]);
             } else {

@@ -102,7 +102,7 @@ impl Reader {
         let target = file.subtarget(name, name_at, is_lenient)?;
         self.takes_any_name = is_lenient || !target.is_described();
         warn_about(target, warnings);
-        self.start_function(target);
+        self.start_function(target, file.is_newer(target));
 
         let mut function = FunctionReader {
             f: Loader::new(name, target, body.len() / BYTES_PER_INST),
@@ -125,8 +125,8 @@ impl Reader {
         Ok(function.f.finish(header, objects))
     }
 
-    fn start_function(&mut self, target: &'static Subtarget) {
-        self.known.switch_to(target);
+    fn start_function(&mut self, target: &'static Subtarget, is_newer: bool) {
+        self.known.switch_to(target, is_newer);
         self.dense_vregs.clear();
         self.sparse_vregs.clear();
         self.blocks.clear();

@@ -120,9 +120,7 @@ impl<'a> FunctionReader<'a> {
                 };
                 operand.tie = tie;
             } else {
-                let ty = self.ty()?;
-                let Some(vreg) = operand.vreg() else { return fail(at, "only a virtual register has a type") };
-                self.set_type(vreg, ty, at)?;
+                self.register_type(operand.vreg())?;
             }
             self.s.expect_mark(b')')?;
         }
@@ -229,7 +227,7 @@ impl<'a> FunctionReader<'a> {
             numbers::integer(&mut self.s, &mut self.f, bits)
         } else if let Some(float) = TypeKind::named(word).and_then(Type::float) {
             numbers::float(&mut self.s, &mut self.f, float.kind)
-        } else if self.reader.takes_any_name || target.find(Namespace::MASK, word).is_some() {
+        } else if target.find(Namespace::MASK, word).is_some() || self.takes_unknown_names() {
             Ok(self.named(Kind::REGISTER_MASK, word))
         } else if target.find(Namespace::REGISTER, word).is_some() {
             fail(at, format!("`{word}` is no operand; did you mean `${word}`?"))
@@ -306,6 +304,15 @@ impl<'a> FunctionReader<'a> {
         let start = self.s.at;
         self.skip_metadata()?;
         Ok(self.f.intern(self.s.since(start)))
+    }
+
+    /// `<0x55d0c8a0>`, which llc prints for metadata that is not in the module. Tells whether there was one.
+    pub(super) fn skip_address(&mut self) -> Result<bool> {
+        if !self.s.eat_str("<0x") {
+            return Ok(false);
+        }
+        self.s.take_while(|byte| byte.is_ascii_hexdigit());
+        if self.s.eat(b'>') { Ok(true) } else { self.s.expected("`>`") }
     }
 
     pub(super) fn skip_metadata(&mut self) -> Result {

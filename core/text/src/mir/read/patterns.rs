@@ -4,7 +4,7 @@ use super::FunctionReader;
 use crate::Result;
 use crate::scanner::Scanner;
 use hashbrown::HashTable;
-use mirplug_abi::{Block, Inst, InstFlags, Name, Opcode, Operand, OperandKind, RegClass};
+use mirplug_abi::{Block, Inst, InstFlags, Name, Namespace, Opcode, Operand, OperandKind, RegClass};
 use mirplug_ir::NewInst;
 use std::ops::Range;
 use wide::u8x16;
@@ -134,7 +134,7 @@ impl FunctionReader<'_> {
     pub(super) fn line(&mut self, patterns: &mut Patterns, block: Block, bundling: InstFlags) -> Result {
         let start = self.s.at;
         // A name that the description lacks has a number in one function only.
-        if self.reader.takes_any_name || patterns.line.take(self.s).is_none() {
+        if self.reader.known.skips_patterns || patterns.line.take(self.s).is_none() {
             return self.instruction(block, bundling).map(drop);
         }
         let Patterns { known, line } = patterns;
@@ -188,7 +188,9 @@ impl FunctionReader<'_> {
         let (record, operands) = (f.inst(inst), f.operands(inst));
         // A comment may hold anything.
         let is_whole = self.s.at >= line.end && memchr::memchr(b'/', &text[start..line.end]).is_none();
-        (is_whole && f.annotations(inst).is_none()).then_some(())?;
+        let is_described = record.opcode.0 < f.target().count(Namespace::OPCODE)
+            && !(self.takes_unknown_names() && operands.iter().any(|&operand| self.has_undescribed_name(operand)));
+        (is_whole && is_described && f.annotations(inst).is_none()).then_some(())?;
         let (mut numbers, mut holes) = (line.numbers().iter(), Vec::new());
         for (index, operand) in (0..).zip(operands) {
             let (number, class) = match (operand.kind, operand.vreg().map(|vreg| f.vreg(vreg))) {

@@ -1,24 +1,29 @@
 //! Blocks and instructions.
 
+mod newer;
+
 use super::Writer;
 use super::patterns::Patterns;
 use crate::mir::ALL_LANES;
+use crate::mir::file::changes;
 use crate::output::{Output, needs_no_quotes};
 use mirplug_abi::{
-    Block, Inst, InstFlags, LiveIn, Name, Namespace, Opcode, OpcodeInfo, Operand, Properties, Reg, Role,
+    Block, Inst, InstFlags, LiveIn, Name, Namespace, Opcode, OpcodeInfo, Operand, Properties, Reg, Role, Slot,
 };
 
 impl Writer<'_> {
     pub(super) fn body(&mut self) {
-        for (index, block) in self.f.blocks().enumerate() {
-            self.out.put(if index == 0 { "" } else { "  \n" });
-            self.label(block);
-            let has_lists = self.successors(block) | self.live_ins(block);
-            if has_lists && self.f.block(block).first != Inst::NONE {
-                self.out.put("  \n");
+        Patterns::with(self.f, |patterns| {
+            for (index, block) in self.f.blocks().enumerate() {
+                self.out.put(if index == 0 { "" } else { "  \n" });
+                self.label(block);
+                let has_lists = self.successors(block) | self.live_ins(block);
+                if has_lists && self.f.block(block).first != Inst::NONE {
+                    self.out.put("  \n");
+                }
+                self.instructions(patterns, block);
             }
-            Patterns::with(|patterns| self.instructions(patterns, block));
-        }
+        });
     }
 
     fn label(&mut self, block: Block) {
@@ -43,7 +48,8 @@ impl Writer<'_> {
         let detail = self.f.block_detail(block);
         // An empty list is needed only where llc would otherwise assume some.
         let may_omit = || self.f.target().is_described() && self.f.implied_successors(block).is_empty();
-        if !detail.successors_known || (detail.successors.is_empty() && may_omit()) {
+        let is_open_ended = self.f.dialect().is_some_and(|dialect| dialect.open_ended.contains(&block));
+        if !detail.successors_known || is_open_ended || (detail.successors.is_empty() && may_omit()) {
             return false;
         }
         self.out.put("    successors:");
@@ -107,13 +113,21 @@ impl Writer<'_> {
         record.flags.without(InstFlags::BUNDLED).names().for_each(|flag| self.out.put_between("", flag, " "));
         // LLVM's MIR has no poison, and undef is a sound stand-in.
         let is_foreign = record.opcode == Opcode::G_POISON && !f.is_from_ir();
-        self.spell(Namespace::OPCODE, if is_foreign { Opcode::G_IMPLICIT_DEF.0 } else { record.opcode.0 });
+        let dialect = f.dialect();
+        match dialect.and_then(|_| changes::new_name(record.opcode)) {
+            Some(name) => self.out.put(name),
+            None => self.spell(Namespace::OPCODE, if is_foreign { Opcode::G_IMPLICIT_DEF.0 } else { record.opcode.0 }),
+        }
+        let hidden_types = dialect.and_then(|dialect| dialect.shown_types.get(&inst)).map_or(0, |shown| !shown);
 
         let declared = f.target().implicit_registers(info);
         let mut is_first = true;
         for (index, &operand) in operands.iter().enumerate().skip(results) {
+            if dialect.is_some() && self.newer_operand(inst, index, &mut is_first) {
+                continue;
+            }
             self.separate(&mut is_first);
-            if self.put_if_plain(operand) {
+            if dialect.is_none() && self.put_if_plain(operand) {
                 continue;
             } else if operand.is_reg() {
                 let operand = if operand.is_implicit() && !declared.contains(&Reg(operand.id)) {
@@ -122,7 +136,11 @@ impl Writer<'_> {
                     operand
                 };
                 let shows_type = self.shows_type(info, index, operand, &mut typed);
-                self.register(operand, false, shows_type);
+                self.register(operand, false, shows_type && hidden_types.unbounded_shr(index as u32) & 1 == 0);
+                let slot = Slot(record.first_operand + index as u32);
+                if let Some(&comment) = dialect.and_then(|dialect| dialect.comments.get(&slot)) {
+                    self.out.put_between(" ", f.text(comment), "");
+                }
             } else {
                 self.operand(operand);
             }
@@ -153,7 +171,11 @@ impl Writer<'_> {
         }
         for (index, access) in f.accesses(inst).iter().enumerate() {
             self.out.put(if index == 0 { " :: " } else { ", " });
-            self.access(access);
+            let is_integer = f.dialect().is_some_and(|dialect| {
+                let made = || dialect.has_kinds && f.opcode_info(inst).properties.has(Properties::GENERIC);
+                dialect.integer_accesses.get(record.first_access as usize + index).copied().unwrap_or_else(made)
+            });
+            self.access(access, is_integer);
         }
     }
 

@@ -1,6 +1,7 @@
 //! Operands and memory operands.
 
 use super::Writer;
+use crate::mir::file::changes::FLOAT_TYPES;
 use crate::numbers;
 use crate::output::{Output, needs_no_quotes};
 use mirplug_abi::{OperandKind as Kind, *};
@@ -50,7 +51,12 @@ impl<'a> Writer<'a> {
             self.out.put_display(format_args!("(tied-def {})", operand.tie - 1));
         }
         if let Some(vreg) = vreg.filter(|vreg| (shows_type || declares.is_some()) && !vreg.ty.is_none()) {
-            self.parenthesised(vreg.ty);
+            let is_integer = self
+                .f
+                .dialect()
+                .zip(operand.vreg())
+                .is_some_and(|(dialect, handle)| dialect.is_integer(handle, vreg.ty.size));
+            self.parenthesised(vreg.ty, is_integer);
         }
     }
 
@@ -89,12 +95,29 @@ impl<'a> Writer<'a> {
         flags.without(RegFlags::IMPLICIT | RegFlags::DEF).names().for_each(|flag| self.out.put_between("", flag, " "));
     }
 
-    fn parenthesised(&mut self, ty: Type) {
+    /// Before LLVM 23, integers and floats are just so many bits.
+    fn parenthesised(&mut self, ty: Type, is_integer: bool) {
+        self.out.push(b'(');
         if ty.is_vector() {
-            return self.out.put_display(format_args!("({ty})"));
+            self.numbered(if ty.is_scalable() { "<vscale x " } else { "<" }, ty.lanes);
+            self.out.put(" x ");
         }
-        self.out.put(if ty.holds_pointers() { "(p" } else { "(s" });
-        self.out.put_number(ty.size);
+        match self.f.dialect().and_then(|_| FLOAT_TYPES.iter().find(|(kind, _)| *kind == ty.kind)) {
+            Some((_, name)) => self.out.put(name),
+            None => {
+                self.out.push(if ty.holds_pointers() {
+                    b'p'
+                } else if is_integer {
+                    b'i'
+                } else {
+                    b's'
+                });
+                self.out.put_number(ty.size);
+            }
+        }
+        if ty.is_vector() {
+            self.out.push(b'>');
+        }
         self.out.push(b')');
     }
 
@@ -177,7 +200,7 @@ impl<'a> Writer<'a> {
     }
 
     #[inline(never)]
-    pub(super) fn access(&mut self, access: &MemoryAccess) {
+    pub(super) fn access(&mut self, access: &MemoryAccess, is_integer: bool) {
         let f = self.f;
         let direction = access.flags & (MemoryFlags::LOAD | MemoryFlags::STORE);
         self.out.push(b'(');
@@ -197,7 +220,7 @@ impl<'a> Writer<'a> {
         if access.ty.is_none() {
             self.out.put("unknown-size")
         } else {
-            self.parenthesised(access.ty)
+            self.parenthesised(access.ty, is_integer)
         }
         if access.base != Name::NONE || access.offset != 0 {
             let preposition = match direction {

@@ -4,6 +4,7 @@ use super::Writer;
 use crate::output::Output;
 use hashbrown::HashTable;
 use mirplug_abi::{Block, Inst, Name, Namespace, Operand, OperandKind, RegClass, Slot};
+use mirplug_ir::Function;
 use std::cell::Cell;
 
 const MOST_PATTERNS: usize = 8 << 10;
@@ -17,6 +18,8 @@ struct Outline {
     word_count: usize,
     hash: u64,
     numbers: [u32; MOST_OPERANDS],
+    /// Whether the function has spellings that no outline holds.
+    is_off: bool,
 }
 
 struct Pattern {
@@ -35,6 +38,8 @@ struct Piece {
 pub(super) struct Patterns {
     known: HashTable<Pattern>,
     outline: Outline,
+    /// Whether they are in LLVM 23's dialect.
+    is_newer: bool,
 }
 
 thread_local! {
@@ -42,11 +47,15 @@ thread_local! {
 }
 
 impl Patterns {
-    /// Lends those that this thread has found so far.
-    pub fn with(work: impl FnOnce(&mut Self)) {
-        let outline = || Outline { words: [[0; 2]; _], word_count: 0, hash: 0, numbers: [0; _] };
-        let mut patterns =
-            KEPT.take().unwrap_or_else(|| Box::new(Self { known: HashTable::new(), outline: outline() }));
+    /// Lends those that this thread has found so far in the dialect of `f`.
+    pub fn with(f: &Function, work: impl FnOnce(&mut Self)) {
+        let is_newer = f.dialect().is_some();
+        let outline = || Outline { words: [[0; 2]; _], word_count: 0, hash: 0, numbers: [0; _], is_off: false };
+        let mut patterns = KEPT
+            .take()
+            .filter(|kept| kept.is_newer == is_newer)
+            .unwrap_or_else(|| Box::new(Self { known: HashTable::new(), outline: outline(), is_newer }));
+        patterns.outline.is_off = f.is_from_ir() || f.dialect().is_some_and(|dialect| !dialect.comments.is_empty());
         work(&mut patterns);
         KEPT.set(Some(patterns));
     }
@@ -55,7 +64,7 @@ impl Patterns {
 impl Writer<'_> {
     /// The same as [`Self::operation`], and debug builds prove it.
     #[inline(always)]
-    pub(super) fn operation_by_pattern(&mut self, Patterns { known, outline }: &mut Patterns, inst: Inst) {
+    pub(super) fn operation_by_pattern(&mut self, Patterns { known, outline, .. }: &mut Patterns, inst: Inst) {
         let start = self.out.len();
         if self.outline(inst, outline).is_none() {
             return self.operation(inst);
@@ -88,7 +97,7 @@ impl Writer<'_> {
     #[inline(never)]
     fn outline(&self, inst: Inst, outline: &mut Outline) -> Option<()> {
         let (f, record, operands) = (self.f, self.f.inst(inst), self.f.operands(inst));
-        let (head, words) = outline.words.get_mut(..=operands.len()).filter(|_| !f.is_from_ir())?.split_first_mut()?;
+        let (head, words) = outline.words.get_mut(..=operands.len()).filter(|_| !outline.is_off)?.split_first_mut()?;
         *head = [
             std::ptr::from_ref(f.target()).addr() as u64,
             u64::from(record.opcode.0) << 32 | u64::from(record.flags.0),
