@@ -1711,6 +1711,8 @@ struct MpGpuInfo {
   MpFloatMode mode_off;
   /* The register that describes scratch memory, or `Reg::NONE`. */
   MpReg scratch_resource;
+  /* 1 if the sign of a zero never matters, which LLVM 22 and earlier say of a whole function. */
+  uint32_t no_signed_zeros;
 };
 
 /* One lane of a constant-pool entry; a scalar has one. */

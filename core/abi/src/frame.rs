@@ -195,6 +195,8 @@ pub struct GpuInfo {
     pub mode_off: FloatMode,
     /// The register that describes scratch memory, or [`Reg::NONE`].
     pub scratch_resource: Reg,
+    /// 1 if the sign of a zero never matters, which LLVM 22 and earlier say of a whole function.
+    pub no_signed_zeros: u32,
 }
 
 open_enum! {

@@ -172,7 +172,12 @@ impl<'a> Evaluator<'a> {
                 return bytes_of(self.terms.intern(term, (0, Cycle::NONE)), 0, size.unwrap_or(SOME_SIZE));
             }
             _ => {
-                let identity = operand.name().map_or(operand.id.to_string(), |name| f.text(name).to_owned());
+                let identity = match (operand.name(), f.pool_constant(operand)) {
+                    (Some(name), _) => f.text(name).to_owned(),
+                    // LLVM merges equal constants, so their numbers mean nothing.
+                    (_, Some(constant)) => format!("`{}` aligned to {}", constant.value, constant.align),
+                    _ => operand.id.to_string(),
+                };
                 format!(
                     "{} {} {identity} {}",
                     operand.kind.name(),
@@ -264,12 +269,9 @@ impl<'a> Evaluator<'a> {
 
 /// llc renumbers fixed objects each time it writes a file, so those go by their place.
 fn stack_object_name(f: &Function, operand: Operand) -> String {
-    let (kind, id) = (operand.kind.name(), operand.id.to_string());
-    let fixed = f.header().get("fixedStack").filter(|_| operand.kind == OperandKind::FIXED_STACK_OBJECT);
-    let is_it = |object: &&mirplug_ir::Node| object.get("id").and_then(|own| own.text()) == Some(&id);
-    let Some(object) = fixed.and_then(|objects| objects.items().iter().find(is_it)) else {
-        return format!("{kind} {id}");
-    };
-    let field = |key, default| object.get(key).and_then(|node| node.text()).unwrap_or(default);
-    format!("{kind} at {} of stack {}", field("offset", "0"), field("stack-id", "default"))
+    let kind = operand.kind.name();
+    match f.stack_object(operand).filter(|object| object.flags.has(StackObjectFlags::FIXED)) {
+        Some(object) => format!("{kind} at {} of stack {}", object.slot.offset, object.stack.name()),
+        None => format!("{kind} {}", operand.id),
+    }
 }

@@ -3,6 +3,7 @@
 use crate::edit::{Result, refuse};
 use crate::{Edit, Function, float};
 use mirplug_abi::{FloatConstant, LaneState, Operand, OperandKind, PoolEntry, PoolLane, Type, TypeKind};
+use std::fmt;
 
 /// An entry of the constant pool.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -55,6 +56,30 @@ impl PoolValue {
             };
         }
         Ok(Self::Lanes(ty, lanes))
+    }
+}
+
+/// LLVM's spelling.
+impl fmt::Display for PoolValue {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (ty, lanes) = match self {
+            Self::Lanes(ty, lanes) => (ty, lanes),
+            Self::Opaque(text) => return f.write_str(text),
+        };
+        let element = if ty.holds_floats() { ty.kind.name().into() } else { format!("i{}", ty.size) };
+        let typed: Vec<_> = lanes.iter().map(|&lane| format!("{element} {}", spell(ty.element(), lane))).collect();
+        let typed = typed.join(", ");
+        if ty.is_vector() { write!(f, "<{} x {element}> <{typed}>", ty.lanes) } else { f.write_str(&typed) }
+    }
+}
+
+fn spell(ty: Type, lane: PoolLane) -> String {
+    let spare = u128::BITS - ty.size;
+    match lane.bits() {
+        None => lane.state.name().into(),
+        Some(bits) if ty.holds_floats() => float::spell(FloatConstant::from_bits(ty.kind, bits)),
+        Some(bits) if ty == Type::BOOL => (bits != 0).to_string(),
+        Some(bits) => ((bits << spare).cast_signed() >> spare).to_string(),
     }
 }
 

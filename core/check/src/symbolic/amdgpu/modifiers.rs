@@ -4,7 +4,7 @@ use super::form::Form;
 use crate::symbolic::evaluator::Evaluator;
 use crate::symbolic::gpu::has_trait;
 use crate::symbolic::terms::{Value, as_constant};
-use mirplug_abi::{Inst, InstFlags};
+use mirplug_abi::{FloatMode, Inst, InstFlags};
 
 /// What is done to a float result after the operation.
 #[derive(Default)]
@@ -27,10 +27,10 @@ pub(super) fn split_off(e: &Evaluator, inst: Inst, form: &mut Form) -> OutputMod
     else {
         return OutputModifiers::default();
     };
-    let header = e.f.header();
-    let stated = |key: &str| header.at_path(&format!("machineFunctionInfo.{key}")).and_then(|node| node.as_bool());
-    let subnormals = if format == "F32" { "mode.fp32-output-denormals" } else { "mode.fp64-fp16-output-denormals" };
-    let scaling_works = e.has_stated_mode && stated("mode.ieee") == Some(false) && stated(subnormals) == Some(false);
+    let subnormals =
+        if format == "F32" { FloatMode::FP32_OUTPUT_DENORMALS } else { FloatMode::FP64_FP16_OUTPUT_DENORMALS };
+    let off = e.f.gpu_info().mode_off;
+    let scaling_works = e.has_stated_mode && off.has(FloatMode::IEEE) && off.has(subnormals);
     let (clamps, scale) = (form.take_field("clamp") != 0, if scaling_works { form.take_field("omod") } else { 0 });
     let mut modifiers = OutputModifiers {
         format: if form.name.starts_with("V_PK_") { "packed" } else { format },
@@ -45,7 +45,7 @@ pub(super) fn split_off(e: &Evaluator, inst: Inst, form: &mut Form) -> OutputMod
         && form.others.iter().all(|(field, _)| field.is_empty() || field.starts_with("op_sel"));
     let may_scale = scale == 0
         && scaling_works
-        && (e.f.inst(inst).flags.has(InstFlags::NO_SIGNED_ZEROS) || stated("noSignedZerosFPMath") == Some(true));
+        && (e.f.inst(inst).flags.has(InstFlags::NO_SIGNED_ZEROS) || e.f.gpu_info().no_signed_zeros != 0);
     let scale_by = |factor: &Value| {
         let factor = match (as_constant(factor)?, factor.len()) {
             (bits, 2) => half::f16::from_bits(bits as u16).to_f64(),

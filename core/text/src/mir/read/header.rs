@@ -21,6 +21,7 @@ pub fn read_gpu_info(info: &Node, target: &Subtarget) -> GpuInfo {
     }
     let scratch = info.get("scratchRSrcReg").and_then(|node| node.text()?.strip_prefix('$'));
     gpu.scratch_resource = scratch.and_then(|name| target.find(Namespace::REGISTER, name)).map_or(Reg::NONE, Reg);
+    gpu.no_signed_zeros = (info.get("noSignedZerosFPMath").and_then(Node::as_bool) == Some(true)).into();
     gpu
 }
 

@@ -2,7 +2,7 @@
 
 use super::nodes::{block_list, block_map, flow_map, node, plain, quoted};
 use mirplug_abi::*;
-use mirplug_ir::{Function, JumpTable, Node, PoolConstant, PoolValue, Value, float};
+use mirplug_ir::{Function, JumpTable, Node, PoolConstant, Value};
 
 pub(super) fn stack_object(f: &Function, object: &StackObject) -> Node {
     let StackObject { slot, id, flags, stack, saved_register } = *object;
@@ -37,23 +37,9 @@ pub(super) fn jump_table(f: &Function, table: &JumpTable) -> Node {
 }
 
 pub(super) fn constant(_: &Function, constant: &PoolConstant) -> Node {
-    let value = match &constant.value {
-        PoolValue::Opaque(text) => text.clone(),
-        PoolValue::Lanes(ty, lanes) => {
-            let element = if ty.holds_floats() { ty.kind.name().into() } else { format!("i{}", ty.size) };
-            let typed: Vec<_> = lanes.iter().map(|&it| format!("{element} {}", lane(ty.element(), it))).collect();
-            if ty.is_vector() { format!("<{} x {element}> <{}>", ty.lanes, typed.join(", ")) } else { typed.concat() }
-        }
-    };
-    block_map([("id", plain(constant.id)), ("value", quoted(value)), ("alignment", plain(constant.align))])
-}
-
-fn lane(ty: Type, lane: PoolLane) -> String {
-    let spare = u128::BITS - ty.size;
-    match lane.bits() {
-        None => lane.state.name().into(),
-        Some(bits) if ty.holds_floats() => float::spell(FloatConstant::from_bits(ty.kind, bits)),
-        Some(bits) if ty == Type::BOOL => (bits != 0).to_string(),
-        Some(bits) => ((bits << spare).cast_signed() >> spare).to_string(),
-    }
+    block_map([
+        ("id", plain(constant.id)),
+        ("value", quoted(constant.value.to_string())),
+        ("alignment", plain(constant.align)),
+    ])
 }
