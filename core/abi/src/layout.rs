@@ -38,6 +38,7 @@ pub static LAYOUTS: &[TableLayout] = &[
     TableLayout::of::<QueryTable>(),
     TableLayout::of::<EditTable>(),
     TableLayout::of::<BlockTable>(),
+    TableLayout::of::<EdgeTable>(),
     TableLayout::of::<MachineTable>(),
     TableLayout::of::<ModuleTable>(),
     TableLayout::of::<ConstantTable>(),

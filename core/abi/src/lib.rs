@@ -12,6 +12,7 @@ mod macros;
 
 mod array;
 mod constants;
+mod edges;
 mod frame;
 mod function;
 mod generic;
@@ -31,6 +32,7 @@ mod types;
 
 pub use array::{Array, Str};
 pub use constants::*;
+pub use edges::*;
 pub use frame::*;
 pub use function::*;
 pub use generic::*;

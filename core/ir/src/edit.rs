@@ -1,5 +1,6 @@
 //! Edits. Each checks its handles first, so a refused edit changes nothing.
 
+use crate::blocks::List;
 use crate::{Edit, Function};
 use mirplug_abi::*;
 use std::fmt;
@@ -164,6 +165,9 @@ impl Function {
         self.unlink(slot, opcode.is_debug());
         let old = std::mem::replace(&mut self.operands[slot.index()], operand);
         self.link(slot, opcode.is_debug());
+        if let Some(block) = operand.as_block() {
+            self.block_places.note(List::Operands(first_operand), block, index as usize);
+        }
         old
     }
 

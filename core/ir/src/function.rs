@@ -1,6 +1,6 @@
 //! A function's storage, and the ways to read it.
 
-use crate::blocks::Edges;
+use crate::blocks::{OverwrittenEdges, PlaceIndex};
 use crate::constants::Constants;
 use crate::header::Gains;
 use crate::llvm_ir::LlvmIr;
@@ -55,8 +55,11 @@ pub struct Function {
     /// Whether the verifier takes it as it is.
     pub(crate) is_waived: bool,
     pub(crate) journal: Vec<Edit>,
+    pub(crate) block_places: PlaceIndex,
+    /// A block at or near the end of the layout, from which to look for the last.
+    pub(crate) late_block: Block,
     /// What [`Edit::Edges`] and [`Edit::LiveIns`] overwrote, oldest first.
-    pub(crate) overwritten_edges: Vec<Edges>,
+    pub(crate) overwritten_edges: Vec<OverwrittenEdges>,
     pub(crate) overwritten_live_ins: Vec<Vec<LiveIn>>,
     pub(crate) flow: OnceLock<Flow>,
 }

@@ -86,10 +86,7 @@ impl Function {
                 self.next_block_number -= 1;
             }
             Edit::PlaceBlock { block, was_after } => _ = self.swap_place(block, was_after),
-            Edit::Edges(block) => {
-                let old = self.overwritten_edges.pop().unwrap_or_default();
-                self.swap_edges(block, old);
-            }
+            Edit::Edges(block) => self.restore_edges(block),
             Edit::LiveIns(block) => {
                 self.block_details[block.index()].live_ins = self.overwritten_live_ins.pop().unwrap_or_default();
             }

@@ -52,6 +52,8 @@ impl Loader {
             has_sound_values: true,
             is_waived: false,
             journal: spare.journal,
+            block_places: Default::default(),
+            late_block: Block::NONE,
             overwritten_edges: Vec::new(),
             overwritten_live_ins: Vec::new(),
             flow: Default::default(),

@@ -4,7 +4,7 @@
 
 use crate::host::tables;
 use crate::{At, Function, Result};
-use mirplug_abi::{Block, CERTAIN, Inst, Operand, Reg};
+use mirplug_abi::{Block, CERTAIN, Reg};
 
 /// Apart from [`Self::redirect_edge`] and [`Self::split_edge`], these change no branch. Keep branches and edges in
 /// step; the verifier checks that you have.
@@ -12,6 +12,12 @@ impl Function {
     /// The first block.
     pub fn entry(&self) -> Option<Block> {
         self.view().entry.get()
+    }
+
+    /// The last block in the layout.
+    pub fn last_block(&self) -> Option<Block> {
+        // SAFETY: the view is the running pass's.
+        unsafe { (tables().edges.last_block)(self.view) }.get()
     }
 
     /// Makes an empty block with no edges, laid out after another. After register allocation, fill it and then
@@ -58,19 +64,22 @@ impl Function {
         self.outcome(unsafe { (tables().blocks.redirect_edge)(self.view, from, old, new) })
     }
 
+    /// Makes the phis of `block` take from `new` what they took from `old`.
+    #[doc(alias = "replacePhiUsesWith")]
+    pub fn replace_phi_block(&mut self, block: Block, old: Block, new: Block) -> Result {
+        // SAFETY: as in `new_block`.
+        self.outcome(unsafe { (tables().edges.replace_phi_block)(self.view, block, old, new) })
+    }
+
     /// Puts a new block on an edge that a direct branch or a fall-through takes, for code that runs only there.
     pub fn split_edge(&mut self, from: Block, to: Block) -> Result<Block> {
         let is_next = self.block(from).next == to;
-        let middle = self.new_block(if is_next { from } else { self.blocks().last().unwrap_or(from) })?;
+        let middle = self.new_block(if is_next { from } else { self.last_block().unwrap_or(from) })?;
         self.add_edge(middle, to, 1.0)?;
         if !is_next || self.is_generic() {
             self.insert(At::End(middle), self.jump(to)?)?;
         }
-        let phis = self.insts(to).take_while(|inst| inst.opcode().is_phi());
-        let place_of_edge = |operands: &[Operand]| operands.iter().position(|operand| operand.as_block() == Some(from));
-        let places: Vec<(Inst, usize)> =
-            phis.filter_map(|phi| Some((phi.id(), place_of_edge(phi.operands())?))).collect();
-        places.into_iter().try_for_each(|(phi, index)| self.set_operand(phi, index, Operand::block(middle)))?;
+        self.replace_phi_block(to, from, middle)?;
         self.redirect_edge(from, to, middle)?;
         self.update_live_ins(middle).map(|()| middle)
     }

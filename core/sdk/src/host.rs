@@ -49,6 +49,7 @@ macro_rules! optional_tables {
 }
 
 optional_tables! {
+    edges: EdgeTable,
     target: TargetTable, query: QueryTable, edit: EditTable, blocks: BlockTable, machine: MachineTable,
     module: ModuleTable, constants: ConstantTable, frame: FrameTable, operations: OperationTable, layout: LayoutTable,
 }

@@ -24,6 +24,7 @@ const SOURCES: &[&str] = &[
     "tables",
     "machine",
     "module",
+    "edges",
     "constants",
     "frame",
     "generic",

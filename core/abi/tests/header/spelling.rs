@@ -53,14 +53,17 @@ impl Types {
         match segment.ident.to_string().as_str() {
             "Array" => {
                 let element = self.declare(argument_of(segment), "");
-                let name =
-                    format!("Mp{}Array", element.trim_start_matches("Mp").replace("uint", "U").replace("_t", ""));
+                let name = format!(
+                    "Mp{}Array",
+                    element.trim_start_matches("Mp").replace("uint", "U").replace("int32", "I32").replace("_t", "")
+                );
                 self.arrays.insert(name.clone(), element);
                 name
             }
             "Opaque" => "void".into(),
             "View" => "MpFunctionView".into(),
             "Target" => "MpTargetView".into(),
+            "i32" => "int32_t".into(),
             "i64" => "int64_t".into(),
             unsigned @ ("u8" | "u16" | "u32" | "u64") => format!("uint{}_t", &unsigned[1..]),
             name => format!("Mp{name}"),

@@ -16,6 +16,7 @@ pub(super) static TABLE: BlockTable = BlockTable {
     live_ins,
     update_live_ins,
 };
+pub(super) static EDGES: EdgeTable = EdgeTable { last_block, replace_phi_block };
 
 table_functions! {
     fn new_block(view: *mut View, after: Block) -> Block {
@@ -44,6 +45,14 @@ table_functions! {
 
     fn redirect_edge(view: *mut View, from: Block, old: Block, new: Block) -> Status {
         status(edit(view, |function| function.redirect_edge(from, old, new)))
+    }
+
+    fn last_block(view: *mut View) -> Block {
+        read(view).1.last_block()
+    }
+
+    fn replace_phi_block(view: *mut View, block: Block, old: Block, new: Block) -> Status {
+        status(edit(view, |function| function.replace_phi_block(block, old, new)))
     }
 
     fn edge_probability(view: *mut View, from: Block, to: Block) -> u32 {

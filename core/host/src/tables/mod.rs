@@ -29,6 +29,7 @@ pub(crate) fn find(id: &str) -> Option<*const Opaque> {
         QueryTable::ID => (&raw const function::QUERIES).cast(),
         EditTable::ID => (&raw const function::EDITS).cast(),
         BlockTable::ID => (&raw const blocks::TABLE).cast(),
+        EdgeTable::ID => (&raw const blocks::EDGES).cast(),
         MachineTable::ID => (&raw const machine::TABLE).cast(),
         ModuleTable::ID => (&raw const module::TABLE).cast(),
         ConstantTable::ID => (&raw const constants::TABLE).cast(),

@@ -94,6 +94,8 @@ pub fn verify_edits(function: &Function, operations: &Operations, checkpoint: Ch
         }
     }
     verify_where(function, operations, |inst| is_anything_suspect || edited[inst.index()])?;
+    reshaped.sort_unstable();
+    reshaped.dedup();
     reshaped.into_iter().filter(|&block| function.contains_block(block)).try_for_each(|block| {
         blocks::check_fall_through(function, block).map_err(|message| Fault { block, inst: None, message })
     })
