@@ -13,7 +13,7 @@ GPUS ?= gfx90a gfx942 gfx1100 gfx1201 gfx1250
 ONE_IN ?= 10
 SEED ?= 1
 DATA := ../target/data
-TARGETS := generic amdgcn x86_64 aarch64 riscv64 nvptx64
+TARGETS := generic triples amdgcn x86_64 aarch64 riscv64 nvptx64
 
 # libLLVM.so hides the targets' own symbols, so link the archives.
 COMPONENTS := all-targets mirparser

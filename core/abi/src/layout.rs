@@ -30,22 +30,29 @@ impl TableLayout {
     }
 }
 
-/// The layouts that this build of the crate has.
-pub static LAYOUTS: &[TableLayout] = &[
-    TableLayout { id: RStr::from_str("mirplug.plugin.1"), layout: PluginDescriptor::LAYOUT },
-    TableLayout::of::<ReportTable>(),
-    TableLayout::of::<TargetTable>(),
-    TableLayout::of::<QueryTable>(),
-    TableLayout::of::<EditTable>(),
-    TableLayout::of::<BlockTable>(),
-    TableLayout::of::<EdgeTable>(),
-    TableLayout::of::<MachineTable>(),
-    TableLayout::of::<ModuleTable>(),
-    TableLayout::of::<ConstantTable>(),
-    TableLayout::of::<FrameTable>(),
-    TableLayout::of::<OperationTable>(),
-    TableLayout::of::<LayoutTable>(),
-];
+/// The id of a record that holds all the others. Tables share most of their records, so checking that one takes a
+/// fraction of the time. It differs whenever a release adds a table, and each is then checked alone.
+pub const ALL_TABLES: &str = "mirplug.all";
+
+macro_rules! layouts {
+    ($($table:ident),* $(,)?) => {
+        #[repr(C)]
+        #[derive(StableAbi)]
+        struct AllTables(PluginDescriptor, $($table),*);
+
+        /// The layouts that this build of the crate has.
+        pub static LAYOUTS: &[TableLayout] = &[
+            TableLayout { id: RStr::from_str(ALL_TABLES), layout: AllTables::LAYOUT },
+            TableLayout { id: RStr::from_str("mirplug.plugin.1"), layout: PluginDescriptor::LAYOUT },
+            $(TableLayout::of::<$table>()),*
+        ];
+    };
+}
+
+layouts! {
+    ReportTable, TargetTable, QueryTable, EditTable, BlockTable, EdgeTable, MachineTable, ModuleTable, ConstantTable,
+    FrameTable, OperationTable, LayoutTable, LlvmIrTable,
+}
 
 /// The root module.
 #[repr(C)]

@@ -19,6 +19,7 @@ mod generic;
 mod handle;
 #[doc(hidden)]
 pub mod layout;
+mod llvm_ir;
 mod machine;
 mod memory;
 mod module;
@@ -37,6 +38,7 @@ pub use frame::*;
 pub use function::*;
 pub use generic::*;
 pub use handle::*;
+pub use llvm_ir::*;
 pub use machine::*;
 pub use memory::*;
 pub use module::*;

@@ -61,6 +61,7 @@ open_enum! {
         /// An immediate in the target's own notation, which `id` names.
         MNEMONIC = 26, "mnemonic immediate";
         /// LLVM IR that generic MIR has no form for, which `id` names. The registers after it fill its gaps.
+        /// [`LlvmIrTable`](crate::LlvmIrTable) gives its facts.
         IR_TEXT = 27, "LLVM IR text";
     }
 }

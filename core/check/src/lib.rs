@@ -10,11 +10,10 @@
 mod interpreter;
 mod symbolic;
 
-pub use interpreter::TypeNames;
-
-use mirplug_abi::Stage;
+use mirplug_abi::{Stage, Type};
+use mirplug_ir::llvm_ir::IrType;
 use mirplug_ir::{Function, Operations};
-use mirplug_text::mir;
+use mirplug_text::{ll, mir};
 
 /// What is known of a change to a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -35,8 +34,6 @@ pub enum Verdict {
 pub struct Context<'a> {
     /// The table of operations.
     pub operations: &'a Operations,
-    /// The named types of LLVM IR.
-    pub types: TypeNames<'a>,
     /// How many inputs to try on generic code.
     pub runs: u32,
     /// Chooses those inputs.
@@ -46,7 +43,7 @@ pub struct Context<'a> {
 /// Whether `after` may stand for `before`. It may be more defined, but never less.
 pub fn compare(before: &Function, after: &Function, context: &Context) -> Verdict {
     let both = before.stage() & after.stage();
-    if mir::print_body(before) == mir::print_body(after) && before.objects() == after.objects() {
+    if is_unchanged(before, after) {
         Verdict::Equivalent
     } else if !before.is_ssa() || !after.is_ssa() || both.has(Stage::POST_RA) {
         Verdict::Unknown("code after register allocation, or out of SSA form, is not modelled".into())
@@ -57,4 +54,15 @@ pub fn compare(before: &Function, after: &Function, context: &Context) -> Verdic
     } else {
         Verdict::Unknown("the target has no description".into())
     }
+}
+
+fn is_unchanged(before: &Function, after: &Function) -> bool {
+    // MIR prints a float as a scalar of its size, and an opaque type as a number that only its function knows.
+    fn types(f: &Function) -> impl Iterator<Item = (Type, Option<String>)> {
+        let all = f.all_insts().flat_map(|inst| f.operands(inst)).map(|&operand| f.type_of(operand));
+        all.map(|ty| (ty, ty.is_opaque().then(|| ll::spell_type(f.types(), IrType::Leaf(ty)))))
+    }
+    mir::print_body(before) == mir::print_body(after)
+        && before.objects() == after.objects()
+        && types(before).eq(types(after))
 }

@@ -33,7 +33,6 @@ pub struct Checker<'a> {
 /// The functions of a file, each read and verified.
 pub struct Functions<'a> {
     name: &'a str,
-    module: Module<'a>,
     /// With the reason in place of one that cannot be compared.
     functions: Vec<(String, Result<Function, &'static str>)>,
 }
@@ -67,7 +66,7 @@ impl<'a> Checker<'a> {
             functions.push((name.clone(), is_sound.then_some(function).ok_or("it fails verification")));
             names.add(&module, name, place)
         })?;
-        Ok(Functions { name: source.name(), module, functions })
+        Ok(Functions { name: source.name(), functions })
     }
 
     /// Gives each function's name and verdict, in order. `after` is taken through the pipeline first.
@@ -80,14 +79,7 @@ impl<'a> Checker<'a> {
         after: &Functions,
         mut verdict: impl FnMut(&str, Verdict) + Send,
     ) -> Result<(), Error> {
-        let types =
-            |name: &str| before.module.named_type(name).or_else(|| after.module.named_type(name)).map(str::to_owned);
-        let context = Context {
-            operations: self.pipeline.operations(),
-            types: &types,
-            runs: self.runs,
-            seed: self.settings.seed,
-        };
+        let context = Context { operations: self.pipeline.operations(), runs: self.runs, seed: self.settings.seed };
         let by_name: BTreeMap<&str, _> =
             after.functions.iter().map(|(name, function)| (name.as_str(), function)).collect();
         let (mut added, mut report) = Default::default();

@@ -6,7 +6,7 @@ use crate::tables;
 use abi_stable::abi_stability::abi_checking::check_layout_compatibility;
 use abi_stable::library::{AbiHeaderRef, ROOT_MODULE_LOADER_NAME};
 use libloading::os::unix::{Library, RTLD_LOCAL, RTLD_NOW};
-use mirplug_abi::layout::{LAYOUTS, LayoutsRef};
+use mirplug_abi::layout::{ALL_TABLES, LAYOUTS, LayoutsRef};
 use mirplug_abi::{ABI_VERSION, ENTRY_SYMBOL, Entry, PluginDescriptor};
 use object::elf::FileHeader64;
 use object::read::elf::{FileHeader, ProgramHeader};
@@ -81,9 +81,11 @@ fn check_layouts(library: &'static Library) -> Result<(), String> {
     let theirs = header.upgrade().and_then(|header| header.init_root_module::<LayoutsRef>());
     let theirs = theirs.map_err(|_| format!("its abi_stable header is not one that mirplug can read; {REBUILD}"))?;
     for table in theirs.tables().as_slice() {
-        let ours = LAYOUTS.iter().find(|ours| ours.id == table.id);
-        if ours.is_some_and(|ours| check_layout_compatibility(ours.layout, table.layout).is_err()) {
-            return Err(format!("its layout of `{}` differs from mirplug's; {REBUILD}", table.id));
+        let Some(ours) = LAYOUTS.iter().find(|ours| ours.id == table.id) else { continue };
+        match (check_layout_compatibility(ours.layout, table.layout), table.id.as_str()) {
+            (Ok(()), ALL_TABLES) => break,
+            (Ok(()), _) | (Err(_), ALL_TABLES) => {}
+            (Err(_), id) => return Err(format!("its layout of `{id}` differs from mirplug's; {REBUILD}")),
         }
     }
     Ok(())

@@ -59,10 +59,6 @@ impl<'a> Module<'a> {
         }
     }
 
-    pub fn named_type(&self, name: &str) -> Option<&'a str> {
-        if let File::Ll(file) = &self.file { file.named_type(name) } else { None }
-    }
-
     /// The name of a function that [`Self::read`] did not give, which only happens in LLVM IR.
     pub fn unread_name(&self, index: usize) -> String {
         if let File::Ll(file) = &self.file { file.function_name(index).into_owned() } else { String::new() }

@@ -116,7 +116,7 @@ impl Caller {
         let (class, bank) = (RegClass(self.number(3) as u16), Bank(self.number(1) as u16));
         let vreg = VReg(self.number(self.seen().vregs.len()));
         let (from, to) = (self.block(), self.block());
-        match self.rng.u8(..24) {
+        match self.rng.u8(..26) {
             0 => _ = (edit.intern)(view, self.text()),
             1 => _ = (edit.new_vreg)(view, class, bank, self.ty()),
             2 => _ = (edit.constrain)(view, vreg, class, bank, self.ty()),
@@ -141,8 +141,52 @@ impl Caller {
                 (edit.set_operand)(view, self.inst(), self.number(3), symbol);
             }
             18 => _ = (machine.set_bundled)(view, self.inst(), self.number(2)),
+            19 | 20 => self.edit_values(view),
             _ => self.build(view),
         }
+    }
+
+    fn float(&mut self) -> FloatConstant {
+        FloatConstant::from_bits(TypeKind(self.number(10) as u8), self.rng.u128(..) >> self.rng.u8(..128))
+    }
+
+    unsafe fn edit_values(&mut self, view: View) {
+        let (constants, mut made) = (table::<ConstantTable>(), Operand::imm(0));
+        let place = if self.rng.u8(..9) == 0 { null_mut() } else { &raw mut made };
+        match self.rng.u8(..5) {
+            0 => (constants.new_float)(view, self.float(), place),
+            1 => (constants.new_integer)(view, self.number(200), Array::new(self.text().as_str().as_bytes()), place),
+            2 => (constants.new_shuffle_mask)(view, Array::new(&[self.number(4) as i32, self.number(4) as i32]), place),
+            3 => (constants.new_shuffle_mask)(view, (constants.shuffle_mask)(view, self.operand()), place),
+            _ => {
+                let (parts, what) = ([self.inst()], Inheritance(self.number(4)));
+                (table::<LlvmIrTable>().inherit)(view, self.inst(), Array::new(&parts), what)
+            }
+        };
+        (table::<EditTable>().set_operand)(view, self.inst(), self.number(4), made);
+    }
+
+    unsafe fn ask_values(&mut self, view: View) -> u64 {
+        let (constants, layout, ir) = (table::<ConstantTable>(), table::<LayoutTable>(), table::<LlvmIrTable>());
+        let (indices, mut offset) = ([self.rng.i64(..), self.number(3).into()], 0);
+        let answers = [
+            (constants.float_value)(view, self.operand()).low,
+            (constants.wide_integer)(view, self.operand()).iter().map(|&byte| u64::from(byte)).sum(),
+            (constants.shuffle_mask)(view, self.operand()).iter().filter(|&&lane| lane < 0).count() as u64,
+            (constants.convert_float)(view, self.float(), TypeKind(self.number(10) as u8)).high,
+            (table::<OperationTable>().facts)(view, self.inst()).unpredicated_intrinsic.as_str().len() as u64,
+            (layout.is_big_endian)(view).into(),
+            (layout.type_layout)(view, self.ty()).align,
+            (layout.implied_align)(view, self.ty()),
+            (ir.is_llvm_ir)(view).into(),
+            (ir.memory_facts)(view, self.inst()).align,
+            (ir.element_offset)(view, self.inst(), Array::new(&indices), &raw mut offset).into(),
+            (ir.tail_kind)(view, self.inst()).0.into(),
+            (ir.call_attribute)(view, self.inst(), AttributePlace(self.number(2)), self.text(), null_mut()).into(),
+            (ir.metadata)(view, self.inst(), self.text()).as_str().len() as u64,
+            (table::<QueryTable>().text)(view, Name(self.operand().id)).as_str().len() as u64,
+        ];
+        answers.into_iter().fold(0, |all, answer| all ^ answer)
     }
 
     /// Whatever is lent is read to its end, so that a memory checker sees it.
@@ -163,6 +207,7 @@ impl Caller {
         let lists = [(query.successors)(view, block), (query.predecessors)(view, block), flow.order];
         let numbers = [
             (query.operation)(view, self.inst()).as_ref().map_or(0, |row| row.result_count.into()),
+            self.ask_values(view) as u32,
             (query.pointer_size)(view, self.number(9)).bits,
             (blocks.edge_probability)(view, block, self.block()),
             (blocks.live_ins)(view, block).iter().fold(0, |all, live| all ^ live.reg.0),

@@ -194,7 +194,7 @@ impl Function {
     }
 
     #[inline(always)]
-    fn check_inst(&self, inst: Inst) -> Result {
+    pub(crate) fn check_inst(&self, inst: Inst) -> Result {
         ensure(inst.index() < self.insts.len(), "instruction with handle", inst.0)?;
         if self.contains(inst) { Ok(()) } else { refuse(format_args!("instruction {} was erased", inst.0)) }
     }

@@ -54,6 +54,7 @@ mod idioms;
 mod inst;
 mod layout;
 pub mod legalize;
+mod llvm_ir;
 mod machine;
 mod module;
 mod operands;
@@ -70,11 +71,12 @@ pub use host::count;
 pub use inst::InstRef;
 pub use log;
 pub use mirplug_abi::{
-    Array, Bank, Block, BlockFlags, BlockRecord, Cycle, CycleRecord, FloatConstant, FloatPredicate, Form, Inst,
-    InstFlags, IntPredicate, Lanes, Linkage, MemoryAccess, MemoryFlags, MemoryLayout, Name, Opcode, OpcodeInfo,
-    Operand, OperandFlags, OperandInfo, OperandKind, OperandName, OperandType, Operation, OperationFacts,
-    OperationFlags, OperationRow, Ordering, PassOption, Place, PluginDescriptor, PointerSize, Properties, Reg,
-    RegClass, RegFlags, RegState, Role, StackSlot, Stage, Str, SubReg, Type, TypeKind, VReg,
+    Array, AttributePlace, Bank, Block, BlockFlags, BlockRecord, Cycle, CycleRecord, FloatConstant, FloatPredicate,
+    Form, Inheritance, Inst, InstFlags, IntPredicate, Lanes, Linkage, MemoryAccess, MemoryFacts, MemoryFlags,
+    MemoryLayout, Name, Opcode, OpcodeInfo, Operand, OperandFlags, OperandInfo, OperandKind, OperandName, OperandType,
+    Operation, OperationFacts, OperationFlags, OperationRow, Ordering, PassOption, Place, PluginDescriptor,
+    PointerSize, Properties, Reg, RegClass, RegFlags, RegState, Role, StackSlot, Stage, Str, SubReg, TailKind, Type,
+    TypeKind, VReg,
 };
 pub use module::{Global, Module};
 pub use operands::Operands;

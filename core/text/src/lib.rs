@@ -18,7 +18,6 @@
 
 #![forbid(unsafe_code)]
 
-mod attributes;
 mod diagnostic;
 mod globals;
 pub mod ll;

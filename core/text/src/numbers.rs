@@ -3,10 +3,12 @@
 use crate::Result;
 use crate::diagnostic::fail;
 use crate::output::Output;
-use crate::scanner::{Scanner, WORD};
+use crate::scanner::{Charset, Scanner, WORD};
 use mirplug_abi::{Operand, OperandKind, Type, TypeKind};
 use mirplug_ir::{Function, Loader, MAX_DIGITS};
 use num_bigint::BigInt;
+
+static LITERAL: Charset = Charset::alphanumeric_and(b"_-.$+");
 
 /// The value of an integer of `bits` bits: `true`, `-7`, `u0xFF`.
 pub(crate) fn integer(s: &mut Scanner, f: &mut Loader, bits: u32) -> Result<Operand> {
@@ -47,10 +49,15 @@ pub(crate) fn integer(s: &mut Scanner, f: &mut Loader, bits: u32) -> Result<Oper
     f.new_integer(bits, &value.to_signed_bytes_le()).or_else(|error| fail(start, error.to_string()))
 }
 
-/// Steps over a number's literal, of any kind.
+/// Whether a word is a number, though it starts with a letter.
+pub(crate) fn is_hex_literal(word: &str) -> bool {
+    matches!(word.as_bytes(), [b'u' | b's' | b'f', b'0', b'x', ..])
+}
+
+/// Steps over a number's literal, of any kind. A NaN may have its payload in parentheses.
 pub(crate) fn take_literal<'a>(s: &mut Scanner<'a>) -> &'a str {
     let start = s.at;
-    if s.take_while(|byte| WORD.has(byte) || byte == b'+').ends_with("nan") && s.eat(b'(') {
+    if s.take(&LITERAL).ends_with('n') && s.eat(b'(') {
         s.take(&WORD);
         s.eat(b')');
     }
@@ -71,17 +78,5 @@ pub(crate) fn put_value(out: &mut Vec<u8>, f: &Function, constant: Operand) {
         (OperandKind::INTEGER, _) => out.put_number(constant.value),
         (OperandKind::FLOAT, _) => out.put(f.float_literal(constant)),
         _ => out.put(f.text(constant.name().unwrap_or_default())),
-    }
-}
-
-/// Positive zero. Only the formats no wider than a double take a decimal literal.
-pub(crate) fn float_zero(format: TypeKind) -> &'static str {
-    match format {
-        TypeKind::X86_FP80 => "0xK00000000000000000000",
-        TypeKind::FP128 => "0xL00000000000000000000000000000000",
-        TypeKind::PPC_FP128 => "0xM00000000000000000000000000000000",
-        TypeKind::HALF => "0xH0000",
-        TypeKind::BFLOAT => "0xR0000",
-        _ => "0.000000e+00",
     }
 }

@@ -315,6 +315,20 @@ impl<'a> Scanner<'a> {
         if self.eat(quote) { Ok(self.since(start)) } else { fail(start, "this quote is never closed") }
     }
 
+    /// A string of LLVM IR, with its quotes. It may run over several lines.
+    pub fn string(&mut self) -> Result<&'a str> {
+        let start = self.at;
+        let Some(inside) = self.rest().strip_prefix(b"\"") else { return self.expected("a quoted string") };
+        let Some(length) = memchr::memchr(b'"', inside) else { return fail(start, "this quote is never closed") };
+        self.at += length + 2;
+        Ok(self.since(start))
+    }
+
+    /// [`Self::symbol`] in LLVM IR, where quotes may run over several lines.
+    pub fn ir_symbol(&mut self) -> Result<&'a str> {
+        if self.peek() == b'"' { self.string() } else { self.symbol() }
+    }
+
     /// A name as it is spelled, quoted or not.
     #[inline]
     pub fn symbol(&mut self) -> Result<&'a str> {
@@ -370,11 +384,16 @@ pub(crate) fn unseen(letter: char) -> Option<&'static str> {
 
 /// The name that LLVM reads from a spelling, which may have quotes and `\xx` escapes.
 pub fn unquote(spelling: &str) -> std::borrow::Cow<'_, str> {
-    let Some(inner) = spelling.strip_prefix('"').and_then(|rest| rest.strip_suffix('"')) else {
-        return spelling.into();
-    };
+    match spelling.as_bytes() {
+        [b'"', .., b'"'] => String::from_utf8_lossy(&unescape(spelling)).into_owned().into(),
+        _ => spelling.into(),
+    }
+}
+
+/// The bytes that a quoted string stands for.
+pub(crate) fn unescape(quoted: &str) -> Vec<u8> {
     let mut bytes = Vec::new();
-    let mut rest = inner.as_bytes();
+    let mut rest = &quoted.as_bytes()[1..quoted.len() - 1];
     while let [first, tail @ ..] = rest {
         let hex = tail.get(..2).and_then(|digits| u8::from_str_radix(std::str::from_utf8(digits).ok()?, 16).ok());
         let (byte, length) = match (first, hex) {
@@ -385,7 +404,7 @@ pub fn unquote(spelling: &str) -> std::borrow::Cow<'_, str> {
         bytes.push(byte);
         rest = &rest[length..];
     }
-    String::from_utf8_lossy(&bytes).into_owned().into()
+    bytes
 }
 
 #[test]

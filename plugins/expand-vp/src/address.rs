@@ -40,8 +40,7 @@ fn pointer_alignment(f: &Function, access: Option<MemoryAccess>, pointee: Type) 
     let Some(access) = access else { return 1 };
     let of_pointee = f.align_of(&MemoryAccess { ty: pointee, ..access });
     // With no `align`, LLVM IR means the pointee's, and MIR the size that the access states, if any.
-    let is_llvm_ir = f.all_insts().next().is_some_and(|first| first.opcode() == Opcode::G_ARGUMENTS);
-    if is_llvm_ir { of_pointee } else { of_pointee.min(f.align_of(&access)) }
+    if f.is_llvm_ir() { of_pointee } else { of_pointee.min(f.align_of(&access)) }
 }
 
 /// How many instructions deep to look into a stride.

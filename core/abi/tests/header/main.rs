@@ -28,6 +28,7 @@ const SOURCES: &[&str] = &[
     "constants",
     "frame",
     "generic",
+    "llvm_ir",
 ];
 
 fn crate_file(path: &str) -> std::path::PathBuf {
@@ -73,7 +74,9 @@ fn c_agrees_on_the_size_of_each_record() {
     }
     let mut seen = Vec::new();
     mirplug_abi::layout::LAYOUTS.iter().for_each(|table| visit(table.layout, &mut seen));
-    seen.retain(|layout| layout.package().as_str() == "mirplug-abi" && !["Array", "Opaque"].contains(&layout.name()));
+    seen.retain(|layout| {
+        layout.package().as_str() == "mirplug-abi" && !["AllTables", "Array", "Opaque"].contains(&layout.name())
+    });
     assert!(seen.len() > 60, "only {} records were reached", seen.len());
     let claim = |layout: &&TypeLayout| {
         format!("_Static_assert(sizeof(Mp{0}) == {1}, \"{0}\");\n", layout.name(), layout.size())

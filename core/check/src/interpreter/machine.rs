@@ -7,11 +7,12 @@ use super::memory::{self, Memory};
 use super::step::Step;
 use super::stop::{Run, Stop};
 use super::value::{Value, hash_text, mix, signed, wrap};
-use super::{layout, masked, predicated, vector};
+use super::{masked, predicated, vector};
 use crate::Context;
 use hashbrown::HashMap;
 use mirplug_abi::{Opcode as Op, *};
 use mirplug_ir::Function;
+use mirplug_text::ll;
 
 const MAX_STEPS: u64 = 20_000;
 /// The step limit does not count lanes.
@@ -190,21 +191,16 @@ impl<'a> Machine<'a> {
             }
             OperandKind::GLOBAL => memory::address_of(text).wrapping_add(constant.value as u64),
             OperandKind::STACK_OBJECT => memory::stack_slot(constant.id.into()),
-            OperandKind::IR_TEXT => self.constant_address(text).unwrap_or_else(|| memory::address_of(text)),
+            // Any other expression stands for some address of its own.
+            OperandKind::IR_TEXT => {
+                let (base, offset) = ll::constant_address(f, constant).unwrap_or((text, 0));
+                memory::address_of(base).wrapping_add_signed(offset)
+            }
             kind => {
                 memory::address_of(&format!("{} {} {text}", kind.name(), if text.is_empty() { constant.id } else { 0 }))
             }
         };
         if ty.holds_pointers() { self.memory.pointer_to(ty, address) } else { number(Some(address.into())) }
-    }
-
-    /// `getelementptr (T, ptr @g, i64 1, ...)`. Any other expression stands for some address of its own.
-    fn constant_address(&self, text: &str) -> Option<u64> {
-        let (element, rest) = text.strip_prefix("getelementptr")?.split_once('(')?.1.rsplit_once(", ptr ")?;
-        let mut parts = rest.split_once('@')?.1.strip_suffix(')')?.split(", ");
-        let base = memory::address_of(parts.next()?);
-        let indices = parts.map(|index| index.split_once(' ')?.1.parse().ok()).collect::<Option<Vec<i64>>>()?;
-        Some(base.wrapping_add_signed(layout::offset(element, &indices, self.context.types)?))
     }
 
     fn instruction(&mut self, inst: Inst) -> Run {
@@ -217,8 +213,6 @@ impl<'a> Machine<'a> {
             .filter(|operand| operand.is_use() && operand.id != 0)
             .map(|&input| self.read(input, hint))
             .collect();
-        let text = operands.iter().find(|operand| operand.kind == OperandKind::IR_TEXT);
-        let text = f.text(text.and_then(|text| text.name()).unwrap_or_default());
         let step = Step::of(f, inst, self.context.operations);
         let is_lane_wise = step.is_lane_wise && !step.is_predicated;
 
@@ -244,7 +238,7 @@ impl<'a> Machine<'a> {
                 self.stack_slots += 1;
                 vec![self.memory.pointer_to(types[0], memory::stack_slot(self.stack_slots))?]
             }
-            Op::G_ELEMENT_PTR => vec![self.element_pointer(text, &inputs, types[0])?],
+            Op::G_ELEMENT_PTR => vec![self.element_pointer(operands[1], &inputs, types[0])?],
             Op::G_LOAD | Op::G_SEXTLOAD | Op::G_ZEXTLOAD | Op::G_STORE => self.access(inst, inputs, &types)?,
             _ if is_lane_wise => self.arithmetic.lane_wise(&step, &inputs, &types, None)?,
             _ => match self.across_lanes(&step, &inputs, &types)? {
@@ -260,15 +254,15 @@ impl<'a> Machine<'a> {
         Ok(())
     }
 
-    fn element_pointer(&self, element: &str, inputs: &[Value], ty: Type) -> Run<Value> {
+    fn element_pointer(&self, element: Operand, inputs: &[Value], ty: Type) -> Run<Value> {
         let lane = |at| {
             let indices = inputs[1..]
                 .iter()
                 .map(|index| index.lane(at).map(|bits| signed(bits, index.ty.size) as i64))
                 .collect::<Option<Vec<_>>>();
             let Some((base, indices)) = inputs[0].lane(at).zip(indices) else { return Ok(None) };
-            let offset = layout::offset(element, &indices, self.context.types)
-                .ok_or_else(|| Stop::Unsupported(format!("layout for `{element}`")))?;
+            let offset = ll::element_offset(self.f, element, &indices)
+                .ok_or_else(|| Stop::Unsupported(format!("layout for `{}`", ll::operand_text(self.f, element))))?;
             Ok(Some(base.wrapping_add(offset as u128)))
         };
         Ok(Value::of(ty, (0..ty.lane_count()).map(lane).collect::<Run<Vec<_>>>()?))

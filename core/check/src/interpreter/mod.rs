@@ -6,7 +6,6 @@ mod float;
 mod formats;
 mod integer;
 mod lanes;
-mod layout;
 mod machine;
 mod masked;
 mod memory;
@@ -15,8 +14,6 @@ mod step;
 mod stop;
 mod value;
 mod vector;
-
-pub use layout::TypeNames;
 
 use crate::{Context, Verdict};
 use machine::{Machine, Outcome};

@@ -3,20 +3,23 @@
 use super::wire::{Reader, garbled};
 use crate::{Error, ErrorKind};
 use mirplug_abi::*;
+use mirplug_ir::llvm_ir::{DataLayout, Module};
 use mirplug_ir::{Function, Loader, NewInst};
 use mirplug_target::{Convention, Subtarget, TargetSpec};
+use std::sync::Arc;
 
 #[derive(Clone)]
 pub(super) struct ModuleFacts {
     pub target: TargetSpec,
-    data_layout: String,
+    module: Arc<Module>,
 }
 
 impl ModuleFacts {
     pub fn read(wire: &mut Reader, flags: &TargetSpec) -> Result<Self, Error> {
         let mut target = flags.clone();
         target.triple = wire.text()?.into();
-        Ok(Self { target, data_layout: wire.text()?.into() })
+        let data_layout = DataLayout::parse(&wire.text()?).map_err(|_| garbled())?;
+        Ok(Self { target, module: Module { data_layout, ..Module::default() }.into() })
     }
 }
 
@@ -34,8 +37,8 @@ pub(super) fn read(wire: &mut Reader, module: &ModuleFacts) -> Result<(Function,
     let mut spec = module.target.clone();
     (spec.cpu, spec.features) = (wire.text()?.into(), wire.text()?.into());
     let mut f = Loader::new(&name, subtarget(wire, &spec)?, wire.u32()? as usize);
-    f.set_data_layout(&module.data_layout);
-    f.set_declaration("", wire.text()?.into());
+    f.set_module(module.module.clone());
+    f.set_declaration("", mirplug_text::ll::read_function_attributes(&wire.text()?));
     f.set_convention(Convention {
         reserved: wire.list(Reader::u32)?,
         callee_saved: wire.list(|wire| wire.u32().map(Reg))?,

@@ -12,7 +12,13 @@ pub(super) static EDITS: EditTable =
 
 table_functions! {
     fn text(view: *mut View, name: Name) -> Str<'static> {
-        Str::new(read(view).1.text(name))
+        let (session, function) = read(view);
+        let operand = Operand::new(OperandKind::IR_TEXT, name.0, 0);
+        let text = mirplug_text::ll::operand_text(function, operand);
+        if function.construct(operand).is_some() {
+            session.construct_names.borrow_mut().entry(text.to_owned()).or_insert(name);
+        }
+        Str::new(text)
     }
 
     fn property(view: *mut View, path: Str) -> Str<'static> {
@@ -56,7 +62,8 @@ table_functions! {
     fn intern(view: *mut View, text: Str) -> Name {
         // The text may be a part of one of the function's own names.
         let text = text.as_str().to_owned();
-        edit(view, |function| Ok(function.intern(&text))).unwrap_or_default()
+        let known = read(view).0.construct_names.borrow().get(&text).copied();
+        known.or_else(|| edit(view, |function| Ok(function.intern(&text)))).unwrap_or_default()
     }
 
     fn new_vreg(view: *mut View, class: RegClass, bank: Bank, ty: Type) -> VReg {

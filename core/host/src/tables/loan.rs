@@ -65,7 +65,7 @@ no_answers! {
     Array<'static, Block> => Array::default(), Array<'static, LiveIn> => Array::default(),
     FloatConstant => FloatConstant::default(), Array<'static, u8> => Array::default(),
     Array<'static, i32> => Array::default(), OperationFacts => OperationFacts::default(),
-    MemoryLayout => MemoryLayout::default(),
+    MemoryLayout => MemoryLayout::default(), MemoryFacts => MemoryFacts::default(), TailKind => TailKind::NONE,
     *const Operation<'static> => std::ptr::null(), *mut ModuleView<'static> => std::ptr::null_mut(),
 }
 

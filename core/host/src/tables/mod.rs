@@ -7,6 +7,7 @@ mod constants;
 mod frame;
 mod function;
 mod generic;
+mod llvm_ir;
 mod loan;
 mod machine;
 mod module;
@@ -36,6 +37,7 @@ pub(crate) fn find(id: &str) -> Option<*const Opaque> {
         FrameTable::ID => (&raw const frame::TABLE).cast(),
         OperationTable::ID => (&raw const generic::OPERATIONS).cast(),
         LayoutTable::ID => (&raw const generic::LAYOUT).cast(),
+        LlvmIrTable::ID => (&raw const llvm_ir::TABLE).cast(),
         _ => return None,
     })
 }

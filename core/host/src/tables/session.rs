@@ -4,6 +4,7 @@ use crate::random::Random;
 use mirplug_abi::*;
 use mirplug_ir::{EditError, Function, NewInst, Operations};
 use std::cell::RefCell;
+use std::collections::HashMap;
 
 pub(super) type View = FunctionView<'static>;
 
@@ -28,6 +29,8 @@ pub(crate) struct Session {
     pub(super) random: Random,
     pub(super) refusal: String,
     lent_text: RefCell<String>,
+    /// The constructs whose text the pass has read, so that the same text gets it the same name back.
+    pub(super) construct_names: RefCell<HashMap<String, Name>>,
     /// Room to copy the parts of the instruction that is being made.
     operands: Vec<Operand>,
     accesses: Vec<MemoryAccess>,
@@ -44,9 +47,20 @@ impl Session {
         let rows = std::ptr::slice_from_raw_parts(rows.as_ptr().cast(), rows.len());
         // SAFETY: the pointer was a reference just now, and `edit` renews the view after each change.
         let view = unsafe { (*function).view(stage) };
-        let (refusal, lent_text, operands, accesses) = Default::default();
-        let mut session =
-            Self { view, function, module, operations, rows, random, refusal, lent_text, operands, accesses };
+        let (refusal, lent_text, construct_names, operands, accesses) = Default::default();
+        let mut session = Self {
+            view,
+            function,
+            module,
+            operations,
+            rows,
+            random,
+            refusal,
+            lent_text,
+            construct_names,
+            operands,
+            accesses,
+        };
         super::loan::lend((&raw mut session).cast(), work)
     }
 

@@ -1,15 +1,21 @@
 //! What LLVM IR says of a function, and generic MIR has no place for.
 
+mod attributes;
+mod constructs;
 mod data_layout;
+mod details;
 mod layout;
 mod types;
 
+pub use attributes::{Attribute, AttributeGroups, AttributeSyntax};
+pub use constructs::{Argument, Arguments, Attachment, Attachments, Call, Clause, Construct, Label};
 pub use data_layout::DataLayout;
+pub use details::Details;
 pub use layout::Layouts;
 pub use types::{Compound, IrType, TypeId, TypeTable};
 
 use crate::{Function, Loader};
-use mirplug_abi::{Inst, Name, Type};
+use mirplug_abi::{AttributePlace, Inst, Name, Operand, OperandKind, Type};
 use std::sync::{Arc, LazyLock};
 
 /// Attributes that make a function preserve more than its calling convention says.
@@ -19,22 +25,27 @@ const PRESERVING_ATTRIBUTES: [&str; 4] =
 /// The types that make LLVM choose a vector calling convention, or keep a register for errors.
 const SPECIAL_PARAMETERS: [&str; 3] = ["<vscale", "swifterror", "target(\""];
 
-#[derive(Clone, Default)]
-pub(crate) struct LlvmIr {
-    /// From `define` to the end of its parameters, if a file gave that.
-    signature: String,
-    attributes: String,
-    data_layout: Option<Arc<DataLayout>>,
-    types: TypeTable,
-    has_body: bool,
-    notes: Vec<IrNote>,
+/// What all the functions of a module share.
+#[derive(Debug, Default)]
+pub struct Module {
+    /// Its own, or else its triple's.
+    pub data_layout: DataLayout,
+    /// Its named types.
+    pub types: Arc<TypeTable>,
+    /// Its groups of attributes.
+    pub attribute_groups: AttributeGroups,
 }
 
-/// It holds while the instruction's operands are where they were, that is, until it is replaced.
-#[derive(Clone, Copy, Default)]
-struct IrNote {
-    text: Name,
-    first_operand: u32,
+#[derive(Clone, Default)]
+pub(crate) struct LlvmIr {
+    module: Option<Arc<Module>>,
+    /// From `define` to the end of its parameters, if a file gave that.
+    signature: String,
+    attributes: Vec<Attribute>,
+    has_body: bool,
+    types: TypeTable,
+    constructs: constructs::Constructs,
+    details: details::DetailTable,
 }
 
 impl Function {
@@ -43,23 +54,19 @@ impl Function {
         self.ir.has_body
     }
 
-    /// The attributes and metadata that an instruction had in LLVM IR, unless it has been replaced.
-    #[inline]
-    pub fn ir_note(&self, inst: Inst) -> &str {
-        let note = self.ir.notes.get(inst.index());
-        note.filter(|note| note.text != Name::NONE && note.first_operand == self.inst(inst).first_operand)
-            .map_or("", |note| self.text(note.text))
+    fn module(&self) -> &Module {
+        static EMPTY: LazyLock<Module> = LazyLock::new(Module::default);
+        self.ir.module.as_deref().unwrap_or_else(|| &EMPTY)
     }
 
     /// The module's data layout, or else the triple's.
     pub fn layout(&self) -> &DataLayout {
-        static UNSTATED: LazyLock<DataLayout> = LazyLock::new(DataLayout::default);
-        self.ir.data_layout.as_deref().unwrap_or_else(|| &UNSTATED)
+        &self.module().data_layout
     }
 
-    /// That layout's string.
-    pub fn data_layout(&self) -> &str {
-        self.layout().spelling()
+    /// Its types of LLVM IR.
+    pub fn types(&self) -> &TypeTable {
+        &self.ir.types
     }
 
     /// Lays out its types.
@@ -77,27 +84,47 @@ impl Function {
         }
     }
 
-    /// Its attributes, as LLVM IR spells them.
-    pub fn attributes(&self) -> &str {
-        &self.ir.attributes
+    /// What an `IR_TEXT` operand stands for, and the metadata that goes with it. There is none for a constant
+    /// expression, or for text that a pass has put together.
+    pub fn construct(&self, operand: Operand) -> Option<&(Construct, Attachments)> {
+        let name = (operand.kind == OperandKind::IR_TEXT).then_some(Name(operand.id))?;
+        self.ir.constructs.get(self.names.deferred_number(name)?)
+    }
+
+    /// An instruction's first construct.
+    pub fn construct_of(&self, inst: Inst) -> Option<&(Construct, Attachments)> {
+        self.construct(*self.operands(inst).iter().find(|operand| !operand.is_def())?)
+    }
+
+    /// The text of a construct's name, which is spelled only once something asks for it.
+    pub fn construct_text(&self, name: Name, spell: impl FnOnce() -> String) -> &str {
+        self.names.spell_deferred(name, spell)
+    }
+
+    /// Its attributes, those of its groups included.
+    pub fn attributes(&self) -> impl Iterator<Item = &Attribute> {
+        self.module().attribute_groups.expand(&self.ir.attributes)
     }
 
     /// The value of an attribute such as `noinline`, `uwtable(sync)` or `"target-cpu"="znver3"`; empty if it has none.
     pub fn attribute(&self, name: &str) -> Option<&str> {
-        let mut rest = self.ir.attributes.trim_start();
-        while !rest.is_empty() {
-            let (key, after_key) = word(rest);
-            let (value, after) = match after_key.as_bytes().first() {
-                Some(b'=') => word(&after_key[1..]),
-                Some(b'(') => after_key[1..].split_once(')').unwrap_or_default(),
-                _ => ("", after_key),
-            };
-            if key == name {
-                return Some(value);
-            }
-            rest = after.trim_start();
-        }
-        None
+        self.module().attribute_groups.find(&self.ir.attributes, AttributePlace::FUNCTION, name)
+    }
+
+    /// The same for a call.
+    pub fn call_attribute(&self, inst: Inst, place: AttributePlace, name: &str) -> Option<&str> {
+        let list = match self.construct_of(inst) {
+            Some((Construct::Call(call), _)) => &call.attributes,
+            _ => &self.details(inst)?.attributes,
+        };
+        self.module().attribute_groups.find(list, place, name)
+    }
+
+    /// An instruction's metadata of one kind, as it is written. A load or a store has its own in its memory operand.
+    pub fn attachment(&self, inst: Inst, kind: &str) -> Option<&str> {
+        let own = self.details(inst).map(|details| &details.attachments);
+        let mut all = own.into_iter().chain(self.construct_of(inst).map(|(_, attachments)| attachments)).flatten();
+        Some(self.text(all.find(|attachment| self.text(attachment.kind) == kind)?.node))
     }
 
     /// Whether nothing in its declaration takes it from the C calling convention.
@@ -114,35 +141,35 @@ impl Function {
 }
 
 impl Loader {
-    /// Sets the module's data layout from LLVM's own string for it.
-    pub fn set_data_layout(&mut self, layout: &str) {
-        self.function.ir.data_layout = DataLayout::parse(layout).ok().map(Arc::new);
-    }
-
-    /// Sets the module's data layout.
-    pub fn set_layout(&mut self, layout: Arc<DataLayout>) {
-        self.function.ir.data_layout = Some(layout);
+    /// Sets its module.
+    pub fn set_module(&mut self, module: Arc<Module>) {
+        self.function.ir.module = Some(module);
     }
 
     /// Sets what LLVM IR says of the function: its text from `define` to the end of its parameters, and its attributes.
-    pub fn set_declaration(&mut self, signature: &str, attributes: String) {
+    pub fn set_declaration(&mut self, signature: &str, attributes: Vec<Attribute>) {
         (self.function.ir.signature, self.function.ir.attributes) = (signature.to_owned(), attributes);
     }
 
-    /// Keeps text for [`Function::ir_note`], and marks the function as read from LLVM IR.
-    pub fn set_ir_note(&mut self, inst: Inst, text: &str) {
-        let note = IrNote { text: self.intern(text), first_operand: self.inst(inst).first_operand };
+    /// Marks the function as read from LLVM IR. Its module must be set.
+    pub fn start_llvm_ir(&mut self) {
+        self.function.ir.types = TypeTable::within(self.module().types.clone());
         self.function.ir.has_body = true;
-        let notes = &mut self.function.ir.notes;
-        notes.resize(notes.len().max(inst.index() + 1), IrNote::default());
-        notes[inst.index()] = note;
     }
-}
 
-/// A bare or quoted word, and what follows it.
-fn word(text: &str) -> (&str, &str) {
-    match text.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"').unwrap_or((quoted, "")),
-        None => text.split_at(text.find([' ', '\t', '\n', '=', '(']).unwrap_or(text.len())),
+    /// Its types of LLVM IR, to add to.
+    pub fn types_mut(&mut self) -> &mut TypeTable {
+        &mut self.function.ir.types
+    }
+
+    /// The operand that stands for a construct.
+    pub fn new_construct(&mut self, construct: Construct, attachments: Attachments) -> Operand {
+        let number = self.function.ir.constructs.intern((construct, attachments));
+        Operand::new(OperandKind::IR_TEXT, self.function.names.deferred(number).0, 0)
+    }
+
+    /// Changes an operand of an instruction that has been read.
+    pub fn set_operand(&mut self, inst: Inst, index: usize, operand: Operand) {
+        self.function.swap_operand(inst, index as u32, operand);
     }
 }

@@ -2,6 +2,7 @@
 
 use hashbrown::HashMap;
 use mirplug_abi::Type;
+use std::hash::{Hash, Hasher};
 use std::ops::Range;
 use std::sync::Arc;
 
@@ -10,7 +11,7 @@ use std::sync::Arc;
 pub struct TypeId(u32);
 
 /// A type of LLVM IR.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum IrType {
     /// `void`.
     Void,
@@ -18,6 +19,17 @@ pub enum IrType {
     Leaf(Type),
     /// Any other.
     Compound(TypeId),
+}
+
+/// One word, in place of one for each field.
+impl Hash for IrType {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u64(match *self {
+            Self::Void => 0,
+            Self::Leaf(ty) => u64::from(ty.size) << 32 | u64::from(ty.lanes) << 8 | u64::from(ty.kind.0),
+            Self::Compound(id) => u64::from(id.0) << 32,
+        });
+    }
 }
 
 /// What a [`TypeId`] stands for.
@@ -63,6 +75,7 @@ pub struct TypeTable {
     first_id: u32,
     compounds: Vec<Compound>,
     ids: HashMap<Compound, TypeId>,
+    names: HashMap<Box<str>, TypeId>,
     /// What each named type is, unless it is opaque.
     bodies: HashMap<TypeId, IrType>,
 }
@@ -97,6 +110,18 @@ impl TypeTable {
     /// What [`Self::opaque_leaf`] was given for a lane of `ty`.
     pub fn opaque(&self, ty: Type) -> Option<&Compound> {
         self.find(TypeId(ty.is_opaque().then(|| ty.size - Type::FIRST_OPAQUE)?))
+    }
+
+    /// Adds a named type to a module's table. It is opaque until it gets a body.
+    pub fn declare(&mut self, name: &str, spelling: &str) -> TypeId {
+        let id = self.intern(Compound::Named(spelling.into()));
+        self.names.insert(name.into(), id);
+        id
+    }
+
+    /// The type that was declared with this name.
+    pub fn named(&self, name: &str) -> Option<TypeId> {
+        self.module.as_deref().unwrap_or(self).names.get(name).copied()
     }
 
     /// Says what a named type is.

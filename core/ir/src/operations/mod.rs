@@ -199,7 +199,7 @@ pub(crate) fn intrinsic_name(function: &Function, inst: Inst) -> Option<&str> {
 }
 
 #[inline]
-fn is_intrinsic_call(opcode: Opcode) -> bool {
+pub(crate) fn is_intrinsic_call(opcode: Opcode) -> bool {
     matches!(
         opcode,
         Opcode::G_INTRINSIC

@@ -4,7 +4,7 @@ use super::Legalizer;
 use super::pieces::{Pieces, piece_types};
 use crate::{At, Builder, Draft, Error, Result};
 use mirplug_abi::{
-    Array, Inst, InstFlags, InstSpec, Opcode, Operand, OperationFlags, Position, Reg, RegFlags, Type, VReg,
+    Array, Inheritance, Inst, InstFlags, InstSpec, Opcode, Operand, OperationFlags, Position, Reg, RegFlags, Type, VReg,
 };
 use smallvec::SmallVec;
 use std::ops::Range;
@@ -42,14 +42,15 @@ impl Legalizer<'_> {
         let (at, accesses) = (Position { block: whole.block(), before: id }, whole.accesses().to_vec());
         let (opcode, flags, debug_location) =
             (whole.opcode(), whole.flags().without(InstFlags::BUNDLED), whole.debug_location());
-        let columns = columns.as_slice();
+        let (columns, mut parts) = (columns.as_slice(), SmallVec::<[Inst; 16]>::new());
         for piece in 0..ty.lanes.div_ceil(width).into() {
             for &(index, start) in columns {
                 self.operands[index].id = Reg::from(self.known.pieces[start + piece]).0;
             }
             let (operands, accesses) = (Array::new(&self.operands), Array::new(&accesses));
-            self.f.insert_spec(at, &InstSpec { operands, accesses, opcode, flags, debug_location })?;
+            parts.push(self.f.insert_spec(at, &InstSpec { operands, accesses, opcode, flags, debug_location })?);
         }
+        self.f.inherit(id, &parts, Inheritance::METADATA | Inheritance::CALL_ATTRIBUTES)?;
         if results.is_empty() { self.f.erase(id) } else { self.redefine_all(id, width, &results) }
     }
 
@@ -85,7 +86,8 @@ impl Legalizer<'_> {
                 Operand::read(wide)
             };
         }
-        self.f.insert(At::Before(id), draft)?;
+        let wide = self.f.insert(At::Before(id), draft)?;
+        self.f.inherit(id, &[wide], Inheritance::METADATA)?;
         let first_lanes = |lanes: Range<usize>| lanes.start..lanes.start + usize::from(from);
         let narrowed = results.into_iter().map(|(result, wide)| Ok((result, first_lanes(self.piece_range(wide, 1)?))));
         let narrowed = narrowed.collect::<Result<Vec<_>>>()?;

@@ -1,8 +1,8 @@
 //! Finds the function bodies in a `.ll` file.
 
-use super::braces::find_body;
+use super::braces::{Definition, find_body};
+use super::declarations::ModuleHeader;
 use super::{Declarations, outline};
-use crate::attributes::ModuleTargets;
 use crate::diagnostic::fail;
 use crate::output::Output;
 use crate::scanner::{Scanner, unquote};
@@ -13,24 +13,11 @@ use mirplug_target::TargetSpec;
 use std::borrow::Cow;
 use std::ops::Range;
 
-/// Byte offsets in one function's text.
-#[derive(Clone, Copy)]
-pub(super) struct Definition {
-    /// Its `@`.
-    pub name: usize,
-    /// Just after the `{` of its body.
-    pub body: usize,
-    /// The `}` of its body.
-    pub end: usize,
-}
-
 /// A file whose functions have been found but not yet read.
 pub struct File<'a> {
     pub(super) text: &'a str,
-    pub(super) targets: ModuleTargets<'a>,
+    pub(super) header: ModuleHeader<'a>,
     pub(super) flags: TargetSpec,
-    /// Where the definition of each named type starts.
-    pub(super) types: HashMap<Cow<'a, str>, usize>,
     pub(super) definitions: Vec<Definition>,
     /// The functions that a `blockaddress` names, each with one such place. Their blocks must keep their numbers.
     pub(super) block_addresses: HashMap<Cow<'a, str>, usize>,
@@ -44,9 +31,9 @@ impl<'a> File<'a> {
     /// # Errors
     /// If the text is no LLVM IR, or a function is never closed.
     pub fn split(text: &'a str, flags: &TargetSpec) -> Result<Self> {
-        let (targets, types, definitions, left_out) = Default::default();
+        let (header, definitions, left_out) = Default::default();
         let block_addresses = block_addresses(text);
-        let mut file = Self { text, targets, flags: flags.clone(), types, definitions, block_addresses, left_out };
+        let mut file = Self { text, header, flags: flags.clone(), definitions, block_addresses, left_out };
         let mut s = Scanner::new(text, 0..text.len());
         s.skip_lines();
         if s.rest().starts_with(b"---") || s.peek() == b'#' || s.rest().starts_with(b"name:") {
@@ -55,14 +42,13 @@ impl<'a> File<'a> {
         let (mut names, mut follows_entity) = (HashSet::new(), false);
         while !s.is_done() {
             outline::check_line(s, follows_entity)?;
-            file.targets.note_line(s);
+            file.header.note_entity(s);
             let start = s.at;
             follows_entity = false;
             if matches!(s.peek_word(), "uselistorder" | "uselistorder_bb") {
                 outline::skip_order(&mut s)?;
                 file.left_out.push(start..s.at);
             } else if !s.eat_word("define") {
-                file.note_type(s);
                 outline::skip_entity(&mut s)?;
                 follows_entity = true;
             } else {
@@ -78,7 +64,7 @@ impl<'a> File<'a> {
             }
             s.skip_lines();
         }
-        Ok(file)
+        file.header.check_data_layout().map(|()| file)
     }
 
     /// Whether `text` looks more like LLVM IR than like MIR.
@@ -88,22 +74,10 @@ impl<'a> File<'a> {
         outline::starts_entity(s) && !s.rest().starts_with(b"%YAML ") && !s.rest().starts_with(b"!!")
     }
 
-    fn note_type(&mut self, mut s: Scanner<'a>) -> Option<usize> {
-        let name = s.eat(b'%').then(|| s.symbol().ok())??;
-        s.skip_lines();
-        s.eat(b'=').then(|| s.skip_lines())?;
-        s.eat_word("type").then(|| self.types.insert(unquote(name), s.at))?
-    }
-
-    /// The text from the start of a named type's definition.
-    pub fn named_type(&self, spelling: &str) -> Option<&'a str> {
-        self.types.get(&*unquote(spelling)).map(|&start| &self.text[start..])
-    }
-
     /// The name of function number `index`.
     pub fn function_name(&self, index: usize) -> Cow<'a, str> {
         let Definition { name, body, .. } = self.definitions[index];
-        unquote(Scanner::new(self.text, name + 1..body).symbol().unwrap_or_default())
+        unquote(Scanner::new(self.text, name + 1..body).ir_symbol().unwrap_or_default())
     }
 
     /// How many functions it defines.
@@ -150,7 +124,7 @@ impl<'a> File<'a> {
     /// If the file already has a name that is added.
     pub fn write_end(&self, needed: &Declarations, added: &Globals, out: &mut Vec<u8>) -> Result {
         self.write_outside(self.definitions.last().map_or(0, |last| last.end)..self.text.len(), out);
-        let declarations = needed.iter().filter(|(name, _)| !self.targets.has_function(name)).map(|(_, line)| line);
+        let declarations = needed.iter().filter(|(name, _)| !self.header.has_function(name)).map(|(_, line)| line);
         for (index, line) in declarations.chain(&globals::lines(self.text, added)?).enumerate() {
             out.put_between(if index == 0 { "\n" } else { "" }, line, "\n");
         }
@@ -165,7 +139,7 @@ fn block_addresses(text: &str) -> HashMap<Cow<'_, str>, usize> {
         let mut s = Scanner::new(text, at + WORD.len()..text.len());
         s.skip_lines();
         s.eat(b'(').then(|| s.skip_lines())?;
-        Some((unquote(s.eat(b'@').then(|| s.symbol().ok())??), at))
+        Some((unquote(s.eat(b'@').then(|| s.ir_symbol().ok())??), at))
     };
     memchr::memmem::find_iter(text.as_bytes(), WORD).filter_map(function_at).collect()
 }

@@ -1,19 +1,36 @@
 //! LLVM IR as text. Function bodies become generic MIR; everything around them passes through.
 
+mod addresses;
+mod attributes;
 mod braces;
+mod constructs;
+mod declarations;
 mod file;
+mod flags;
+mod lexer;
 mod outline;
 mod read;
-pub(crate) mod template;
+mod template;
+mod types;
 mod write;
 
+pub use addresses::{constant_address, element_offset};
+pub use attributes::{read_function_attributes, spell_function_attributes};
+pub(crate) use constructs::display_operand;
+pub use constructs::operand_text;
+pub(crate) use declarations::ModuleHeader;
 pub use file::File;
 pub use read::read_function;
-pub use write::{Declarations, write_body};
+pub use types::spell_type;
+pub use write::write_body;
 
-/// Separates the parts of an intrinsic call's note: what precedes `call`, the result's attributes, the callee,
-/// each argument's attributes, and what follows the arguments.
-const NOTE_SEPARATOR: char = '\x05';
+/// The `declare` line of each intrinsic that has been called, by name.
+pub type Declarations = std::collections::BTreeMap<String, String>;
 
 /// `cmpxchg weak`, as a memory operand's target flag.
 const WEAK: &str = "\"weak\"";
+
+/// Gives up on a function that is sound but has no generic MIR.
+fn unsupported<T>(at: usize, construct: &str) -> crate::Result<T> {
+    Err(crate::Diagnostic::warning(at, construct).into())
+}

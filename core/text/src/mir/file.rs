@@ -5,8 +5,8 @@ mod cut;
 mod newer;
 mod version;
 
-use crate::attributes::ModuleTargets;
 use crate::diagnostic::fail;
+use crate::ll::ModuleHeader;
 use crate::scanner::Scanner;
 use crate::yaml::Parser;
 use crate::{Diagnostic, Result, ll};
@@ -22,7 +22,7 @@ pub struct File<'a> {
     text: &'a str,
     /// The embedded IR, from its `|`.
     pub(super) module: Option<&'a str>,
-    pub(super) targets: ModuleTargets<'a>,
+    pub(super) targets: ModuleHeader<'a>,
     flags: TargetSpec,
     functions: Vec<Range<usize>>,
     /// The LLVM that printed it, if that shows and is not 22.
@@ -53,7 +53,7 @@ impl<'a> File<'a> {
             Some(function) => version::printer_of(&text[function.clone()], module.unwrap_or_default()),
             None => cut::check_is_whole(text, first).map(|()| None)?,
         };
-        let targets = ModuleTargets::scan(module.unwrap_or_default());
+        let targets = ModuleHeader::scan(module.unwrap_or_default());
         Ok(Self { text, module, targets, flags: flags.clone(), functions, printer })
     }
 

@@ -32,10 +32,10 @@ impl File<'_> {
 /// IR that gives `function` its target and attributes, so that a file of that function alone reads as it did.
 pub fn stand_in_module(function: &Function) -> String {
     let target = function.target();
-    let stated = [("datalayout", function.data_layout()), ("triple", target.triple.as_str())];
+    let stated = [("datalayout", function.layout().spelling()), ("triple", target.triple.as_str())];
     let stated = stated.into_iter().filter(|(_, value)| !value.is_empty());
     let lines = stated.map(|(key, value)| format!("target {key} = \"{value}\""));
-    document(lines.chain([stand_in(function.name(), function.attributes())]))
+    document(lines.chain([stand_in(function.name(), &crate::ll::spell_function_attributes(function))]))
 }
 
 fn stand_in(name: &str, attributes: &str) -> String {

@@ -1,9 +1,9 @@
 //! Branches, switches and phis.
 
 use super::FunctionReader;
-use super::types::Shape;
 use crate::{Result, numbers};
 use mirplug_abi::{Block, Opcode, Operand};
+use mirplug_ir::llvm_ir::IrType;
 
 impl FunctionReader<'_> {
     /// `%name`.
@@ -62,12 +62,11 @@ impl FunctionReader<'_> {
     #[inline(never)]
     pub(super) fn phi(&mut self) -> Result {
         self.read_flags();
-        let shape = self.shape()?;
-        let width = shape.leaf_count() + 1;
+        let ty = self.value_type()?;
         let mut more = self.lex.peek() == b'[';
         while more {
             let start = self.inputs.len();
-            self.lex.expect(b'[').and_then(|()| self.value(&shape)).and_then(|()| self.lex.expect(b','))?;
+            self.lex.expect(b'[').and_then(|()| self.value(ty)).and_then(|()| self.lex.expect(b','))?;
             let from = self.block_reference()?;
             if std::mem::replace(&mut self.last_phis[from.index()], self.origin) != self.origin {
                 self.inputs.push(Operand::block(from))
@@ -77,9 +76,10 @@ impl FunctionReader<'_> {
             self.lex.expect(b']')?;
             more = self.lex.eat_list_comma();
         }
-        self.define_shape(&shape)?;
-        match shape {
-            Shape::Leaf(_) => self.complete(Opcode::G_PHI).map(drop),
+        self.define_value(ty)?;
+        let width = self.results.len() + 1;
+        match ty {
+            IrType::Leaf(_) => self.complete(Opcode::G_PHI).map(drop),
             _ => self.complete_by_leaf(Opcode::G_PHI, |all, leaf| {
                 all.chunks(width).flat_map(|entry| [entry[leaf], entry[width - 1]]).collect()
             }),

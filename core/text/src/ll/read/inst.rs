@@ -1,13 +1,14 @@
 //! One instruction, and those that only compute.
 
-use super::types::Shape;
+use super::FunctionReader;
 use super::values::local_number;
-use super::{FunctionReader, Label, unsupported};
 use crate::Result;
 use crate::diagnostic::fail;
+use crate::ll::unsupported;
 use crate::scanner::Scanner;
-use mirplug_abi::{FloatPredicate, Inst, InstFlags, IntPredicate, Name, Opcode, Operand, OperandKind, Type, VReg};
-use mirplug_ir::{FAST_MATH, Operations, Row, Syntax};
+use mirplug_abi::{FloatPredicate, InstFlags, IntPredicate, Opcode, Operand, OperandKind, Type, VReg};
+use mirplug_ir::llvm_ir::{IrType, Label};
+use mirplug_ir::{FAST_MATH, Row, Syntax};
 use mirplug_target::did_you_mean;
 use smallvec::SmallVec;
 
@@ -21,19 +22,11 @@ const OTHER_KEYWORDS: [&str; 25] = [
     "invoke", "landingpad", "resume", "va_arg",
 ];
 
-pub(super) fn is_keyword(operations: &Operations, word: &str) -> bool {
-    operations.of_keyword(word).is_some() || OTHER_KEYWORDS.contains(&word) || UNSUPPORTED.contains(&word)
-}
-
-/// What follows an instruction's operands.
-#[derive(Default)]
-pub(super) struct Attachments {
-    pub debug_location: Name,
-    /// The other metadata, each with the comma before it.
-    pub others: String,
-}
-
 impl FunctionReader<'_> {
+    pub(super) fn is_keyword(&self, word: &str) -> bool {
+        self.operations.of_keyword(word).is_some() || OTHER_KEYWORDS.contains(&word) || UNSUPPORTED.contains(&word)
+    }
+
     pub(super) fn instruction(&mut self) -> Result {
         (self.origin, self.flags) = (self.lex.at(), InstFlags::NONE);
         if let Some((number, [b' ', b'=', rest @ ..])) = local_number(self.lex.s.rest()) {
@@ -48,7 +41,7 @@ impl FunctionReader<'_> {
         let start = self.lex.at();
         let keyword = self.lex.word();
         match keyword {
-            "call" | "tail" | "musttail" | "notail" | "invoke" => self.call(keyword, start)?,
+            "call" | "tail" | "musttail" | "notail" | "invoke" => self.call(keyword)?,
             "icmp" | "fcmp" => self.compare(keyword == "icmp")?,
             "br" => self.branch()?,
             "phi" => self.phi()?,
@@ -58,7 +51,7 @@ impl FunctionReader<'_> {
             "getelementptr" => self.element_pointer()?,
             "load" | "store" | "atomicrmw" | "cmpxchg" => self.access(keyword, start)?,
             "ret" | "unreachable" | "alloca" | "fence" | "landingpad" | "resume" | "va_arg" | "ptrtoaddr" => {
-                self.kept_as_text(keyword, start)?
+                self.construct(keyword)?
             }
             _ => match self.operations.of_keyword(keyword) {
                 Some(row) => self.computation(row)?,
@@ -104,44 +97,7 @@ impl FunctionReader<'_> {
         }
     }
 
-    #[inline]
-    pub(super) fn attachments(&mut self) -> Result<Attachments> {
-        let mut found = Attachments::default();
-        while self.lex.eat(b',') {
-            let start = self.lex.at();
-            self.lex.expect(b'!')?;
-            let is_location = self.lex.word() == "dbg";
-            let value = self.lex.at();
-            self.lex.skip_metadata()?;
-            if is_location {
-                found.debug_location = self.f.intern(self.lex.since(value));
-            } else {
-                found.others.extend([", ", self.lex.since(start)]);
-            }
-        }
-        Ok(found)
-    }
-
-    /// Reads the attachments, and appends the instruction.
-    #[inline(always)]
-    pub(super) fn complete(&mut self, opcode: Opcode) -> Result<Inst> {
-        if self.lex.peek() == b',' {
-            self.complete_with_attachments(opcode)
-        } else {
-            Ok(self.emit(opcode, &[], Name::NONE))
-        }
-    }
-
-    fn complete_with_attachments(&mut self, opcode: Opcode) -> Result<Inst> {
-        let Attachments { debug_location, others } = self.attachments()?;
-        let inst = self.emit(opcode, &[], debug_location);
-        if !others.is_empty() {
-            self.f.set_ir_note(inst, &others);
-        }
-        Ok(inst)
-    }
-
-    /// The same for an operation on aggregates, as one instruction for each leaf. `inputs_of` picks a leaf's inputs.
+    /// Completes an operation on aggregates, as one instruction for each leaf. `inputs_of` picks a leaf's inputs.
     pub(super) fn complete_by_leaf(
         &mut self,
         opcode: Opcode,
@@ -184,14 +140,13 @@ impl FunctionReader<'_> {
         if is_select {
             self.typed_leaf().and_then(|_| self.lex.expect(b','))?;
         }
-        let shape = self.shape()?;
-        self.value(&shape)?;
+        let ty = self.typed_value()?;
         if is_select {
-            self.lex.expect(b',').and_then(|()| self.skip_type()).and_then(|()| self.value(&shape))?;
+            self.lex.expect(b',').and_then(|()| self.any_type()).and_then(|_| self.value(ty))?;
         }
-        self.define_shape(&shape)?;
-        match (&shape, shape.leaf_count()) {
-            (Shape::Leaf(_), _) => self.complete(opcode).map(drop),
+        self.define_value(ty)?;
+        match (ty, self.results.len()) {
+            (IrType::Leaf(_), _) => self.complete(opcode).map(drop),
             (_, count) if is_select => {
                 self.complete_by_leaf(opcode, |all, leaf| vec![all[0], all[1 + leaf], all[1 + count + leaf]])
             }
@@ -252,23 +207,21 @@ impl FunctionReader<'_> {
     /// An aggregate's leaves are registers already, so taking or setting a field only copies them.
     #[inline(never)]
     fn field_access(&mut self, inserts: bool) -> Result {
-        let whole = self.shape()?;
-        self.value(&whole)?;
-        let inserted = if inserts { self.lex.expect(b',').and_then(|()| self.shape()).map(Some)? } else { None };
-        inserted.iter().try_for_each(|shape| self.value(shape))?;
-        let (mut field, mut leaves) = (&whole, 0..whole.leaf_count());
+        let whole = self.typed_value()?;
+        let count = self.inputs.len();
+        let inserted = if inserts { Some(self.lex.expect(b',').and_then(|()| self.typed_value())?) } else { None };
+        let (mut field, mut leaves) = (whole, 0..count);
         while self.lex.eat_list_comma() {
-            let at = self.lex.at();
-            let Some((part, within)) = field.part(self.lex.token(Scanner::unsigned)?) else {
+            let (at, index) = (self.lex.at(), self.lex.token(Scanner::unsigned)?);
+            let Some((part, within)) = self.f.types().part(field, index) else {
                 return fail(at, "the aggregate has no such field");
             };
-            (field, leaves) = (part, leaves.start + within.start..leaves.start + within.end);
+            (field, leaves) = (self.holdable(part, at)?, leaves.start + within.start..leaves.start + within.end);
         }
-        if inserted.as_ref().is_some_and(|shape| shape != field) {
+        if inserted.is_some_and(|ty| self.leaves(ty) != self.leaves(field)) {
             return fail(self.origin, "the value does not have the type of the field");
         }
-        self.define_shape(if inserts { &whole } else { field })?;
-        let count = whole.leaf_count();
+        self.define_value(if inserts { whole } else { field })?;
         self.complete_by_leaf(Opcode::COPY, |all, leaf| match inserts {
             true if leaves.contains(&leaf) => vec![all[count + leaf - leaves.start]],
             true => vec![all[leaf]],

@@ -1,14 +1,7 @@
-//! What values and blocks are called, and tables by those labels.
+//! Tables by what values and blocks are called.
 
 use hashbrown::HashMap;
-use mirplug_abi::Name;
-
-/// What a value or a block is called.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Label {
-    Number(u32),
-    Name(Name),
-}
+use mirplug_ir::llvm_ir::Label;
 
 /// Numbers nearly always run on without gaps, so they index an array.
 pub(super) struct LabelMap<T> {

@@ -1,22 +1,19 @@
 //! Addresses, loads, stores and atomics.
 
-use super::types::Shape;
-use super::{FunctionReader, unsupported};
+use super::FunctionReader;
 use crate::Result;
 use crate::diagnostic::fail;
-use crate::ll::WEAK;
+use crate::ll::{WEAK, unsupported};
 use crate::scanner::Scanner;
-use mirplug_abi::{MemoryAccess, MemoryFlags, Opcode, Ordering, Type};
+use mirplug_abi::{MemoryAccess, MemoryFlags, Name, Opcode, Ordering, Type};
+use mirplug_ir::llvm_ir::{Construct, IrType};
 
 impl FunctionReader<'_> {
-    /// An index into another type than `i8` stays as it is, since its scale is the data layout's business.
+    /// Only an index into `i8` becomes `G_PTR_ADD`. Any other keeps its type, so that it is written as it was read.
     #[inline(never)]
     pub(super) fn element_pointer(&mut self) -> Result {
         self.read_flags();
-        let start = self.lex.at();
-        self.skip_type()?;
-        let element = self.lex.since(start);
-        self.push_text(element);
+        let element = self.any_type()?;
         self.lex.expect(b',')?;
         let base = self.typed_leaf()?;
         let (mut result, mut is_uniform) = (base, true);
@@ -28,16 +25,15 @@ impl FunctionReader<'_> {
             }
         }
         self.define(&[result])?;
-        if element == "i8" && is_uniform && self.inputs.len() == 3 {
-            self.inputs.remove(0);
+        if element == IrType::Leaf(Type::scalar(8)) && is_uniform && self.inputs.len() == 2 {
             return self.complete(Opcode::G_PTR_ADD).map(drop);
         }
+        self.inputs.insert(0, self.f.new_construct(Construct::Element(element), Default::default()));
         self.complete(Opcode::G_ELEMENT_PTR).map(drop)
     }
 
     #[inline(never)]
     pub(super) fn access(&mut self, keyword: &str, start: usize) -> Result {
-        let after_keyword = self.lex;
         let mut access = MemoryAccess::default();
         self.lex.eat_word("atomic");
         if self.lex.eat_word("weak") {
@@ -56,9 +52,9 @@ impl FunctionReader<'_> {
             },
         };
         access.flags |= direction;
-        let Shape::Leaf(first) = self.shape()? else {
-            self.lex = after_keyword;
-            return self.kept_as_text(keyword, start);
+        let first = match self.value_type()? {
+            IrType::Leaf(first) => first,
+            aggregate => return self.aggregate_access(opcode, aggregate, access.flags.has(MemoryFlags::VOLATILE)),
         };
         if opcode != Opcode::G_LOAD {
             self.leaf(first)?;
@@ -76,27 +72,31 @@ impl FunctionReader<'_> {
             }
             _ => self.define(&[value])?,
         }
-        self.access_details(&mut access)?;
+        (access.scope, access.ordering, access.failure_ordering) =
+            (self.sync_scope()?, self.ordering(), self.ordering());
+        access.align = self.trailing_alignment()?;
         let attachments = self.attachments()?;
-        access.metadata = self.f.intern(attachments.others.trim_start_matches(", "));
+        access.metadata = attachments.memory_metadata(&mut self.f);
         self.emit(opcode, &[access], attachments.debug_location);
         Ok(())
     }
 
-    fn access_details(&mut self, access: &mut MemoryAccess) -> Result {
-        if self.lex.eat_word("syncscope") {
-            self.lex.expect(b'(')?;
-            access.scope = self.f.intern(self.lex.token(|s| s.quoted(b'"'))?);
-            self.lex.expect(b')')?;
+    /// The quoted name in `syncscope(...)`, if that is next.
+    pub(super) fn sync_scope(&mut self) -> Result<Name> {
+        if !self.lex.eat_word("syncscope") {
+            return Ok(Name::NONE);
         }
-        for ordering in [&mut access.ordering, &mut access.failure_ordering] {
-            *ordering = Ordering::named(self.lex.s.peek_word()).inspect(|_| _ = self.lex.word()).unwrap_or_default();
-        }
-        if self.lex.eat_list_comma() {
-            self.lex.expect_word("align")?;
-            access.align = self.alignment()?;
-        }
-        Ok(())
+        let scope = self.lex.expect(b'(').and_then(|()| self.lex.token(Scanner::string))?;
+        self.lex.expect(b')').map(|()| self.f.intern(scope))
+    }
+
+    pub(super) fn ordering(&mut self) -> Ordering {
+        Ordering::named(self.lex.s.peek_word()).inspect(|_| _ = self.lex.word()).unwrap_or_default()
+    }
+
+    /// The number in `, align 4`, or 0.
+    pub(super) fn trailing_alignment(&mut self) -> Result<u64> {
+        if self.lex.eat_list_comma() { self.lex.expect_word("align").and_then(|()| self.alignment()) } else { Ok(0) }
     }
 
     pub(super) fn alignment(&mut self) -> Result<u64> {

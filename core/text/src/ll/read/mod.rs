@@ -1,22 +1,28 @@
 //! Reads one function of a `.ll` file into generic MIR.
 
+mod attachments;
 mod calls;
+mod constructs;
 mod control;
 mod inst;
+mod intrinsics;
+mod invokes;
 mod labels;
-mod lexer;
 mod memory;
 mod types;
 mod values;
 
-use super::{File, template};
+use super::lexer::Lexer;
+use super::{File, unsupported};
 use crate::diagnostic::fail;
 use crate::scanner::{Scanner, WORD, unquote};
 use crate::{Diagnostic, Result, Severity};
 use hashbrown::HashMap;
-use labels::{Label, LabelMap};
-use lexer::Lexer;
-use mirplug_abi::{Block, BlockFlags, Inst, InstFlags, MemoryAccess, Name, Opcode, Operand, Properties, VReg};
+use labels::LabelMap;
+use mirplug_abi::{
+    AttributePlace, Block, BlockFlags, Inst, InstFlags, MemoryAccess, Name, Opcode, Operand, Properties, VReg,
+};
+use mirplug_ir::llvm_ir::{Construct, DataLayout, Label};
 use mirplug_ir::{Function, Loader, NewInst, Operations};
 use mirplug_target::{Subtarget, did_you_mean};
 
@@ -28,7 +34,7 @@ const MAX_NUMBER: u32 = u32::MAX / 2 - 1;
 const USUAL_CONSTANTS: usize = 100;
 
 struct FunctionReader<'a> {
-    file: &'a File<'a>,
+    data_layout: &'a DataLayout,
     operations: &'a Operations,
     lex: Lexer<'a>,
     f: Loader,
@@ -40,6 +46,7 @@ struct FunctionReader<'a> {
     last_phis: Vec<usize>,
     constants: HashMap<values::Spelling<'a>, VReg>,
     last_constant: Inst,
+    deferred: Vec<invokes::Deferred>,
     /// The number of the next value or block that has no label.
     next_number: u32,
     block: Block,
@@ -49,13 +56,6 @@ struct FunctionReader<'a> {
     flags: InstFlags,
     results: Vec<Operand>,
     inputs: Vec<Operand>,
-    /// Room for the next instruction's text.
-    spare_text: String,
-}
-
-/// Gives up on a function that is sound but has no generic MIR.
-fn unsupported<T>(at: usize, construct: &str) -> Result<T> {
-    Err(Diagnostic::warning(at, construct).into())
 }
 
 /// Reads function number `index` of `file`. If generic MIR cannot hold it, there is a warning and no function.
@@ -70,13 +70,15 @@ pub fn read_function(
 ) -> Result<Option<Function>> {
     let definition = file.definitions[index];
     let mut s = Scanner::new(file.text, definition.name + 1..definition.end);
-    let name = unquote(s.symbol()?);
-    let target = Subtarget::get(&file.targets.spec_for(&name, &file.flags))
+    let name = unquote(s.ir_symbol()?);
+    let (signature, attributes) = file.header.declaration(&name).unwrap_or_default();
+    let target = Subtarget::get(&file.header.spec_with(&attributes, &file.flags))
         .or_else(|error| fail(definition.name, error.to_string()))?;
+    let module = file.header.module(target);
     let insts = (definition.end - definition.body) / BYTES_PER_INST;
     let numbers = (definition.end - definition.name) / BYTES_PER_NUMBER;
     let mut reader = FunctionReader {
-        file,
+        data_layout: &module.data_layout,
         operations,
         lex: Lexer::new(s),
         f: Loader::new(&name, target, insts),
@@ -93,11 +95,12 @@ pub fn read_function(
         flags: InstFlags::NONE,
         results: Vec::with_capacity(16),
         inputs: Vec::with_capacity(16),
-        spare_text: String::new(),
+        deferred: Vec::new(),
     };
-    let obstacle = template::find_mark(s).map(|at| (at, "a raw control character"));
-    let obstacle = obstacle.or_else(|| Some((*file.block_addresses.get(&name)?, "a block whose address is taken")));
-    let plain = obstacle.map_or(Ok(()), |(at, what)| unsupported(at, what));
+    reader.f.set_module(module.clone());
+    reader.f.set_declaration(signature, attributes);
+    reader.f.start_llvm_ir();
+    let plain = file.block_addresses.get(&name).map_or(Ok(()), |&at| unsupported(at, "a block whose address is taken"));
     match plain.and_then(|()| reader.parameters()).and_then(|()| reader.body(definition.body)) {
         Err(problem) if problem.severity == Severity::Warning => {
             let message = format!("function `{name}` is passed through untouched, because it has {}", problem.message);
@@ -109,21 +112,20 @@ pub fn read_function(
 }
 
 impl FunctionReader<'_> {
-    /// Leaves the parameters in `results`, and in `inputs` a text for each: its name, and its layout if it has one.
+    /// Leaves the parameters in `results`, and in `inputs` a construct for each.
     fn parameters(&mut self) -> Result {
+        // They stay in the text before the body, which passes through.
+        let mut attributes = Vec::new();
         self.lex.expect(b'(')?;
         while !self.lex.eat(b')') {
             if !self.lex.eat_word("...") {
-                let (shape, layout) = self.shape_and_layout()?;
-                self.skip_attributes()?;
-                let at = self.lex.at();
-                self.result_label = if self.lex.s.eat(b'%') { Some(self.label()?) } else { None };
-                match self.result_label {
-                    Some(_) if layout.is_empty() => self.push_text(self.lex.since(at)),
-                    Some(_) => self.push_text(&(layout + self.lex.since(at))),
-                    None => self.push_text(&format!("{layout}%{}", self.next_number)),
-                }
-                self.define_shape(&shape)?;
+                let ty = self.value_type()?;
+                self.leading_attributes(AttributePlace::RESULT, &mut attributes)?;
+                attributes.clear();
+                let label = if self.lex.s.eat(b'%') { self.label()? } else { Label::Number(self.next_number) };
+                self.inputs.push(self.f.new_construct(Construct::Parameter { ty, label }, Default::default()));
+                self.result_label = Some(label);
+                self.define_value(ty)?;
             }
             if self.lex.peek() != b')' {
                 self.lex.expect(b',')?;
@@ -175,7 +177,7 @@ impl FunctionReader<'_> {
         let at = self.lex.at();
         let mut ahead = self.lex.s;
         let has_label =
-            (ahead.peek() == b'"' || WORD.has(ahead.peek())) && ahead.symbol().is_ok() && ahead.peek() == b':';
+            (ahead.peek() == b'"' || WORD.has(ahead.peek())) && ahead.ir_symbol().is_ok() && ahead.peek() == b':';
         let label = match has_label {
             true if ahead.since(at).bytes().all(|byte| byte.is_ascii_digit()) => self.label()?,
             true => self.name()?,
@@ -190,7 +192,6 @@ impl FunctionReader<'_> {
         self.f.place_block(self.block, BlockFlags::NONE);
         if self.last_constant == Inst::NONE {
             self.last_constant = self.emit(Opcode::G_ARGUMENTS, &[], Name::NONE);
-            self.f.set_ir_note(self.last_constant, "");
         }
         Ok(())
     }
@@ -245,7 +246,7 @@ impl FunctionReader<'_> {
 
     fn finish(mut self, name: &str, at: usize) -> Function {
         self.f.number_temporaries();
-        self.file.targets.describe(&mut self.f);
+        self.define_deferred_results();
         for block in (0..self.f.block_count() as u32).map(Block) {
             // A block ends in one terminator, or in a pair of branches.
             let last = self.f.block(block).last;

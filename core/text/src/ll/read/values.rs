@@ -1,14 +1,14 @@
 //! Local values and constants. Each constant is made once, at the start of the entry block.
 
-use super::types::{Shape, usual_type};
-use super::{FunctionReader, Label, unsupported};
+use super::FunctionReader;
 use crate::diagnostic::fail;
-use crate::ll::write::spell_leaves;
-use crate::scanner::Scanner;
+use crate::ll::types::usual_type;
+use crate::ll::unsupported;
+use crate::scanner::{Scanner, unescape};
 use crate::{Result, numbers};
-use mirplug_abi::{Name, Opcode, Operand, OperandKind, Position, Type, VReg};
+use mirplug_abi::{FloatConstant, Name, Opcode, Operand, OperandKind, Position, Type, VReg};
 use mirplug_ir::NewInst;
-use smallvec::SmallVec;
+use mirplug_ir::llvm_ir::{IrType, Label};
 use std::hash::{Hash, Hasher};
 
 /// A value: the registers of its leaves, which are consecutive.
@@ -30,11 +30,6 @@ impl Hash for Spelling<'_> {
         state.write_u32(self.0.size << 8 ^ u32::from(self.0.lanes));
         state.write(self.1.as_bytes());
     }
-}
-
-/// Whether a word is a number, though it starts with a letter.
-pub(super) fn is_hex_literal(word: &str) -> bool {
-    matches!(word.as_bytes(), [b'u' | b's' | b'f', b'0', b'x', ..])
 }
 
 const TEMPORARY: u32 = u32::MAX;
@@ -62,7 +57,7 @@ impl<'a> FunctionReader<'a> {
     }
 
     pub(super) fn name(&mut self) -> Result<Label> {
-        let spelling = self.lex.token(Scanner::symbol)?;
+        let spelling = self.lex.token(Scanner::ir_symbol)?;
         Ok(Label::Name(self.f.intern(&crate::scanner::unquote(spelling))))
     }
 
@@ -108,7 +103,7 @@ impl<'a> FunctionReader<'a> {
         let vregs = (local.first.0..).map(VReg).take(local.count as usize);
         if !vregs.clone().map(|vreg| self.f.vreg(vreg).ty).eq(types.iter().copied()) {
             let elsewhere: Vec<Type> = vregs.map(|vreg| self.f.vreg(vreg).ty).collect();
-            let (name, here, elsewhere) = (self.spell(label), spell_leaves(types), spell_leaves(&elsewhere));
+            let (name, here, elsewhere) = (self.spell(label), self.spell_leaves(types), self.spell_leaves(&elsewhere));
             return fail(at, format!("{name} has type {here} here, but {elsewhere} elsewhere"));
         }
         if defines {
@@ -140,13 +135,9 @@ impl<'a> FunctionReader<'a> {
         Ok(())
     }
 
-    pub(super) fn define_shape(&mut self, shape: &Shape) -> Result {
-        if let Shape::Leaf(ty) = *shape {
-            return self.define(&[ty]);
-        }
-        let mut types = SmallVec::<[Type; 4]>::new();
-        shape.leaves(&mut types);
-        self.define(&types)
+    /// The same for a value of any type.
+    pub(super) fn define_value(&mut self, ty: IrType) -> Result {
+        if let IrType::Leaf(ty) = ty { self.define(&[ty]) } else { self.define(&self.leaves(ty)) }
     }
 
     /// Reads a type and a value, and pushes the value.
@@ -205,19 +196,19 @@ impl<'a> FunctionReader<'a> {
         true
     }
 
-    /// Reads a value of any shape, and pushes its leaves.
-    #[inline]
-    pub(super) fn value(&mut self, shape: &Shape) -> Result {
-        match shape {
-            Shape::Leaf(ty) => self.leaf(*ty),
-            Shape::Aggregate(parts) => self.aggregate_value(shape, parts),
-        }
+    /// Reads a type and a value of any kind, and pushes its leaves.
+    pub(super) fn typed_value(&mut self) -> Result<IrType> {
+        let ty = self.value_type()?;
+        self.value(ty).map(|()| ty)
     }
 
-    fn aggregate_value(&mut self, shape: &Shape, parts: &[Shape]) -> Result {
-        let at = self.lex.at();
-        let mut types = Vec::new();
-        shape.leaves(&mut types);
+    /// Reads a value of a known type, and pushes its leaves.
+    pub(super) fn value(&mut self, ty: IrType) -> Result {
+        if let IrType::Leaf(ty) = ty { self.leaf(ty) } else { self.aggregate_value(ty) }
+    }
+
+    fn aggregate_value(&mut self, whole: IrType) -> Result {
+        let (at, types) = (self.lex.at(), self.leaves(whole));
         if self.lex.s.eat(b'%') {
             let label = self.label()?;
             return self.push_local(label, &types, at, false);
@@ -229,20 +220,36 @@ impl<'a> FunctionReader<'a> {
             }
             self.lex = word;
             return self.lex.skip_item();
-        } else if self.lex.peek() == b'c' {
-            return unsupported(at, "a string constant");
+        } else if self.lex.s.eat(b'c') {
+            return self.string_value(&types, at);
         }
         let is_packed = self.lex.eat(b'<');
         let close = if self.lex.eat(b'[') { b']' } else { self.lex.expect(b'{').map(|()| b'}')? };
-        for (index, part) in parts.iter().enumerate() {
+        let parts: Vec<IrType> = self.f.types().parts(whole).into_iter().flatten().collect();
+        for (index, part) in parts.into_iter().enumerate() {
             if index > 0 {
                 self.lex.expect(b',')?;
             }
-            self.skip_type()?;
-            self.value(part)?;
+            self.any_type()?;
+            self.value(self.holdable(part, at)?)?;
         }
         self.lex.expect(close)?;
         if is_packed { self.lex.expect(b'>') } else { Ok(()) }
+    }
+
+    /// The bytes of a `c"..."`.
+    fn string_value(&mut self, leaves: &[Type], at: usize) -> Result {
+        let (bytes, byte_type) = (unescape(self.lex.token(Scanner::string)?), Type::scalar(8));
+        if bytes.len() != leaves.len() || leaves.iter().any(|&leaf| leaf != byte_type) {
+            return fail(at, format!("this string has the type `[{} x i8]`", bytes.len()));
+        }
+        for byte in bytes {
+            let first = self.inputs.len();
+            self.inputs.extend([Operand::imm(0), Operand::integer(8, byte.into())]);
+            let constant = self.add_constant(Opcode::G_CONSTANT, byte_type, first);
+            self.inputs.push(Operand::read(constant));
+        }
+        Ok(())
     }
 
     #[inline(never)]
@@ -264,25 +271,31 @@ impl<'a> FunctionReader<'a> {
         self.inputs.push(Operand::imm(0));
         let opcode = self.constant_parts(ty, text)?;
         (self.lex.s.at, self.lex.end) = after;
+        let vreg = self.add_constant(opcode, ty, first);
+        self.constants.insert(Spelling(ty, text), vreg);
+        Ok(vreg)
+    }
+
+    /// Makes a constant of the inputs from `first` on, and takes them off.
+    fn add_constant(&mut self, opcode: Opcode, ty: Type, first: usize) -> VReg {
         let vreg = self.temporary(ty);
         self.inputs[first] = Operand::def(vreg);
         let previous = self.f.inst(self.last_constant);
         let at = Position { block: previous.block, before: previous.next };
         self.last_constant = self.f.insert(at, &NewInst::new(opcode, &self.inputs[first..]), self.origin as u32);
         self.inputs.truncate(first);
-        self.constants.insert(Spelling(ty, text), vreg);
-        Ok(vreg)
+        vreg
     }
 
     fn skip_constant(&mut self) -> Result {
         match self.lex.peek() {
             b'-' | b'+' | b'0'..=b'9' => _ = self.lex.token(numbers::take_literal),
             b'<' => self.lex.skip_item()?,
-            b'@' => _ = self.lex.token(|s| s.eat(b'@').then(|| s.symbol())).transpose()?,
+            b'@' => _ = self.lex.token(|s| s.eat(b'@').then(|| s.ir_symbol())).transpose()?,
             b'a'..=b'z' => match self.lex.word() {
                 "dso_local_equivalent" | "no_cfi" => self.lex.expect(b'@').and_then(|()| self.lex.skip_item())?,
                 "true" | "false" | "null" | "none" | "undef" | "poison" | "zeroinitializer" => {}
-                word if is_hex_literal(word) => {}
+                word if numbers::is_hex_literal(word) => {}
                 _ => {
                     // An expression: its flags, such as `inbounds inrange(0, 8)`, and then its operands.
                     while self.lex.peek().is_ascii_lowercase() {
@@ -308,6 +321,7 @@ impl<'a> FunctionReader<'a> {
         let (opcode, operand) = match text {
             "undef" => return Ok(Opcode::G_IMPLICIT_DEF),
             "poison" => return Ok(Opcode::G_POISON),
+            _ if ty.is_opaque() && !is_literal => (Opcode::G_CONSTANT_EXPR, named(self, OperandKind::IR_TEXT, text)),
             _ if ty.is_vector() && (text == "zeroinitializer" || text.starts_with("splat")) => {
                 let is_splat = self.lex.eat_word("splat") && self.lex.eat(b'(');
                 let lane = if is_splat { self.lane_constant(ty)? } else { self.constant(ty.element())? };
@@ -324,10 +338,13 @@ impl<'a> FunctionReader<'a> {
             },
             "null" | "zeroinitializer" if ty.holds_pointers() => (Opcode::G_CONSTANT, Operand::integer(64, 0)),
             "zeroinitializer" => {
-                let zero = if ty.holds_floats() { numbers::float_zero(ty.kind) } else { "0" };
-                self.literal(ty, &mut Scanner::new(zero, 0..zero.len()))?
+                let zero = match ty.holds_floats() {
+                    true => self.f.new_float(FloatConstant::from_bits(ty.kind, 0)).map(|it| (Opcode::G_FCONSTANT, it)),
+                    false => self.f.new_integer(ty.size, &[]).map(|it| (Opcode::G_CONSTANT, it)),
+                };
+                zero.or_else(|error| fail(self.lex.at(), error.to_string()))?
             }
-            _ if ty.holds_pointers() && text.starts_with('@') => {
+            _ if ty.holds_pointers() && !ty.is_opaque() && text.starts_with('@') => {
                 (Opcode::G_GLOBAL_VALUE, named(self, OperandKind::GLOBAL, &text[1..]))
             }
             _ if is_literal && (ty.is_vector() || ty.holds_pointers()) => {

@@ -1,14 +1,17 @@
 //! One instruction. Each step returns `None` if LLVM IR has no form for it.
 
 use super::Writer;
-use super::flags::{allowed_flags, put_flags};
-use super::values::is_constant;
+use super::inlined::is_constant;
 use crate::ll::WEAK;
+use crate::ll::constructs::put_attachments;
+use crate::ll::flags::{allowed_flags, put_flags};
+use crate::ll::types::put_type;
 use crate::output::Output;
 use mirplug_abi::{
     Block, FloatPredicate, Inst, InstFlags, IntPredicate, MemoryFlags, Opcode, Operand, Ordering, Properties,
 };
 use mirplug_ir::Syntax;
+use mirplug_ir::llvm_ir::Construct;
 
 impl Writer<'_> {
     #[inline(always)]
@@ -27,7 +30,7 @@ impl Writer<'_> {
             | Opcode::G_OPAQUE
             | Opcode::G_RETURN
             | Opcode::G_UNREACHABLE
-            | Opcode::DBG_RECORD => return self.templated(inst),
+            | Opcode::DBG_RECORD => return self.construct(inst),
             Opcode::G_ATOMIC_CMPXCHG_WITH_SUCCESS => return self.compare_exchange(inst),
             Opcode::G_LOAD | Opcode::G_STORE => self.load_or_store(inst)?,
             Opcode::G_BR if self.follows_condition(inst) => return Some(()),
@@ -45,9 +48,8 @@ impl Writer<'_> {
                 (name, syntax) => self.computation(inst, name, syntax)?,
             },
         }
-        match self.f.ir_note(inst) {
-            "" => {}
-            note => self.out.put(note),
+        if let Some(details) = self.f.details(inst) {
+            put_attachments(&mut self.out, self.f, &details.attachments);
         }
         self.end_line(inst);
         Some(())
@@ -66,8 +68,8 @@ impl Writer<'_> {
     fn start(&mut self, inst: Inst, keyword: &str) {
         self.assign(&self.f.operands(inst)[0]);
         self.out.put(keyword);
-        self.out.push(b' ');
         self.flags(inst);
+        self.out.push(b' ');
     }
 
     /// Those of an instruction's flags that LLVM IR allows on it.
@@ -118,9 +120,12 @@ impl Writer<'_> {
     fn element_pointer(&mut self, inst: Inst) {
         let operands = self.f.operands(inst);
         self.start(inst, "getelementptr");
-        let element = operands[1].name().map(|text| self.f.text(text));
-        self.out.put_between("", element.unwrap_or("i8"), ", ");
-        self.typed_list(&operands[1 + usize::from(element.is_some())..]);
+        match (self.f.construct(operands[1]), operands[1].name()) {
+            (Some(&(Construct::Element(ty), _)), _) => put_type(&mut self.out, self.f.types(), ty),
+            (_, text) => self.out.put(text.map_or("i8", |text| self.f.text(text))),
+        }
+        self.out.put(", ");
+        self.typed_list(&operands[1 + usize::from(!operands[1].is_reg())..]);
     }
 
     fn follows_condition(&self, inst: Inst) -> bool {
@@ -228,7 +233,7 @@ impl Writer<'_> {
         self.typed_list(inputs);
         self.access_details(inst)?;
         self.end_line(inst);
-        self.extract_leaves(inst, &self.struct_layout(results), &pair, results);
+        self.extract_leaves(inst, &self.struct_of(results), &pair, results);
         Some(())
     }
 

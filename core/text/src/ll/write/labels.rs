@@ -1,10 +1,11 @@
 //! What each value and block is called.
 
+use super::inlined::{invoke_before, is_constant, is_returned_whole};
 use super::snippet::{Numerals, Snippet};
-use super::values::is_constant;
-use crate::ll::template::{FIELD, RESULT, split_once};
-use mirplug_abi::{Inst, Name, Opcode, Slot, VReg};
+use hashbrown::HashMap;
+use mirplug_abi::{Inst, Name, Opcode, Operand, Slot, VReg};
 use mirplug_ir::Function;
+use mirplug_ir::llvm_ir::{self, Construct, IrType};
 use std::cell::OnceCell;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -13,8 +14,6 @@ pub(super) enum Label {
     Missing,
     Number(u32),
     Name(Name),
-    /// The parameter whose text this is.
-    Parameter(Name),
     Constant(Inst),
     CopyOf(VReg),
 }
@@ -25,13 +24,14 @@ pub(super) struct Labels {
     /// How each value is written, once that is known.
     pub spellings: Vec<Snippet>,
     helper_prefix: OnceCell<String>,
+    /// The vector that an invoke gives, by that invoke. A later instruction defines it.
+    deferred_vectors: HashMap<Inst, Operand>,
 }
 
-/// How many results each parameter has, with its text.
-pub(super) fn parameters(f: &Function, inst: Inst) -> impl Iterator<Item = (Name, Option<&str>, usize)> {
-    f.operands(inst).iter().filter_map(|operand| operand.name()).map(move |text| {
-        let layout = split_once(f.text(text), RESULT).map(|(layout, _)| layout);
-        (text, layout, layout.map_or(1, |layout| layout.matches(FIELD).count()))
+fn parameters(f: &Function, inst: Inst) -> impl Iterator<Item = (IrType, llvm_ir::Label)> {
+    f.operands(inst).iter().filter_map(|&operand| match f.construct(operand)?.0 {
+        Construct::Parameter { ty, label } => Some((ty, label)),
+        _ => None,
     })
 }
 
@@ -44,8 +44,14 @@ impl Labels {
             blocks: vec![Label::Missing; f.block_count()],
             spellings: vec![Snippet::default(); f.vregs().len()],
             helper_prefix: OnceCell::new(),
+            deferred_vectors: HashMap::new(),
         };
         let mut next = arguments(f).map_or(0, |inst| labels.name_parameters(f, inst));
+        let ends_in_invoke =
+            |block| f.block(block).last.get().is_some_and(|last| f.inst(last).opcode == Opcode::G_INVOKE);
+        if f.blocks().any(ends_in_invoke) {
+            labels.deferred_vectors = f.all_insts().filter_map(|inst| deferred_vector(f, inst)).collect();
+        }
         let mut label_for = |name: Name| {
             next += u32::from(name == Name::NONE);
             name.get().map_or_else(|| Label::Number(next - 1), Label::Name)
@@ -54,12 +60,18 @@ impl Labels {
         for block in f.blocks() {
             labels.blocks[block.index()] = label_for(f.block_detail(block).name);
             for inst in f.insts(block) {
-                let (operands, is_constant) = (f.operands(inst), is_constant(f, inst));
+                let (opcode, operands, is_constant) = (f.inst(inst).opcode, f.operands(inst), is_constant(f, inst));
                 let has_parts = operands.get(1).is_some_and(|second| second.is_def());
-                for result in operands.iter().take_while(|operand| operand.is_def()) {
+                let results = match opcode {
+                    Opcode::G_INVOKE => labels.deferred_vectors.get(&inst).map_or(operands, std::slice::from_ref),
+                    Opcode::G_OPAQUE if deferred_vector(f, inst).is_some() => continue,
+                    Opcode::G_CALL if is_returned_whole(f, inst) => continue,
+                    _ => operands,
+                };
+                for result in results.iter().take_while(|operand| operand.is_def()) {
                     let Some(vreg) = result.vreg() else { continue };
-                    let label = match (f.inst(inst).opcode, labels.values[vreg.index()]) {
-                        (_, parameter @ Label::Parameter(_)) => parameter,
+                    let label = match (opcode, labels.values[vreg.index()]) {
+                        (Opcode::G_ARGUMENTS, parameter @ (Label::Number(_) | Label::Name(_))) => parameter,
                         (Opcode::COPY, _) => operands[1].vreg().map_or(Label::Missing, |from| labels.copy_of(from)),
                         _ if is_constant => Label::Constant(inst),
                         // The only leaf of an aggregate has the name that the parameter itself keeps.
@@ -93,10 +105,12 @@ impl Labels {
         self.helper_prefix.get_or_init(|| {
             let mut prefix = String::from("t");
             let blocks = f.blocks().map(|block| f.block_detail(block).name);
-            let parameters = arguments(f).into_iter().flat_map(|inst| parameters(f, inst)).map(|(text, ..)| text);
+            let parameters = arguments(f).into_iter().flat_map(|inst| parameters(f, inst));
+            let parameters = parameters
+                .filter_map(|(_, label)| if let llvm_ir::Label::Name(name) = label { Some(name) } else { None });
             f.vregs().iter().map(|vreg| vreg.name).chain(blocks).chain(parameters).filter_map(Name::get).for_each(
                 |name| {
-                    while crate::unquote(after_percent(f.text(name))).starts_with(&prefix) {
+                    while f.text(name).starts_with(&prefix) {
                         prefix.push('.');
                     }
                 },
@@ -108,13 +122,25 @@ impl Labels {
     /// Returns the first number that is still free.
     fn name_parameters(&mut self, f: &Function, inst: Inst) -> u32 {
         let (mut results, mut next) = (f.operands(inst).iter().filter_map(|operand| operand.vreg()), 0);
-        for (text, layout, count) in parameters(f, inst) {
-            next = after_percent(f.text(text)).parse::<u32>().map_or(next, |number| number + 1);
-            for vreg in results.by_ref().take(count).filter(|_| layout.is_none()) {
-                self.values[vreg.index()] = Label::Parameter(text);
+        for (ty, label) in parameters(f, inst) {
+            let label = match label {
+                llvm_ir::Label::Name(name) => Label::Name(name),
+                llvm_ir::Label::Number(number) => {
+                    next = number + 1;
+                    Label::Number(number)
+                }
+            };
+            match ty {
+                IrType::Leaf(_) => results.next().into_iter().for_each(|vreg| self.values[vreg.index()] = label),
+                _ => results.by_ref().take(f.types().leaf_count(ty)).for_each(drop),
             }
         }
         next
+    }
+
+    /// The vector that an invoke gives.
+    pub fn deferred_vector(&self, invoke: Inst) -> Option<Operand> {
+        self.deferred_vectors.get(&invoke).copied()
     }
 
     #[inline]
@@ -133,8 +159,10 @@ fn arguments(f: &Function) -> Option<Inst> {
     f.all_insts().next().filter(|&first| f.inst(first).opcode == Opcode::G_ARGUMENTS)
 }
 
-fn after_percent(text: &str) -> &str {
-    text.bytes().rposition(|byte| byte == b'%').map_or(text, |at| &text[at + 1..])
+/// If `taker` defines the vector that an invoke gives: that invoke, and the vector.
+fn deferred_vector(f: &Function, taker: Inst) -> Option<(Inst, Operand)> {
+    let (Construct::InvokeResult(IrType::Leaf(_)), _) = f.construct_of(taker)? else { return None };
+    Some((invoke_before(f, taker)?, f.operands(taker)[0]))
 }
 
 fn is_unread(f: &Function, vreg: VReg) -> bool {

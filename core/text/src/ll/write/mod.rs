@@ -1,14 +1,17 @@
 //! Writes a function's generic MIR as a body of LLVM IR.
 
-mod calls;
-mod flags;
+mod constructs;
+mod inlined;
 mod inst;
+mod intrinsics;
 mod labels;
 mod snippet;
 mod types;
 mod values;
 mod vectors;
 
+use super::Declarations;
+use super::template::Template;
 use crate::output::Output;
 use crate::{Diagnostic, Result};
 use hashbrown::HashMap;
@@ -17,10 +20,6 @@ use mirplug_abi::{Block, Inst};
 use mirplug_ir::{Function, Operations};
 use std::ops::Range;
 use types::TypeSpellings;
-pub(super) use types::spell_leaves;
-
-/// The `declare` line of each intrinsic that has been called, by name.
-pub type Declarations = std::collections::BTreeMap<String, String>;
 
 struct Writer<'a> {
     f: &'a Function,
@@ -30,6 +29,10 @@ struct Writer<'a> {
     labels: Labels,
     /// How many values the writer has had to make up.
     helpers: u32,
+    /// The number of the helper that each instruction with an aggregate result has.
+    aggregates: HashMap<Inst, u32>,
+    /// Room for the next construct.
+    template: Template,
     types: TypeSpellings,
     /// Calls whose intrinsics have been declared, and where each one's name is in `out`.
     declared: Vec<(Inst, Range<usize>)>,
@@ -54,6 +57,8 @@ pub fn write_body(
         declarations,
         labels: Labels::new(function),
         helpers: 0,
+        aggregates: HashMap::new(),
+        template: Template::default(),
         types: TypeSpellings::borrow(),
         declared: Vec::new(),
         switch_edges: HashMap::new(),

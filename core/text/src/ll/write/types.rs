@@ -1,7 +1,7 @@
 //! Types.
 
 use super::snippet::Snippet;
-use crate::output::Output;
+use crate::ll::types::put_leaf;
 use mirplug_abi::Type;
 use std::cell::Cell;
 
@@ -38,37 +38,6 @@ impl TypeSpellings {
 #[cold]
 fn put_and_keep(out: &mut Vec<u8>, ty: Type, place: &mut (Type, Snippet)) {
     let start = out.len();
-    put_type(out, ty);
+    put_leaf(out, ty);
     *place = (ty, Snippet::new(&out[start..]));
-}
-
-pub(super) fn put_type(out: &mut Vec<u8>, ty: Type) {
-    if ty.is_vector() {
-        out.put(if ty.is_scalable() { "<vscale x " } else { "<" });
-        out.put_index(ty.lanes.into());
-        out.put(" x ");
-    }
-    match ty.size {
-        0 if ty.holds_pointers() => out.put("ptr"),
-        space if ty.holds_pointers() => out.put_between("ptr addrspace(", itoa::Buffer::new().format(space), ")"),
-        _ if ty.holds_floats() => out.put(ty.kind.name()),
-        bits => {
-            out.push(b'i');
-            out.put_index(bits);
-        }
-    }
-    if ty.is_vector() {
-        out.push(b'>');
-    }
-}
-
-/// The type of a value with these leaves, for a message.
-pub(in crate::ll) fn spell_leaves(leaves: &[Type]) -> String {
-    let mut out = Vec::new();
-    for (index, &leaf) in leaves.iter().enumerate() {
-        out.put(if index == 0 { "" } else { ", " });
-        put_type(&mut out, leaf);
-    }
-    let text = String::from_utf8_lossy(&out);
-    if leaves.len() == 1 { text.into() } else { format!("{{ {text} }}") }
 }

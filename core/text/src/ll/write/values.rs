@@ -3,36 +3,11 @@
 use super::Writer;
 use super::labels::Label;
 use super::snippet::Snippet;
+use crate::ll::types::put_type;
 use crate::numbers;
 use crate::output::{Output, needs_no_quotes};
 use mirplug_abi::{Block, Inst, Opcode, Operand, OperandKind, Type};
-use mirplug_ir::Function;
-
-#[inline]
-fn is_scalar_constant(opcode: Opcode) -> bool {
-    use Opcode as Op;
-    matches!(
-        opcode,
-        Op::G_CONSTANT | Op::G_FCONSTANT | Op::G_IMPLICIT_DEF | Op::G_POISON | Op::G_GLOBAL_VALUE | Op::G_CONSTANT_EXPR
-    )
-}
-
-#[inline]
-pub(super) fn holds_constant(f: &Function, operand: Operand) -> bool {
-    operand.vreg().and_then(|vreg| f.def(vreg)).is_some_and(|def| is_scalar_constant(f.inst(def).opcode))
-}
-
-#[inline(always)]
-pub(super) fn is_constant(f: &Function, inst: Inst) -> bool {
-    match f.inst(inst).opcode {
-        Opcode::G_BUILD_VECTOR | Opcode::G_SPLAT_VECTOR => has_constant_lanes(f, inst),
-        opcode => is_scalar_constant(opcode),
-    }
-}
-
-fn has_constant_lanes(f: &Function, inst: Inst) -> bool {
-    f.operands(inst)[1..].iter().all(|&lane| holds_constant(f, lane))
-}
+use mirplug_ir::llvm_ir::IrType;
 
 impl Writer<'_> {
     fn name(&mut self, label: Label) {
@@ -53,6 +28,10 @@ impl Writer<'_> {
     /// A fresh name, with its `%`.
     pub(super) fn helper(&mut self) -> String {
         let number = self.new_helper();
+        self.helper_text(number)
+    }
+
+    pub(super) fn helper_text(&self, number: u32) -> String {
         ["%", self.labels.helper_prefix(self.f), itoa::Buffer::new().format(number)].concat()
     }
 
@@ -85,7 +64,10 @@ impl Writer<'_> {
 
     #[inline(always)]
     pub(super) fn ty(&mut self, ty: Type) {
-        self.types.put(&mut self.out, ty);
+        match ty.is_opaque() {
+            true => put_type(&mut self.out, self.f.types(), IrType::Leaf(ty)),
+            false => self.types.put(&mut self.out, ty),
+        }
     }
 
     #[inline(always)]
@@ -147,7 +129,6 @@ impl Writer<'_> {
                 self.out.push(b'%');
                 self.name(label);
             }
-            (Some(Label::Parameter(text)), _) => self.out.put(self.f.text(text)),
             (Some(Label::Constant(def)), _) => self.constant(def),
             (_, OperandKind::REGISTER) => self.out.put("poison"),
             (_, OperandKind::BLOCK) => {
@@ -179,17 +160,22 @@ impl Writer<'_> {
         }
     }
 
+    fn is_zero(&self, lane: Operand) -> bool {
+        let constant = lane.vreg().and_then(|vreg| self.f.operands(self.f.def(vreg)?).get(1).copied());
+        constant.is_some_and(|it| match it.kind {
+            OperandKind::INTEGER => it.value == 0,
+            OperandKind::FLOAT => self.f.float(it).is_some_and(|value| value.to_bits() == 0),
+            _ => self.f.wide_integer(it) == Some(&[0]),
+        })
+    }
+
     fn vector_constant(&mut self, lanes: &[Operand]) {
         let is_splat = lanes.iter().all(|lane| lane.id == lanes[0].id);
-        let start = self.out.len();
-        self.out.put(if is_splat { "splat (" } else { "<" });
-        self.typed_list(if is_splat { &lanes[..1] } else { lanes });
-        let zero = numbers::float_zero(self.f.type_of(lanes[0]).kind);
-        let last_word = self.out[start..].rsplit(|&byte| byte == b' ').next().unwrap_or_default();
-        if is_splat && ["0", "false", "null", zero].iter().any(|word| word.as_bytes() == last_word) {
-            self.out.truncate(start);
+        if is_splat && self.is_zero(lanes[0]) {
             return self.out.put("zeroinitializer");
         }
+        self.out.put(if is_splat { "splat (" } else { "<" });
+        self.typed_list(if is_splat { &lanes[..1] } else { lanes });
         self.out.push(if is_splat { b')' } else { b'>' });
     }
 }

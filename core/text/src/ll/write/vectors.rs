@@ -1,7 +1,7 @@
 //! Taking vectors apart and putting them together, which takes LLVM IR one instruction for each piece.
 
 use super::Writer;
-use super::values::holds_constant;
+use super::inlined::holds_constant;
 use crate::output::Output;
 use mirplug_abi::{Inst, Opcode, Operand, Type};
 use std::borrow::Cow;

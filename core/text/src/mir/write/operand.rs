@@ -178,7 +178,7 @@ impl<'a> Writer<'a> {
             Kind::DEBUG_INSTR_REF => self.out.put_display(format_args!("dbg-instr-ref({id}, {value})")),
             Kind::LANE_MASK => self.out.put_display(format_args!("lanemask(0x{value:016X})")),
             Kind::CFI => self.out.put(&Self::without_empty_label(text)),
-            Kind::IR_TEXT => self.out.put_between("ir(", &crate::ll::template::display(text), ")"),
+            Kind::IR_TEXT => self.out.put_between("ir(", &crate::ll::display_operand(self.f, operand), ")"),
             _ => self.out.put(text),
         }
     }

@@ -26,16 +26,16 @@ pub(super) fn allowed_flags(f: &Function, operations: &Operations, inst: Inst) -
     if is_sound { flags } else { flags.without(FAST_MATH) }
 }
 
-/// Each is followed by a space.
+/// Each comes after a space.
 pub(super) fn put_flags(out: &mut Vec<u8>, mut flags: InstFlags) {
     if flags == FAST_MATH {
-        return out.put("fast ");
+        return out.put(" fast");
     }
     for flag in ORDER {
         if flags == InstFlags::NONE {
             break;
         }
-        (flags & flag).names().for_each(|name| out.put_between("", name, " "));
+        (flags & flag).names().for_each(|name| out.put_between(" ", name, ""));
         flags = flags.without(flag);
     }
 }

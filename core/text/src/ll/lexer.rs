@@ -126,7 +126,7 @@ impl<'a> Lexer<'a> {
         loop {
             match self.peek() {
                 _ if self.s.is_done() => return fail(start, "this runs past the end of the function"),
-                b'"' => _ = self.token(|s| s.quoted(b'"'))?,
+                b'"' => _ = self.token(Scanner::string)?,
                 byte if depth > 0 && PLAIN.has(byte) => _ = self.token(|s| s.take(&PLAIN)),
                 byte if WORD.has(byte) => _ = self.word(),
                 byte => {
@@ -142,6 +142,12 @@ impl<'a> Lexer<'a> {
                 return Ok(());
             }
         }
+    }
+
+    /// The text of one token, or of one bracket with all that is in it.
+    pub fn item(&mut self) -> Result<&'a str> {
+        let start = self.at();
+        self.skip_item().map(|()| self.since(start))
     }
 
     /// Skips `!7`, `!"text"`, `!{...}` or `!DIThing(...)`.
