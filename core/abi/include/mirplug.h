@@ -495,7 +495,8 @@ typedef uint8_t MpOperandKind;
 #define MP_OPERAND_KIND_LANE_MASK 25
 /* An immediate in the target's own notation, which `id` names. */
 #define MP_OPERAND_KIND_MNEMONIC 26
-/* LLVM IR that generic MIR has no form for, which `id` names. The registers after it fill its gaps. */
+/* LLVM IR that generic MIR has no form for, which `id` names. The registers after it fill its gaps.
+   `LlvmIrTable` gives its facts. */
 #define MP_OPERAND_KIND_IR_TEXT 27
 
 /* How an instruction uses a register operand. */
@@ -803,6 +804,8 @@ typedef uint32_t MpFieldKind;
 
 #define MP_MODULE_TABLE_ID "mirplug.module.1"
 
+#define MP_EDGE_TABLE_ID "mirplug.edges.1"
+
 #define MP_CONSTANT_TABLE_ID "mirplug.constants.1"
 
 /* What LLVM notes of a function, each under its key in a `.mir` file. */
@@ -919,6 +922,27 @@ typedef uint32_t MpOperationFlags;
 
 #define MP_LAYOUT_TABLE_ID "mirplug.layout.1"
 
+/* What an attribute is about. A number below these is that of an argument, from 0. */
+typedef uint32_t MpAttributePlace;
+#define MP_ATTRIBUTE_PLACE_RESULT 0xFFFF_FFFE
+#define MP_ATTRIBUTE_PLACE_FUNCTION 0xFFFF_FFFF
+
+/* What a call says of being its function's last act. */
+typedef uint8_t MpTailKind;
+#define MP_TAIL_KIND_NONE 0
+#define MP_TAIL_KIND_TAIL 1
+#define MP_TAIL_KIND_MUST_TAIL 2
+#define MP_TAIL_KIND_NO_TAIL 3
+
+/* What the parts of an instruction take over from it. */
+typedef uint32_t MpInheritance;
+/* Metadata that is about each lane, such as `!fpmath`. */
+#define MP_INHERITANCE_METADATA (1u << 0)
+/* An intrinsic's attributes, for parts that call it too. `noundef` is false of a part with lanes of poison. */
+#define MP_INHERITANCE_CALL_ATTRIBUTES (1u << 1)
+
+#define MP_LLVM_IR_TABLE_ID "mirplug.llvm-ir.1"
+
 typedef struct MpType MpType;
 typedef struct MpPointerSize MpPointerSize;
 typedef struct MpOperand MpOperand;
@@ -960,6 +984,7 @@ typedef struct MpModuleView MpModuleView;
 typedef struct MpField MpField;
 typedef struct MpGlobalSpec MpGlobalSpec;
 typedef struct MpModuleTable MpModuleTable;
+typedef struct MpEdgeTable MpEdgeTable;
 typedef struct MpFloatConstant MpFloatConstant;
 typedef struct MpConstantTable MpConstantTable;
 typedef struct MpFunctionInfo MpFunctionInfo;
@@ -975,6 +1000,8 @@ typedef struct MpOperationFacts MpOperationFacts;
 typedef struct MpOperationTable MpOperationTable;
 typedef struct MpMemoryLayout MpMemoryLayout;
 typedef struct MpLayoutTable MpLayoutTable;
+typedef struct MpMemoryFacts MpMemoryFacts;
+typedef struct MpLlvmIrTable MpLlvmIrTable;
 
 typedef MP_ARRAY_OF(MpBlock) MpBlockArray;
 typedef MP_ARRAY_OF(MpBlockFacts) MpBlockFactsArray;
@@ -986,6 +1013,7 @@ typedef MP_ARRAY_OF(MpCycleRecord) MpCycleRecordArray;
 typedef MP_ARRAY_OF(MpField) MpFieldArray;
 typedef MP_ARRAY_OF(MpFunctionLiveIn) MpFunctionLiveInArray;
 typedef MP_ARRAY_OF(int32_t) MpI32Array;
+typedef MP_ARRAY_OF(MpInst) MpInstArray;
 typedef MP_ARRAY_OF(MpInstRecord) MpInstRecordArray;
 typedef MP_ARRAY_OF(MpLink) MpLinkArray;
 typedef MP_ARRAY_OF(MpLiveIn) MpLiveInArray;
@@ -1009,6 +1037,7 @@ typedef MP_ARRAY_OF(uint16_t) MpU16Array;
 typedef MP_ARRAY_OF(uint32_t) MpU32Array;
 typedef MP_ARRAY_OF(uint8_t) MpU8Array;
 typedef MP_ARRAY_OF(MpVRegRecord) MpVRegRecordArray;
+typedef MP_ARRAY_OF(int64_t) Mpint64Array;
 
 /* A scalar, a pointer, or a vector of either. */
 struct MpType {
@@ -1620,6 +1649,14 @@ struct MpModuleTable {
   MpStr (*refusal)(MpModuleView *module);
 };
 
+/* What splitting an edge needs, in a time that does not grow with the function. */
+struct MpEdgeTable {
+  /* The last block in the layout; `NONE` if there is no body. */
+  MpBlock (*last_block)(MpFunctionView *function);
+  /* Makes the phis of a block take from one block what they took from another. An edit. */
+  MpStatus (*replace_phi_block)(MpFunctionView *function, MpBlock block, MpBlock old_from, MpBlock new_from);
+};
+
 /* A floating-point value: a format and an encoding. It is passed by value, so it never grows. */
 struct MpFloatConstant {
   /* The low 64 bits of the encoding. For `ppc_fp128` that is the larger double, whatever the byte order. */
@@ -1809,6 +1846,37 @@ struct MpLayoutTable {
   MpMemoryLayout (*type_layout)(MpFunctionView *function, MpType ty);
   /* The alignment that an access of a type has if it states none: the ABI's in LLVM IR, and its size in MIR. */
   uint64_t (*implied_align)(MpFunctionView *function, MpType ty);
+};
+
+/* What an `IR_TEXT` operand says of memory. It is passed by value, so it never grows. */
+struct MpMemoryFacts {
+  /* That of the type which is allocated, indexed, loaded or stored. */
+  MpMemoryLayout layout;
+  /* The alignment of what is allocated, loaded or stored, whether stated or not. */
+  uint64_t align;
+  /* Whether it loads or stores, and is volatile. */
+  MpMemoryFlags flags;
+  /* A fence's ordering. */
+  MpOrdering ordering;
+};
+
+/* LLVM IR. A function of MIR gets empty answers. */
+struct MpLlvmIrTable {
+  /* 1 if the function was read from LLVM IR. */
+  uint32_t (*is_llvm_ir)(MpFunctionView *function);
+  /* The facts of a `G_ALLOCA`, a `G_ELEMENT_PTR`, or a `G_OPAQUE` that loads, stores or is a fence. */
+  MpMemoryFacts (*memory_facts)(MpFunctionView *function, MpInst inst);
+  /* 1 if a `G_ELEMENT_PTR`'s type has such indices. The bytes that they add are then stored. */
+  uint32_t (*element_offset)(MpFunctionView *function, MpInst inst, Mpint64Array indices, int64_t *offset);
+  /* A call's `tail` marker. */
+  MpTailKind (*tail_kind)(MpFunctionView *function, MpInst inst);
+  /* 1 if a call itself has this attribute. Its value, often empty, is stored unless `value` is null. */
+  uint32_t (*call_attribute)(MpFunctionView *function, MpInst inst, MpAttributePlace place, MpStr name, MpStr *value);
+  /* An instruction's metadata of a kind such as `fpmath`, as it is written. Loads and stores have theirs in their
+     memory operands. */
+  MpStr (*metadata)(MpFunctionView *function, MpInst inst, MpStr kind);
+  /* Gives new instructions, each of which does a part of `whole`'s work, what holds of them too. An edit. */
+  MpStatus (*inherit)(MpFunctionView *function, MpInst whole, MpInstArray parts, MpInheritance what);
 };
 
 #ifndef MP_NO_HELPERS
