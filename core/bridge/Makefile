@@ -33,7 +33,7 @@ check: $(IMAGES)
 
 warnings: $(patsubst plugin/%.cpp,warnings-%,$(wildcard plugin/*.cpp))
 	$(CC) -fsyntax-only -Wall -Wextra -Werror -I../abi/include ../../plugins/examples/*/*.c ../../fixtures/programs/*.c
-	$(CXX) -fsyntax-only -Wall -Wextra -Werror ../../fixtures/programs/*.cpp
+	$(CXX) -fsyntax-only -Wall -Wextra -Werror ../../fixtures/programs/*.cpp changes/*.cpp
 
 warnings-%: plugin/%.cpp
 	@echo "check $<"; $(CXX) $(CXXFLAGS) -I../abi/include -fsyntax-only $<

@@ -153,5 +153,5 @@ impl Names {
 
 /// Where a function's name stands in the input.
 pub(crate) fn place_of(function: &Function) -> Option<usize> {
-    function.header().get("name").map(|name| name.at as usize)
+    Some(function.name_origin() as usize)
 }

@@ -208,7 +208,8 @@ impl Function {
 
     #[inline]
     fn check_number(&self, space: Namespace, number: u32) -> Result {
-        let undescribed = if self.target.is_described() { 0 } else { self.numbered_names.len() as u32 };
+        let undescribed =
+            if self.target.is_described() && self.dialect.is_none() { 0 } else { self.numbered_names.len() as u32 };
         let in_gap =
             space == Namespace::OPCODE && (Opcode::SHARED_NAMES.len() as u32..Opcode::FIRST_TARGET).contains(&number);
         ensure(number < self.target.count(space) + undescribed && !in_gap, space.name(), number)

@@ -71,12 +71,13 @@ pub use host::count;
 pub use inst::InstRef;
 pub use log;
 pub use mirplug_abi::{
-    Array, AttributePlace, Bank, Block, BlockFlags, BlockRecord, Cycle, CycleRecord, FloatConstant, FloatPredicate,
-    Form, Inheritance, Inst, InstFlags, IntPredicate, Lanes, Linkage, MemoryAccess, MemoryFacts, MemoryFlags,
-    MemoryLayout, Name, Opcode, OpcodeInfo, Operand, OperandFlags, OperandInfo, OperandKind, OperandName, OperandType,
-    Operation, OperationFacts, OperationFlags, OperationRow, Ordering, PassOption, Place, PluginDescriptor,
-    PointerSize, Properties, Reg, RegClass, RegFlags, RegState, Role, StackSlot, Stage, Str, SubReg, TailKind, Type,
-    TypeKind, VReg,
+    Array, AttributePlace, Bank, Block, BlockFlags, BlockRecord, CallArgument, Cycle, CycleRecord, FloatConstant,
+    FloatMode, FloatPredicate, Form, FrameFlags, FrameInfo, FunctionFlags, FunctionInfo, FunctionLiveIn, GpuInfo,
+    Inheritance, Inst, InstFlags, IntPredicate, JumpTableKind, LaneState, Lanes, Linkage, MemoryAccess, MemoryFacts,
+    MemoryFlags, MemoryLayout, Name, Opcode, OpcodeInfo, Operand, OperandFlags, OperandInfo, OperandKind, OperandName,
+    OperandType, Operation, OperationFacts, OperationFlags, OperationRow, Ordering, PassOption, Place,
+    PluginDescriptor, PointerSize, PoolEntry, PoolLane, Properties, Reg, RegClass, RegFlags, RegState, Role, StackId,
+    StackObject, StackObjectFlags, StackSlot, Stage, Str, SubReg, TailKind, Type, TypeKind, VReg,
 };
 pub use module::{Global, Module};
 pub use operands::Operands;

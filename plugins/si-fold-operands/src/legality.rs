@@ -49,13 +49,10 @@ impl Candidate<'_> {
             Some(FrameUse::Scratch { address }) => index == address.into() && self.gpu.features.flat_scratch,
             // Only an access relative to this function's own scratch memory can be resolved.
             Some(FrameUse::Buffer { address, resource, offset }) => {
-                let stack = self
-                    .f
-                    .property("machineFunctionInfo.scratchRSrcReg")
-                    .and_then(|name| self.gpu.target.register(name).ok());
+                let stack = self.f.gpu_info().scratch_resource;
                 index == address.into()
-                    && stack.is_some()
-                    && operand(resource).reg() == stack
+                    && stack != Reg::NONE
+                    && operand(resource).reg() == Some(stack)
                     && operand(offset).as_imm() == Some(0)
             }
             Some(FrameUse::Never) | None => false,

@@ -7,6 +7,7 @@ use crate::operations::{Arithmetic, FloatResult};
 use crate::shape::Shape;
 use crate::tally::Fold;
 use mirplug_sdk::prelude::*;
+use mirplug_sdk::{FloatMode, GpuInfo};
 
 /// The modifiers that leave a packed source as it is.
 const PLAIN_PACKED: i64 = 8;
@@ -89,14 +90,15 @@ impl Folder<'_> {
 
     /// The hardware ignores `omod` in IEEE mode and where results keep their subnormals, and it loses the sign of zero.
     fn scaling_is_exact(&self, inst: InstRef, format: Format) -> bool {
-        let stated = |key: &str| self.f.property(&format!("machineFunctionInfo.{key}"));
-        let subnormals =
-            if format == Format::B32 { "mode.fp32-output-denormals" } else { "mode.fp64-fp16-output-denormals" };
-        let ignores_zero_sign =
-            inst.flags().has(InstFlags::NO_SIGNED_ZEROS) || stated("noSignedZerosFPMath") == Some("true");
-        ignores_zero_sign
-            && stated("mode.ieee") == Some("false")
-            && stated(subnormals) == Some("false")
+        let GpuInfo { mode_off, no_signed_zeros, .. } = self.f.gpu_info();
+        let subnormals = if format == Format::B32 {
+            FloatMode::FP32_OUTPUT_DENORMALS
+        } else {
+            FloatMode::FP64_FP16_OUTPUT_DENORMALS
+        };
+        (inst.flags().has(InstFlags::NO_SIGNED_ZEROS) || no_signed_zeros != 0)
+            && mode_off.has(FloatMode::IEEE)
+            && mode_off.has(subnormals)
             && !self.mode_writes.get_or_init(|| ModeWrites::new(self.gpu, self.f)).may_precede(inst.id())
     }
 }

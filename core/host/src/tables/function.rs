@@ -3,7 +3,6 @@
 use super::loan::table_functions;
 use super::session::{View, edit, edit_with, read, status};
 use mirplug_abi::*;
-use mirplug_ir::Node;
 
 pub(super) static QUERIES: QueryTable =
     QueryTable { text, property, successors, predecessors, flow, operation, pointer_size, print };
@@ -22,7 +21,7 @@ table_functions! {
     }
 
     fn property(view: *mut View, path: Str) -> Str<'static> {
-        Str::new(read(view).1.header().at_path(path.as_str()).and_then(Node::text).unwrap_or_default())
+        Str::new(read(view).1.property(path.as_str()).unwrap_or_default())
     }
 
     fn successors(view: *mut View, block: Block) -> Array<'static, Block> {

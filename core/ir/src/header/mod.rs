@@ -5,7 +5,7 @@ mod property;
 mod spelling;
 
 pub(crate) use gains::Gains;
-pub use property::{Keys, Restated};
+pub use property::Restated;
 pub use spelling::{Entry, Node, Quoting, Repeated, Value};
 
 use crate::Function;

@@ -68,35 +68,9 @@ impl Function {
 
     /// The text that its header would now be written with at a path such as `frameInfo.hasCalls`.
     pub fn property(&self, path: &str) -> Option<&str> {
-        self.header().at_path(path)?.text()
-    }
-
-    /// Its header by key, as it would now be written.
-    pub fn header(&self) -> Keys<'_> {
-        Keys(self)
-    }
-}
-
-/// A function's header by key.
-#[derive(Clone, Copy)]
-pub struct Keys<'f>(&'f Function);
-
-impl<'f> Keys<'f> {
-    /// The value at a path of keys.
-    pub fn at_path(self, path: &str) -> Option<&'f Node> {
         let (within, key) = path.rsplit_once('.').unwrap_or(("", path));
-        let restated = || self.0.restated().find(|it| (it.within, it.key) == (within, key)).map(|it| it.value);
+        let restated = || self.restated().find(|it| (it.within, it.key) == (within, key)).map(|it| it.value);
         let is_typed = key == path || within == FRAME || within == JUMP_TABLE;
-        is_typed.then(restated).flatten().or_else(|| self.0.header.spelling.at_path(path))
-    }
-
-    /// How a key that holds a name or a list was written.
-    pub fn get(self, key: &str) -> Option<&'f Node> {
-        self.0.header.spelling.get(key)
-    }
-
-    /// The truth value of one key, if it is stated.
-    pub fn flag(self, key: &str) -> Option<bool> {
-        self.at_path(key)?.as_bool()
+        is_typed.then(restated).flatten().or_else(|| self.header.spelling.at_path(path))?.text()
     }
 }

@@ -180,8 +180,7 @@ pub fn verify_input(function: &mut Function, operations: &Operations) -> Result<
             .iter()
             .any(|operand| operand.is_use() && operand.vreg().is_some_and(|vreg| function.def(vreg) == Some(inst)))
     });
-    let is_strict =
-        function.header().flag("tracksRegLiveness") == Some(true) && (!reads_itself || function.is_from_ir());
+    let is_strict = function.tracks_liveness() && (!reads_itself || function.is_from_ir());
     if is_strict || !ssa::defines_each_once(function) {
         return Err(fault);
     }

@@ -162,7 +162,11 @@ impl Checker<'_> {
             );
         }
         let fits_at_sight = sub_reg == SubReg::NONE && (wanted == RegClass::NONE || wanted == vreg.class);
-        let is_exempt = || !target.is_described() || self.opcode.is_debug();
+        let is_undescribed = || {
+            u32::from(vreg.class.0) >= target.count(Namespace::CLASS)
+                || u32::from(sub_reg.0) >= target.count(Namespace::SUBREG)
+        };
+        let is_exempt = || !target.is_described() || self.opcode.is_debug() || is_undescribed();
         ensure(fits_at_sight || target.fits(vreg.class, sub_reg, wanted) || is_exempt(), Problem::WrongClass(wanted))
     }
 

@@ -82,7 +82,7 @@ impl<'a> Writer<'a> {
 
     #[inline]
     fn is_only_def_of_unlisted(&self, operand: Operand, vreg: &VRegRecord) -> bool {
-        operand.is_def() && (vreg.name != Name::NONE || self.f.header().get("registers").is_none())
+        operand.is_def() && (vreg.name != Name::NONE || !self.f.lists_registers())
     }
 
     fn register_flags(&mut self, flags: RegFlags) {
