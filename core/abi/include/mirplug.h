@@ -922,10 +922,11 @@ typedef uint32_t MpOperationFlags;
 
 #define MP_LAYOUT_TABLE_ID "mirplug.layout.1"
 
-/* What an attribute is about. A number below these is that of an argument, from 0. */
+/* What an attribute is about. A number below these is that of an argument in LLVM IR, from 0,
+   however many registers the arguments take. */
 typedef uint32_t MpAttributePlace;
-#define MP_ATTRIBUTE_PLACE_RESULT 0xFFFF_FFFE
-#define MP_ATTRIBUTE_PLACE_FUNCTION 0xFFFF_FFFF
+#define MP_ATTRIBUTE_PLACE_RESULT 0xFFFFFFFE
+#define MP_ATTRIBUTE_PLACE_FUNCTION 0xFFFFFFFF
 
 /* What a call says of being its function's last act. */
 typedef uint8_t MpTailKind;
@@ -1013,6 +1014,7 @@ typedef MP_ARRAY_OF(MpCycleRecord) MpCycleRecordArray;
 typedef MP_ARRAY_OF(MpField) MpFieldArray;
 typedef MP_ARRAY_OF(MpFunctionLiveIn) MpFunctionLiveInArray;
 typedef MP_ARRAY_OF(int32_t) MpI32Array;
+typedef MP_ARRAY_OF(int64_t) MpI64Array;
 typedef MP_ARRAY_OF(MpInst) MpInstArray;
 typedef MP_ARRAY_OF(MpInstRecord) MpInstRecordArray;
 typedef MP_ARRAY_OF(MpLink) MpLinkArray;
@@ -1037,7 +1039,6 @@ typedef MP_ARRAY_OF(uint16_t) MpU16Array;
 typedef MP_ARRAY_OF(uint32_t) MpU32Array;
 typedef MP_ARRAY_OF(uint8_t) MpU8Array;
 typedef MP_ARRAY_OF(MpVRegRecord) MpVRegRecordArray;
-typedef MP_ARRAY_OF(int64_t) Mpint64Array;
 
 /* A scalar, a pointer, or a vector of either. */
 struct MpType {
@@ -1867,10 +1868,11 @@ struct MpLlvmIrTable {
   /* The facts of a `G_ALLOCA`, a `G_ELEMENT_PTR`, or a `G_OPAQUE` that loads, stores or is a fence. */
   MpMemoryFacts (*memory_facts)(MpFunctionView *function, MpInst inst);
   /* 1 if a `G_ELEMENT_PTR`'s type has such indices. The bytes that they add are then stored. */
-  uint32_t (*element_offset)(MpFunctionView *function, MpInst inst, Mpint64Array indices, int64_t *offset);
+  uint32_t (*element_offset)(MpFunctionView *function, MpInst inst, MpI64Array indices, int64_t *offset);
   /* A call's `tail` marker. */
   MpTailKind (*tail_kind)(MpFunctionView *function, MpInst inst);
-  /* 1 if a call itself has this attribute. Its value, often empty, is stored unless `value` is null. */
+  /* 1 if a call, or a group that it names, has this attribute. Its value, often empty, is stored unless `value` is
+     null. Both are as they are written, less quotes. A calling convention counts as an attribute of the result. */
   uint32_t (*call_attribute)(MpFunctionView *function, MpInst inst, MpAttributePlace place, MpStr name, MpStr *value);
   /* An instruction's metadata of a kind such as `fpmath`, as it is written. Loads and stores have theirs in their
      memory operands. */

@@ -6,7 +6,8 @@ use abi_stable::StableAbi;
 type View = FunctionView<'static>;
 
 open_enum! {
-    /// What an attribute is about. A number below these is that of an argument, from 0.
+    /// What an attribute is about. A number below these is that of an argument in LLVM IR, from 0,
+    /// however many registers the arguments take.
     AttributePlace: u32 {
         RESULT = 0xFFFF_FFFE, "result";
         FUNCTION = 0xFFFF_FFFF, "function";
@@ -60,7 +61,8 @@ pub struct LlvmIrTable {
         unsafe extern "C" fn(function: *mut View, inst: Inst, indices: Array<'_, i64>, offset: *mut i64) -> u32,
     /// A call's `tail` marker.
     pub tail_kind: unsafe extern "C" fn(function: *mut View, inst: Inst) -> TailKind,
-    /// 1 if a call itself has this attribute. Its value, often empty, is stored unless `value` is null.
+    /// 1 if a call, or a group that it names, has this attribute. Its value, often empty, is stored unless `value` is
+    /// null. Both are as they are written, less quotes. A calling convention counts as an attribute of the result.
     pub call_attribute: unsafe extern "C" fn(
         function: *mut View,
         inst: Inst,

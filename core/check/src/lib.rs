@@ -47,6 +47,8 @@ pub fn compare(before: &Function, after: &Function, context: &Context) -> Verdic
         Verdict::Equivalent
     } else if !before.is_ssa() || !after.is_ssa() || both.has(Stage::POST_RA) {
         Verdict::Unknown("code after register allocation, or out of SSA form, is not modelled".into())
+    } else if !both.has(Stage::SSA) && before.objects().constants != after.objects().constants {
+        Verdict::Unknown("the constant pools differ, and generic code is run without them".into())
     } else if !both.has(Stage::SSA) {
         interpreter::compare(before, after, context)
     } else if before.target().is_described() {

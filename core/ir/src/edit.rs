@@ -252,7 +252,6 @@ impl Function {
         if is_whole_vreg { Ok(()) } else { self.check_other_operand(operand) }
     }
 
-    #[inline(never)]
     fn check_other_operand(&mut self, &operand: &Operand) -> Result {
         let Operand { kind, id, value, flags, .. } = operand;
         let check_subreg = || self.check_number(Namespace::SUBREG, u32::try_from(value).unwrap_or(u32::MAX));
@@ -280,7 +279,7 @@ impl Function {
 }
 
 #[inline(always)]
-fn check_type(ty: Type) -> Result {
+pub(crate) fn check_type(ty: Type) -> Result {
     let size_is_right = match (ty.kind, Type::float(ty.kind)) {
         (_, Some(float)) => float.size == ty.size,
         (TypeKind::NONE | TypeKind::SCALAR, _) => ty.size <= Type::MAX_BITS,

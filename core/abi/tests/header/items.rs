@@ -79,7 +79,7 @@ impl Header {
             let (attributes, name): (_, Ident) = (items.call(Attribute::parse_outer)?, items.parse()?);
             let (_, value, _, _, _): (Token![=], Expr, Token![,], LitStr, Token![;]) =
                 (items.parse()?, items.parse()?, items.parse()?, items.parse()?, items.parse()?);
-            let value = number(&value).unwrap();
+            let value = number(&value).unwrap().replace('_', "");
             self.define(
                 &attributes,
                 &owner,

@@ -83,7 +83,12 @@ fn c_agrees_on_the_size_of_each_record() {
     };
     let folder = tempfile::tempdir().unwrap();
     let source = folder.path().join("sizes.c");
-    fs::write(&source, mirplug_abi::C_HEADER.to_owned() + &seen.iter().map(claim).collect::<String>()).unwrap();
+    // A macro is only compiled where it is used.
+    let contract = generate().contract();
+    let macros = contract.lines().filter_map(|line| line.strip_prefix("#define ")?.split(' ').next());
+    let uses = macros.map(|name| format!("_Static_assert(sizeof({name}), \"{name}\");\n"));
+    fs::write(&source, mirplug_abi::C_HEADER.to_owned() + &seen.iter().map(claim).chain(uses).collect::<String>())
+        .unwrap();
     let flags = ["-std=c11", "-fsyntax-only", "-Wall", "-Wextra", "-pedantic", "-Werror"];
     let output = Command::new("cc").args(flags).arg(source).output().unwrap();
     assert!(output.status.success(), "{}", String::from_utf8_lossy(&output.stderr));

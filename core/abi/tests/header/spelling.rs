@@ -55,7 +55,12 @@ impl Types {
                 let element = self.declare(argument_of(segment), "");
                 let name = format!(
                     "Mp{}Array",
-                    element.trim_start_matches("Mp").replace("uint", "U").replace("int32", "I32").replace("_t", "")
+                    element
+                        .trim_start_matches("Mp")
+                        .replace("uint", "U")
+                        .replace("int32", "I32")
+                        .replace("int64", "I64")
+                        .replace("_t", "")
                 );
                 self.arrays.insert(name.clone(), element);
                 name

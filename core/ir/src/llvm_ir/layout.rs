@@ -2,6 +2,7 @@
 
 use super::data_layout::DataLayout;
 use super::types::{Compound, IrType, TypeId, TypeTable};
+use crate::edit::check_type;
 use hashbrown::HashMap;
 use mirplug_abi::{MemoryLayout, Type};
 
@@ -37,7 +38,9 @@ impl<'a> Layouts<'a> {
 
     /// A count of 0 is one lane that is no vector.
     fn of_lanes(&self, lane: Type, count: u32) -> Option<MemoryLayout> {
-        let layout = Some(self.data_layout).filter(|_| !lane.is_none() && !lane.is_opaque())?;
+        let is_sized =
+            check_type(lane).is_ok() && !lane.is_none() && !lane.is_opaque() && self.data_layout.lane_bits(lane) != 0;
+        let layout = Some(self.data_layout).filter(|_| is_sized)?;
         let align = if count == 0 { layout.lane_align(lane) } else { layout.vector_align(lane, count) };
         padded((layout.lane_bits(lane) * u64::from(count.max(1))).div_ceil(8), align)
     }

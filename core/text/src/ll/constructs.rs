@@ -54,7 +54,7 @@ pub(super) fn aggregate(types: &TypeTable, ty: IrType) -> Option<Aggregate> {
     let IrType::Compound(_) = ty else { return None };
     let mut paths = Vec::new();
     types.visit_leaves(ty, |_, path| paths.push(path.iter().map(|index| format!(", {index}")).collect()))?;
-    Some(Aggregate { ty: spell_type(types, ty), paths })
+    Some(Aggregate { ty: spell_type(types, ty), known: Some(ty), paths })
 }
 
 struct Speller<'a> {

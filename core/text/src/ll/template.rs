@@ -1,6 +1,7 @@
 //! An instruction's text, with gaps for its values. That is how a construct is written, and how ABI 1 shows one.
 
 use crate::output::Output;
+use mirplug_ir::llvm_ir::IrType;
 
 // ABI 1's marks. A gap for an aggregate holds its type and the path to each of its leaves, since each is a register.
 const GAP: char = '\x01';
@@ -13,6 +14,8 @@ const RESULT: char = '\x04';
 /// What it takes to put an aggregate together, or to take it apart.
 pub(super) struct Aggregate {
     pub ty: String,
+    /// The same, unless a pass gave only its text.
+    pub known: Option<IrType>,
     /// The indices of each leaf, such as `, 0, 1`.
     pub paths: Vec<String>,
 }
@@ -20,7 +23,7 @@ pub(super) struct Aggregate {
 impl Aggregate {
     fn from_marked(text: &str) -> Self {
         let mut fields = text.split(FIELD).map(str::to_owned);
-        Self { ty: fields.next().unwrap_or_default(), paths: fields.collect() }
+        Self { ty: fields.next().unwrap_or_default(), known: None, paths: fields.collect() }
     }
 
     fn put_marked(&self, out: &mut String) {

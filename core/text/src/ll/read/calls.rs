@@ -1,13 +1,14 @@
 //! Calls and invokes.
 
 use super::FunctionReader;
+use super::types::has_parts;
 use crate::Result;
 use crate::ll::attributes::read_attribute;
 use crate::ll::types::starts_type;
 use crate::ll::unsupported;
 use crate::numbers::is_hex_literal;
 use crate::scanner::Scanner;
-use mirplug_abi::{AttributePlace, Name, Opcode, Operand, OperandKind, TailKind, Type};
+use mirplug_abi::{AttributePlace, Inst, Name, Opcode, Operand, OperandKind, TailKind, Type};
 use mirplug_ir::llvm_ir::{Argument, Arguments, Attribute, Call, Compound, Construct, IrType};
 
 #[rustfmt::skip]
@@ -54,14 +55,24 @@ impl<'a> FunctionReader<'a> {
         } else if self.complete_as_operation(callee, &mut call)? {
             return Ok(());
         }
-        let must_return = call.tail == TailKind::MUST_TAIL && matches!(call.result, IrType::Compound(_));
+        let must_return = call.tail == TailKind::MUST_TAIL && has_parts(call.result);
         let is_record = self.results.is_empty() && DEBUG_INTRINSICS.contains(&callee);
         let opcode = if is_record { Opcode::DBG_RECORD } else { Opcode::G_CALL };
-        self.complete_construct(opcode, Construct::Call(call.into()))?;
-        if must_return && self.lex.peek() == b'#' {
-            return unsupported(self.lex.at(), "a debug record after a `musttail` call of an aggregate");
+        let inst = self.complete_construct(opcode, Construct::Call(call.into()))?;
+        if must_return { self.return_of(inst) } else { Ok(()) }
+    }
+
+    /// Reads what follows a `musttail` call. Anything but a `ret` of its result would have a pass, or the writer, put
+    /// instructions between the two.
+    fn return_of(&mut self, call: Inst) -> Result {
+        let at = self.lex.at();
+        let is_return = self.lex.s.peek_word() == "ret" && self.instruction().map(|()| true)?;
+        let (f, last) = (&self.f, self.f.block(self.block).last);
+        let results = f.operands(call).iter().filter(|operand| operand.is_def()).map(|result| result.vreg());
+        if is_return && results.eq(f.operands(last)[1..].iter().map(|input| input.vreg())) {
+            return Ok(());
         }
-        Ok(())
+        unsupported(at, "a `musttail` call of a vector or an aggregate that is not returned at once")
     }
 
     /// All up to an invoke's blocks, and a direct callee's name.

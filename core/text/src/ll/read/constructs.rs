@@ -31,8 +31,14 @@ impl FunctionReader<'_> {
     pub(super) fn construct(&mut self, keyword: &str) -> Result {
         let (opcode, construct) = match keyword {
             "unreachable" => (Opcode::G_UNREACHABLE, Construct::Unreachable),
-            "ret" if self.lex.eat_word("void") => (Opcode::G_RETURN, Construct::Return(IrType::Void)),
-            "ret" => (Opcode::G_RETURN, Construct::Return(self.typed_value()?)),
+            "ret" => {
+                let at = self.lex.at();
+                let ty = self.any_type().and_then(|ty| self.holdable(ty, at))?;
+                if ty != IrType::Void {
+                    self.value(ty)?;
+                }
+                (Opcode::G_RETURN, Construct::Return(ty))
+            }
             "resume" => (Opcode::G_RETURN, Construct::Resume(self.typed_value()?)),
             "alloca" => (Opcode::G_ALLOCA, self.alloca()?),
             "landingpad" => (Opcode::G_LANDING_PAD, self.landing_pad()?),

@@ -17,7 +17,8 @@ impl FunctionReader<'_> {
     pub(super) fn complete_as_operation(&mut self, callee: &str, call: &mut Call) -> Result<bool> {
         let is_plain =
             |argument: &Argument| matches!(argument, Argument::Value(IrType::Leaf(_)) | Argument::Metadata(_));
-        let is_bound = !call.bundles.is_empty() || call.tail == TailKind::MUST_TAIL;
+        let is_elsewhere = call.address_space.is_some_and(|space| space != self.data_layout.program_address_space);
+        let is_bound = is_elsewhere || !call.bundles.is_empty() || call.tail == TailKind::MUST_TAIL;
         if !callee.starts_with(INTRINSIC_PREFIX) || is_bound || !call.arguments.iter().all(is_plain) {
             return Ok(false);
         }

@@ -1,11 +1,12 @@
 //! Invokes. One that gives a vector or an aggregate leaves its result to an instruction in the block that it goes on to.
 
 use super::FunctionReader;
+use super::types::has_parts;
 use crate::Result;
 use hashbrown::HashMap;
 use mirplug_abi::{Block, BlockFlags, Inst, Opcode, Operand, Position};
 use mirplug_ir::NewInst;
-use mirplug_ir::llvm_ir::{Call, Construct, IrType};
+use mirplug_ir::llvm_ir::{Call, Construct};
 
 /// An invoke whose result has no definition yet.
 pub(super) struct Deferred {
@@ -22,8 +23,7 @@ impl FunctionReader<'_> {
             self.inputs.push(destination);
         }
         let ty = call.result;
-        let has_parts = matches!(ty, IrType::Compound(_)) || matches!(ty, IrType::Leaf(leaf) if leaf.is_vector());
-        let results = has_parts.then(|| std::mem::take(&mut self.results));
+        let results = has_parts(ty).then(|| std::mem::take(&mut self.results));
         let invoke = self.complete_construct(Opcode::G_INVOKE, Construct::Call(call.into()))?;
         if let Some(mut operands) = results {
             operands.push(self.f.new_construct(Construct::InvokeResult(ty), Default::default()));

@@ -9,6 +9,11 @@ use mirplug_abi::Type;
 use mirplug_ir::llvm_ir::{Compound, IrType, TypeTable};
 use smallvec::SmallVec;
 
+/// Whether a value of this type may have to be taken apart.
+pub(super) fn has_parts(ty: IrType) -> bool {
+    matches!(ty, IrType::Compound(_)) || matches!(ty, IrType::Leaf(leaf) if leaf.is_vector())
+}
+
 impl<'a> FunctionReader<'a> {
     fn type_reader(&mut self) -> TypeReader<'_, 'a> {
         TypeReader::new(&mut self.lex, self.f.types_mut(), self.data_layout)

@@ -2,12 +2,14 @@
 
 use super::Writer;
 use super::inlined::{invoke_before, is_returned_whole, split_results};
+use super::labels::Label as Written;
 use crate::ll::constructs::{aggregate, spell};
 use crate::ll::flags::allowed_flags;
 use crate::ll::template::{Aggregate, Template};
+use crate::ll::types::put_type;
 use crate::output::Output;
 use mirplug_abi::{Inst, Opcode, Operand};
-use mirplug_ir::llvm_ir::{Construct, IrType, Label};
+use mirplug_ir::llvm_ir::{Compound, Construct, IrType, Label};
 
 impl Writer<'_> {
     /// The name, with its `%`, of the aggregate that `inst` gives. Its uses may be written before it.
@@ -23,7 +25,7 @@ impl Writer<'_> {
         let field = |&result: &Operand| crate::ll::spell_type(self.f.types(), IrType::Leaf(self.f.type_of(result)));
         let fields: Vec<_> = results.iter().map(field).collect();
         let paths = (0..results.len()).map(|index| format!(", {index}")).collect();
-        Aggregate { ty: format!("{{ {} }}", fields.join(", ")), paths }
+        Aggregate { ty: format!("{{ {} }}", fields.join(", ")), known: None, paths }
     }
 
     pub(super) fn extract_leaves(&mut self, inst: Inst, whole: &Aggregate, name: &str, leaves: &[Operand]) {
@@ -53,10 +55,40 @@ impl Writer<'_> {
         Some(())
     }
 
-    /// Writes the instructions that put an aggregate together, and returns its name.
+    /// Takes a part's leaves off `leaves`, and writes it.
+    fn constant_aggregate(&mut self, ty: IrType, leaves: &mut &[Operand]) -> Option<()> {
+        let types = self.f.types();
+        let IrType::Compound(id) = types.resolve(ty)? else { return leaves.split_off_first().map(|it| self.value(it)) };
+        let (open, close) = match types.get(id) {
+            Compound::Struct { is_packed: true, .. } => ("<{ ", " }>"),
+            Compound::Struct { .. } => ("{ ", " }"),
+            _ => ("[", "]"),
+        };
+        if types.leaf_count(ty) == 0 {
+            self.out.put("zeroinitializer");
+            return Some(());
+        }
+        for (index, part) in types.parts(ty)?.enumerate() {
+            self.out.put(if index == 0 { open } else { ", " });
+            put_type(&mut self.out, types, part);
+            self.out.push(b' ');
+            self.constant_aggregate(part, leaves)?;
+        }
+        self.out.put(close);
+        Some(())
+    }
+
+    /// Writes the instructions that put an aggregate together, and returns its name, or else the constant that it is.
     fn build_aggregate(&mut self, inst: Inst, whole: &Aggregate, leaves: &[Operand]) -> String {
         if let Some(call) = self.f.inst(inst).prev.get().filter(|&prev| is_returned_whole(self.f, prev)) {
             return self.aggregate_name(call);
+        }
+        let is_constant =
+            |leaf: &Operand| leaf.vreg().is_some_and(|it| matches!(self.labels.of(it), Written::Constant(_)));
+        if let Some(ty) = whole.known.filter(|_| !leaves.is_empty() && leaves.iter().all(is_constant)) {
+            let start = self.out.len();
+            self.constant_aggregate(ty, &mut { leaves });
+            return String::from_utf8_lossy(&self.out.split_off(start)).into_owned();
         }
         // An empty aggregate has one value, and a debug record whose value is gone in part has none.
         let mut so_far = if leaves.is_empty() { "zeroinitializer" } else { "poison" }.to_owned();
