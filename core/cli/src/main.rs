@@ -28,7 +28,6 @@ use failure::Failure;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    memory::keep_freed();
     let cli = Cli::parse_from(llc_flags::translate(std::env::args_os()));
     env_logger::Builder::new().parse_filters(&cli.log).init();
     run(&cli.command).map_or_else(Failure::report, |()| ExitCode::SUCCESS)

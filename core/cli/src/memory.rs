@@ -1,4 +1,4 @@
-//! How the process gets its memory, and ends if there is none.
+//! How the process ends if there is no memory.
 
 #![allow(unsafe_code)]
 
@@ -48,16 +48,4 @@ fn or_exit(memory: *mut u8) -> *mut u8 {
         }
     }
     memory
-}
-
-/// glibc would give each large function's memory back to the system, and fault it in again for the next.
-///
-/// Huge pages are not asked for: in a virtual machine that hands free ones back to its host, they cost more than they save.
-pub fn keep_freed() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    for parameter in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
-        const KEPT_BYTES: libc::c_int = 24 << 20;
-        // SAFETY: it only sets a number, and there is no other thread yet.
-        unsafe { libc::mallopt(parameter, KEPT_BYTES) };
-    }
 }

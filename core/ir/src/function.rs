@@ -339,10 +339,6 @@ impl Function {
 
     /// The successors that a reader of MIR assumes where a block lists none.
     pub fn implied_successors(&self, block: Block) -> SmallVec<[Block; 4]> {
-        // Most functions are one block, and a look at the pool is quicker than a walk.
-        if self.blocks.len() == 1 && !self.operands.iter().any(|operand| operand.kind == OperandKind::BLOCK) {
-            return SmallVec::new();
-        }
         self.successors_named_by(block, self.insts(block))
     }
 

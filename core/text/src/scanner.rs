@@ -45,12 +45,6 @@ pub(crate) static WORD: Charset = Charset::alphanumeric_and(b"_-.$");
 /// In a register's name, a dot starts the sub-register.
 pub(crate) static REGISTER: Charset = Charset::alphanumeric_and(b"_-$");
 
-/// Whether `byte` may start a space or a comment.
-#[inline]
-fn is_blank(byte: u8) -> bool {
-    matches!(byte, b' ' | b'\t' | b'/')
-}
-
 /// Offsets count from the start of the file; `text` ends where the scanner must stop.
 #[derive(Clone, Copy)]
 pub(crate) struct Scanner<'a> {
@@ -125,19 +119,8 @@ impl<'a> Scanner<'a> {
     }
 
     /// Takes `byte` if it is next, and the blanks on both sides.
-    #[inline(always)]
+    #[inline]
     pub fn eat_mark(&mut self, byte: u8) -> bool {
-        // llc's own spacing is the common case by far.
-        match *self.rest() {
-            [mark, b' ', next, ..] if mark == byte && !is_blank(next) => self.at += 2,
-            [b' ', mark, b' ', next, ..] if mark == byte && !is_blank(next) => self.at += 3,
-            [other, ..] if other != byte && !is_blank(other) => return false,
-            _ => return self.eat_oddly_spaced_mark(byte),
-        }
-        true
-    }
-
-    fn eat_oddly_spaced_mark(&mut self, byte: u8) -> bool {
         self.skip_blanks();
         let found = self.eat(byte);
         if found {
@@ -213,15 +196,7 @@ impl<'a> Scanner<'a> {
     }
 
     /// Skips blanks, `;` comments and line ends.
-    #[inline(always)]
     pub fn skip_lines(&mut self) {
-        match self.rest().strip_prefix(b"\n    ") {
-            Some(&[next, ..]) if !is_blank(next) && next != b';' && next != b'\n' => self.at += 5,
-            _ => self.skip_any_lines(),
-        }
-    }
-
-    fn skip_any_lines(&mut self) {
         loop {
             self.skip_blanks();
             if self.peek() == b';' {
@@ -234,19 +209,13 @@ impl<'a> Scanner<'a> {
     }
 
     /// The one to seven digits that are `ahead` bytes on, and how far on they end. It takes nothing.
-    ///
-    /// All eight bytes are worked on at once, since a loop over a number of unknown length is mispredicted.
-    #[inline(always)]
+    #[inline]
     pub fn short_number_at(&self, ahead: usize) -> Option<(u32, usize)> {
-        const EACH: u64 = u64::from_le_bytes([1; 8]);
-        let digits =
-            u64::from_le_bytes(*self.text.as_bytes().get(self.at + ahead..)?.first_chunk()?) ^ (EACH * u64::from(b'0'));
-        let others = (digits | digits.wrapping_add(EACH * (0x80 - 10))) & (EACH * 0x80);
-        let count = Some(others.trailing_zeros() as usize / 8).filter(|count| (1..8).contains(count))?;
-        let ones = digits << (64 - 8 * count);
-        let pairs = (ones.wrapping_mul(10 << 8 | 1) >> 8) & 0x00FF_00FF_00FF_00FF;
-        let fours = (pairs.wrapping_mul(100 << 16 | 1) >> 16) & 0x0000_FFFF_0000_FFFF;
-        Some(((fours.wrapping_mul(10_000 << 32 | 1) >> 32) as u32, ahead + count))
+        let (mut number, mut count) = (0, 0);
+        while let digit @ b'0'..=b'9' = self.peek_at(ahead + count) {
+            (number, count) = ((count < 7).then(|| number * 10 + u32::from(digit - b'0'))?, count + 1);
+        }
+        (count > 0).then_some((number, ahead + count))
     }
 
     /// Decimal digits.
@@ -405,22 +374,4 @@ pub(crate) fn unescape(quoted: &str) -> Vec<u8> {
         rest = &rest[length..];
     }
     bytes
-}
-
-#[test]
-fn a_short_number_ends_at_the_first_other_byte() {
-    for number in (0..10_000_000).step_by(37) {
-        for after in [",", ":", "/", "é"] {
-            let text = format!("%{number}{after}0000000");
-            assert_eq!(
-                Scanner::new(&text, 0..text.len()).short_number_at(1),
-                Some((number, 1 + number.to_string().len()))
-            );
-        }
-    }
-    assert!(
-        ["12345678,", "x1234567,", "1"]
-            .iter()
-            .all(|text| Scanner::new(text, 0..text.len()).short_number_at(0).is_none())
-    );
 }

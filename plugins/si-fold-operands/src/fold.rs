@@ -46,7 +46,6 @@ impl<'g> Folder<'g> {
         if uses.is_empty() { Ok(()) } else { self.fold_uses(id, shape, &mut uses) }
     }
 
-    #[inline(never)]
     fn fold_uses(&mut self, id: Inst, shape: &'g Shape, uses: &mut [FoldableUse]) -> Result {
         let inst = self.f.inst(id);
         // An implicit virtual register binds the explicit ones to it, as in indirect moves.
@@ -161,7 +160,6 @@ impl<'g> Folder<'g> {
         true
     }
 
-    #[inline(never)]
     fn substitute_reshaped(&mut self, trial: &mut Trial<'g>, old: Operand, replacement: Replacement) -> Option<Fold> {
         let attempt =
             |form: &mut Trial<'g>| self.substitute(form, old, replacement).filter(|_| self.are_sources_legal(form));

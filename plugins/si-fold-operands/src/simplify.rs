@@ -23,7 +23,6 @@ impl Folder<'_> {
         }
     }
 
-    #[inline(never)]
     fn rewrite(&mut self, id: Inst, shape: &Shape, outcome: Outcome) -> Result<bool> {
         let Some(draft) = self.simpler(self.f.inst(id), shape, outcome) else { return Ok(false) };
         let is_copy = draft.opcode == Opcode::COPY;

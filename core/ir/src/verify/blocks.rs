@@ -66,7 +66,6 @@ impl<'f> Shape<'f> {
         Ok(())
     }
 
-    #[inline(never)]
     fn check_branch(&self, inst: Inst) -> Check {
         for target in self.f.operands(inst).iter().filter_map(|operand| operand.as_block()) {
             let is_successor = self.follows[target.index()] == self.block;
@@ -76,7 +75,6 @@ impl<'f> Shape<'f> {
         Ok(())
     }
 
-    #[inline(never)]
     fn check_phi(&mut self, phi: Inst) -> Check {
         let f = self.f;
         let name = |block| block_name(f, block);

@@ -43,7 +43,6 @@ macro_rules! require {
 use require;
 
 #[cold]
-#[inline(never)]
 fn fail<T>(message: std::fmt::Arguments) -> Result<T, String> {
     Err(message.to_string())
 }
@@ -132,7 +131,6 @@ fn verify_where(function: &Function, operations: &Operations, is_suspect: impl F
     Ok(())
 }
 
-#[inline(never)]
 fn check_generic(
     function: &Function,
     operations: &Operations,

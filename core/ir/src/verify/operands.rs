@@ -80,7 +80,6 @@ impl Checker<'_> {
             && implicit.iter().zip(declared).enumerate().all(is_declared)
     }
 
-    #[inline(never)]
     fn find_problem(self) -> Result<(), (usize, Problem)> {
         let target = self.f.target();
         let described = target.operand_infos(self.info);

@@ -67,7 +67,6 @@ impl<'f> Values<'f> {
         }
     }
 
-    #[inline(never)]
     fn check_in_full(&mut self, inst: Inst) -> Check {
         let record = self.f.inst(inst);
         let operands = self.f.operands(inst);
@@ -130,7 +129,6 @@ impl<'f> Values<'f> {
         Ok(())
     }
 
-    #[inline(never)]
     fn check_use(&self, vreg: VReg, block: Block) -> Check {
         let state = self.states[vreg.index()];
         require!(state.killed_in != block, "{} is read after an operand that marks it `killed`", self.f.reg_name(vreg));

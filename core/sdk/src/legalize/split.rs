@@ -19,7 +19,6 @@ pub(super) struct OpenPhi {
 }
 
 impl Legalizer<'_> {
-    #[inline(never)]
     pub(super) fn split_lane_wise(&mut self, id: Inst, ty: Type, width: u16) -> Result {
         // Each vector operand's index, and where its pieces start. The others are shared by all lanes.
         let mut columns = SmallVec::<[(usize, usize); 4]>::new();

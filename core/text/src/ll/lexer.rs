@@ -29,19 +29,7 @@ impl<'a> Lexer<'a> {
         match *self.s.rest() {
             [b' ', next, ..] if STARTS_TOKEN.has(next) => self.s.at += 1,
             [next, ..] if STARTS_TOKEN.has(next) => {}
-            _ => self.skip_space(),
-        }
-    }
-
-    #[inline(never)]
-    fn skip_space(&mut self) {
-        match *self.s.rest() {
-            [b'\n', b' ', b' ', next, ..] if STARTS_TOKEN.has(next) => self.s.at += 3,
-            _ => {
-                // LLVM pads a block's label out to a comment.
-                while self.s.eat_str("        ") {}
-                self.s.skip_lines();
-            }
+            _ => self.s.skip_lines(),
         }
     }
 

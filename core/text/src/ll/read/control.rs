@@ -22,7 +22,6 @@ impl FunctionReader<'_> {
         self.block_reference().map(Operand::block)
     }
 
-    #[inline(never)]
     pub(super) fn branch(&mut self) -> Result {
         let mut taken = None;
         if !{ self.lex.s }.eat_exactly(b"label") {
@@ -41,7 +40,6 @@ impl FunctionReader<'_> {
         self.complete(Opcode::G_BR).map(drop)
     }
 
-    #[inline(never)]
     pub(super) fn switch(&mut self) -> Result {
         let ty = self.typed_leaf()?;
         self.lex.expect(b',')?;
@@ -59,7 +57,6 @@ impl FunctionReader<'_> {
     }
 
     /// LLVM IR has an entry for each edge, and MIR one for each predecessor.
-    #[inline(never)]
     pub(super) fn phi(&mut self) -> Result {
         self.read_flags();
         let ty = self.value_type()?;

@@ -75,21 +75,8 @@ impl FunctionReader<'_> {
         self.result_label.take().map_or(Ok(()), |_| fail(self.origin, "this instruction has no result to name"))
     }
 
-    #[inline(always)]
     pub(super) fn read_flags(&mut self) {
-        if self.may_be_flag() {
-            self.read_any_flags();
-        }
-    }
-
-    /// A type follows the flags, and none of them starts as the common types do.
-    #[inline(always)]
-    fn may_be_flag(&self) -> bool {
-        !matches!(self.lex.s.rest(), [b'<' | b'p', ..] | [b'i', b'0'..=b'9', ..] | [b'f', b'l', ..] | [b'd', b'o', ..])
-    }
-
-    fn read_any_flags(&mut self) {
-        while self.may_be_flag() {
+        while self.lex.peek().is_ascii_lowercase() {
             let word = self.lex.s.peek_word();
             let Some(flag) = (if word == "fast" { Some(FAST_MATH) } else { InstFlags::named(word) }) else { return };
             self.flags |= flag;
@@ -113,7 +100,6 @@ impl FunctionReader<'_> {
         Ok(())
     }
 
-    #[inline(never)]
     fn computation(&mut self, row: &Row) -> Result {
         let opcode = row.opcode;
         self.read_flags();
@@ -134,7 +120,6 @@ impl FunctionReader<'_> {
         self.complete(opcode).map(drop)
     }
 
-    #[inline(never)]
     fn select_or_freeze(&mut self, opcode: Opcode) -> Result {
         let is_select = opcode == Opcode::G_SELECT;
         if is_select {
@@ -154,7 +139,6 @@ impl FunctionReader<'_> {
         }
     }
 
-    #[inline(never)]
     fn compare(&mut self, is_integer: bool) -> Result {
         self.read_flags();
         let word = self.lex.s.peek_word();
@@ -171,7 +155,6 @@ impl FunctionReader<'_> {
         self.complete(opcode).map(drop)
     }
 
-    #[inline(never)]
     fn shuffle(&mut self) -> Result {
         let source = self.typed_leaf()?;
         self.lex.expect(b',').and_then(|()| self.typed_leaf()).and_then(|_| self.lex.expect(b','))?;
@@ -205,7 +188,6 @@ impl FunctionReader<'_> {
     }
 
     /// An aggregate's leaves are registers already, so taking or setting a field only copies them.
-    #[inline(never)]
     fn field_access(&mut self, inserts: bool) -> Result {
         let whole = self.typed_value()?;
         let count = self.inputs.len();

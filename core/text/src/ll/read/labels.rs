@@ -24,7 +24,6 @@ impl<T: Copy> LabelMap<T> {
         }
     }
 
-    #[inline(never)]
     fn other_mut(&mut self, label: Label) -> Option<&mut T> {
         self.others.get_mut(&label)
     }

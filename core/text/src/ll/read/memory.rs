@@ -10,7 +10,6 @@ use mirplug_ir::llvm_ir::{Construct, IrType};
 
 impl FunctionReader<'_> {
     /// Only an index into `i8` becomes `G_PTR_ADD`. Any other keeps its type, so that it is written as it was read.
-    #[inline(never)]
     pub(super) fn element_pointer(&mut self) -> Result {
         self.read_flags();
         let element = self.any_type()?;
@@ -32,7 +31,6 @@ impl FunctionReader<'_> {
         self.complete(Opcode::G_ELEMENT_PTR).map(drop)
     }
 
-    #[inline(never)]
     pub(super) fn access(&mut self, keyword: &str, start: usize) -> Result {
         let mut access = MemoryAccess::default();
         self.lex.eat_word("atomic");

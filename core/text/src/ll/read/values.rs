@@ -168,7 +168,6 @@ impl<'a> FunctionReader<'a> {
         Ok(())
     }
 
-    #[inline(never)]
     fn local_leaf(&mut self, ty: Type, at: usize) -> Result {
         let label = self.label()?;
         if self.push_known(label, ty) { Ok(()) } else { self.push_local(label, &[ty], at, false) }
@@ -252,7 +251,6 @@ impl<'a> FunctionReader<'a> {
         Ok(())
     }
 
-    #[inline(never)]
     pub(super) fn constant(&mut self, ty: Type) -> Result<VReg> {
         let start = self.lex.at();
         self.skip_constant()?;
@@ -263,7 +261,6 @@ impl<'a> FunctionReader<'a> {
         self.new_constant(ty, text, start)
     }
 
-    #[inline(never)]
     fn new_constant(&mut self, ty: Type, text: &'a str, start: usize) -> Result<VReg> {
         let after = (std::mem::replace(&mut self.lex.s.at, start), self.lex.end);
         // Its operands go on top of the inputs so far, the first being the place for its result.

@@ -89,7 +89,6 @@ impl Writer<'_> {
         (self.f.type_of(*a) == self.f.type_of(*b)).then_some(())
     }
 
-    #[inline(never)]
     fn computation(&mut self, inst: Inst, name: &str, syntax: Syntax) -> Option<()> {
         let operands = self.f.operands(inst);
         self.start(inst, name);
@@ -104,7 +103,6 @@ impl Writer<'_> {
         Some(())
     }
 
-    #[inline(never)]
     fn compare(&mut self, inst: Inst) -> Option<()> {
         let operands = self.f.operands(inst);
         let (keyword, predicate) = match self.f.inst(inst).opcode {
@@ -116,7 +114,6 @@ impl Writer<'_> {
         self.pair(&operands[2], &operands[3])
     }
 
-    #[inline(never)]
     fn element_pointer(&mut self, inst: Inst) {
         let operands = self.f.operands(inst);
         self.start(inst, "getelementptr");
@@ -132,7 +129,6 @@ impl Writer<'_> {
         self.f.inst(inst).prev.get().is_some_and(|prev| self.f.inst(prev).opcode == Opcode::G_BRCOND)
     }
 
-    #[inline(never)]
     fn branch(&mut self, inst: Inst) -> Option<()> {
         let record = self.f.inst(inst);
         self.out.put("  br ");
@@ -158,7 +154,6 @@ impl Writer<'_> {
     }
 
     /// LLVM IR wants an entry for each edge, and a switch can have several to one block.
-    #[inline(never)]
     fn phi(&mut self, inst: Inst) {
         let (block, operands) = (self.f.inst(inst).block, self.f.operands(inst));
         self.start(inst, "phi");
@@ -193,7 +188,6 @@ impl Writer<'_> {
         self.switch_edges.get(&(from, to)).copied().unwrap_or(0)
     }
 
-    #[inline(never)]
     fn load_or_store(&mut self, inst: Inst) -> Option<()> {
         let (operands, access) = (self.f.operands(inst), self.f.accesses(inst).first()?);
         let is_load = operands[0].is_def();

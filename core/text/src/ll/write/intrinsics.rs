@@ -6,20 +6,11 @@ use crate::ll::attributes::put_attributes;
 use crate::ll::constructs::put_attachments;
 use crate::output::Output;
 use mirplug_abi::{AttributePlace, Form, Inst, InstFlags, Opcode, Operand, OperandKind, TailKind, Type, TypeKind};
-use mirplug_ir::{Function, Row};
+use mirplug_ir::Row;
 use std::ops::Range;
 
 fn is_callee(operand: &Operand) -> bool {
     operand.kind == OperandKind::INTRINSIC
-}
-
-fn same_callee(f: &Function, a: Inst, b: Inst) -> bool {
-    let alike = |(a, b): (&Operand, &Operand)| match (a.vreg(), b.vreg()) {
-        (Some(a), Some(b)) => f.vreg(a).ty == f.vreg(b).ty,
-        _ => a == b,
-    };
-    let (ours, theirs) = (f.operands(a), f.operands(b));
-    f.inst(a).opcode == f.inst(b).opcode && ours.len() == theirs.len() && ours.iter().zip(theirs).all(alike)
 }
 
 fn put_mangled(out: &mut Vec<u8>, ty: Type) {
@@ -80,8 +71,7 @@ impl Writer<'_> {
         self.out.put(" @");
         match f.callee_as_read(inst) {
             Some(callee) => self.out.put(callee),
-            None if let Some(name) = self.recent_callee(inst) => self.out.extend_from_within(name),
-            None => self.declare(inst, row?, &[results, arguments, last.as_slice()].concat(), result_type)?,
+            None => self.declare(inst, row?, [results, arguments, last.as_slice()], result_type)?,
         }
 
         let stated = f.accesses(inst).first().map(|access| access.align).filter(|&align| align != 0);
@@ -116,26 +106,25 @@ impl Writer<'_> {
         Some(())
     }
 
-    /// Where the callee's name has been written. The pieces of one vector operation all call the same intrinsic.
-    fn recent_callee(&self, inst: Inst) -> Option<Range<usize>> {
-        const RECENT: usize = 4;
-        let mut recent = self.declared.iter().rev().take(RECENT);
-        recent.find(|(other, _)| same_callee(self.f, inst, *other)).map(|(_, name)| name.clone())
-    }
-
-    /// Writes the name of an intrinsic for these types, and declares it. Its result type starts at `result_type`.
-    fn declare(&mut self, inst: Inst, row: &Row, places: &[Operand], result_type: usize) -> Option<()> {
+    /// Writes the name of an intrinsic for these results and arguments, and declares it. Its result type starts at
+    /// `result_type`.
+    fn declare(&mut self, inst: Inst, row: &Row, operands: [&[Operand]; 3], result_type: usize) -> Option<()> {
         let (f, start) = (self.f, self.out.len());
-        let named = f.operands(inst).iter().find(|operand| is_callee(operand)).and_then(|operand| operand.name());
-        self.out.put(named.map_or(row.name, |name| f.text(name)));
-        let overloaded = &row.signature.overloaded;
-        overloaded.iter().for_each(|&index| put_mangled(&mut self.out, f.type_of(places[index])));
+        self.out.put(if row.name.is_empty() {
+            f.text(f.operands(inst).iter().find(|it| is_callee(it))?.name()?)
+        } else {
+            row.name
+        });
+        let [results, arguments, last] = operands;
+        for &index in &row.signature.overloaded {
+            let operand = results.get(index).or_else(|| arguments.get(index - results.len()))?;
+            put_mangled(&mut self.out, f.type_of(*operand));
+        }
         let end = self.out.len();
-        self.declared.push((inst, start..end));
         if !self.declarations.contains_key(std::str::from_utf8(&self.out[start..]).ok()?) {
-            for (index, &argument) in split_results(places).1.iter().enumerate() {
+            for (index, argument) in arguments.iter().chain(last).enumerate() {
                 self.out.put(if index == 0 { "" } else { ", " });
-                self.type_of(&argument);
+                self.type_of(argument);
             }
             let text = |range: Range<usize>| String::from_utf8_lossy(&self.out[range]).into_owned();
             self.declarations

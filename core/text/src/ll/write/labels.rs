@@ -37,7 +37,6 @@ fn parameters(f: &Function, inst: Inst) -> impl Iterator<Item = (IrType, llvm_ir
 
 impl Labels {
     /// Numbers what has no name in order, as LLVM does.
-    #[inline(never)]
     pub fn new(f: &Function) -> Self {
         let mut labels = Self {
             values: vec![Label::Missing; f.vregs().len()],

@@ -18,7 +18,6 @@ use hashbrown::HashMap;
 use labels::Labels;
 use mirplug_abi::{Block, Inst};
 use mirplug_ir::{Function, Operations};
-use std::ops::Range;
 use types::TypeSpellings;
 
 struct Writer<'a> {
@@ -34,8 +33,6 @@ struct Writer<'a> {
     /// Room for the next construct.
     template: Template,
     types: TypeSpellings,
-    /// Calls whose intrinsics have been declared, and where each one's name is in `out`.
-    declared: Vec<(Inst, Range<usize>)>,
     /// How many edges lead from a switch to a block, for each switch that a phi has named.
     switch_edges: HashMap<(Block, Block), usize>,
 }
@@ -60,7 +57,6 @@ pub fn write_body(
         aggregates: HashMap::new(),
         template: Template::default(),
         types: TypeSpellings::borrow(),
-        declared: Vec::new(),
         switch_edges: HashMap::new(),
     };
     writer.out.push(b'\n');

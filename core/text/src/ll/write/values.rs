@@ -113,7 +113,6 @@ impl Writer<'_> {
         }
     }
 
-    #[inline(never)]
     fn new_value(&mut self, operand: &Operand) {
         let start = self.out.len();
         self.spell_out(operand);

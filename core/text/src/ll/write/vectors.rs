@@ -50,7 +50,6 @@ impl Writer<'_> {
         self.out.push(b'>');
     }
 
-    #[inline(never)]
     pub(super) fn shuffle(&mut self, operands: &[Operand]) -> Option<()> {
         let result =
             Some(self.f.type_of(operands[0])).filter(|ty| ty.is_vector() && self.f.type_of(operands[1]).is_vector())?;
@@ -60,7 +59,6 @@ impl Writer<'_> {
         Some(())
     }
 
-    #[inline(never)]
     pub(super) fn unmerge(&mut self, inst: Inst) -> Option<()> {
         let (&source, pieces) = self.f.operands(inst).split_last()?;
         let (whole, piece) = (self.f.type_of(source), self.f.type_of(*pieces.first()?));
@@ -84,7 +82,6 @@ impl Writer<'_> {
         Some(())
     }
 
-    #[inline(never)]
     pub(super) fn assemble(&mut self, inst: Inst) -> Option<()> {
         let (&result, pieces) = self.f.operands(inst).split_first()?;
         let ty = self.f.type_of(result);

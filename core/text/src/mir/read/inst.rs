@@ -82,10 +82,6 @@ impl FunctionReader<'_> {
         let mut trailers = SmallVec::<[(Trailer, Name); 2]>::new();
         let mut more = !matches!(self.s.peek(), b'\n' | b';' | b':' | b'{' | b'}');
         while more {
-            if let Some(operand) = has_plain_operands.then(|| self.plain_operand()).flatten() {
-                self.reader.operands.push(operand);
-                continue;
-            }
             // All trailers start with one of these letters, and the common operands with none.
             let word = if matches!(self.s.peek(), b'c' | b'd' | b'h' | b'm' | b'p') { self.s.peek_word() } else { "" };
             if word == DEBUG_LOCATION {

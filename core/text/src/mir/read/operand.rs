@@ -25,16 +25,6 @@ impl<'a> FunctionReader<'a> {
         }
     }
 
-    /// A short number or `%12`, with its comma, if another operand follows as llc would print it. Most operands do.
-    #[inline(always)]
-    pub(super) fn plain_operand(&mut self) -> Option<Operand> {
-        let is_register = self.s.peek() == b'%';
-        let (number, end) = self.s.short_number_at(is_register.into())?;
-        let &[b',', b' ', b'%' | b'0'..=b'9' | b'a'..=b'z', ..] = self.s.rest().get(end..)? else { return None };
-        self.s.at += end + 2;
-        Some(if is_register { Operand::read(self.numbered_vreg(number)) } else { Operand::imm(number.into()) })
-    }
-
     #[inline(always)]
     fn immediate(&mut self) -> Result<Operand> {
         let value = self.s.signed()?;
@@ -134,7 +124,6 @@ impl<'a> FunctionReader<'a> {
         Ok(SubReg(self.number(Namespace::SUBREG, name, at)? as u16))
     }
 
-    #[inline(never)]
     fn percent_operand(&mut self) -> Result<Operand> {
         let at = self.s.at;
         if self.s.eat_str("%subreg.") {
@@ -156,7 +145,6 @@ impl<'a> FunctionReader<'a> {
         }
     }
 
-    #[inline(never)]
     fn marked_operand(&mut self) -> Result<Operand> {
         let mark = self.s.peek();
         match mark {
@@ -178,7 +166,6 @@ impl<'a> FunctionReader<'a> {
         }
     }
 
-    #[inline(never)]
     fn word_operand(&mut self) -> Result<Operand> {
         let at = self.s.at;
         let word = self.s.take(&WORD);

@@ -65,7 +65,6 @@ const UP_TO: [u128; 16] = {
 
 impl Outline {
     /// Takes the line at `s`. `None` if it is too long, or names something that belongs to one function.
-    #[inline(never)]
     fn take(&mut self, mut s: Scanner) -> Option<()> {
         let (mut hash, mut numbers, mut chunks) = (0_u64, 0, 0);
         loop {
@@ -133,8 +132,8 @@ impl FunctionReader<'_> {
     #[inline(always)]
     pub(super) fn line(&mut self, patterns: &mut Patterns, block: Block, bundling: InstFlags) -> Result {
         let start = self.s.at;
-        // A name that the description lacks has a number in one function only.
-        if self.reader.known.skips_patterns || patterns.line.take(self.s).is_none() {
+        // A name that the description lacks has a number in one function only. With no virtual registers, few lines are alike.
+        if self.reader.known.skips_patterns || self.f.vregs().is_empty() || patterns.line.take(self.s).is_none() {
             return self.instruction(block, bundling).map(drop);
         }
         let Patterns { known, line } = patterns;
@@ -182,7 +181,6 @@ impl FunctionReader<'_> {
     }
 
     /// What `inst`, just parsed from `start`, teaches about its outline, unless it has a name of its function's.
-    #[inline(never)]
     fn pattern_of(&self, inst: Inst, start: usize, line: &Outline) -> Option<Pattern> {
         let (f, text) = (&self.f, self.s.text.as_bytes());
         let (record, operands) = (f.inst(inst), f.operands(inst));

@@ -82,7 +82,6 @@ impl<'a> Declared<'a> {
 
 /// Reads a list in llc's layout without building its tree, since it can be half of a file.
 /// The header keeps only the first entry, which shows the writer the dialect.
-#[inline(never)]
 pub(super) fn read_as_printed<'a>(
     parser: &mut Parser<'a>,
     declared: &mut Declared<'a>,
@@ -122,7 +121,6 @@ impl FunctionReader<'_> {
         self.declare(first).and_then(|()| self.declare(rest))
     }
 
-    #[inline(never)]
     fn declare(&mut self, declared: Declared) -> Result {
         let mut looked_up = vec![None; declared.classes.len()];
         for &Declaration { at, number, class } in &declared.entries {

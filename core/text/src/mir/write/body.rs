@@ -99,7 +99,6 @@ impl Writer<'_> {
     }
 
     /// An instruction up to its last operand.
-    #[inline(never)]
     pub(super) fn operation(&mut self, inst: Inst) {
         let f = self.f;
         let (record, info, operands) = (f.inst(inst), f.opcode_info(inst), f.operands(inst));
@@ -127,9 +126,7 @@ impl Writer<'_> {
                 continue;
             }
             self.separate(&mut is_first);
-            if dialect.is_none() && self.put_if_plain(operand) {
-                continue;
-            } else if operand.is_reg() {
+            if operand.is_reg() {
                 let operand = if operand.is_implicit() && !declared.contains(&Reg(operand.id)) {
                     self.declared_register(info, operands, operand)
                 } else {

@@ -60,26 +60,6 @@ impl<'a> Writer<'a> {
         }
     }
 
-    /// Writes a digit, or a read of a numbered register that needs nothing else said. Most operands are one of these.
-    #[inline(always)]
-    pub(super) fn put_if_plain(&mut self, operand: Operand) -> bool {
-        if operand.flags != 0 || operand.tie != 0 {
-            return false;
-        }
-        let is_bare = |vreg: &&VRegRecord| vreg.name == Name::NONE && vreg.ty.is_none() && vreg.first_def != Slot::NONE;
-        if operand.kind == Kind::IMMEDIATE && operand.id == 0 && (0..10).contains(&operand.value) {
-            self.out.push(b'0' + operand.value as u8);
-        } else if let Some(vreg) =
-            operand.vreg().map(|vreg| self.f.vreg(vreg)).filter(|vreg| operand.value == 0 && is_bare(vreg))
-        {
-            self.out.push(b'%');
-            self.out.put_index(vreg.number);
-        } else {
-            return false;
-        }
-        true
-    }
-
     #[inline]
     fn is_only_def_of_unlisted(&self, operand: Operand, vreg: &VRegRecord) -> bool {
         operand.is_def() && (vreg.name != Name::NONE || !self.f.lists_registers())
@@ -141,7 +121,6 @@ impl<'a> Writer<'a> {
         }
     }
 
-    #[inline(never)]
     fn rare_operand(&mut self, operand: Operand) {
         let Operand { kind, id, value, .. } = operand;
         let text = self.f.text(operand.name().unwrap_or_default());
@@ -199,7 +178,6 @@ impl<'a> Writer<'a> {
         }
     }
 
-    #[inline(never)]
     pub(super) fn access(&mut self, access: &MemoryAccess, is_integer: bool) {
         let f = self.f;
         let direction = access.flags & (MemoryFlags::LOAD | MemoryFlags::STORE);

@@ -55,7 +55,9 @@ impl Patterns {
             .take()
             .filter(|kept| kept.is_newer == is_newer)
             .unwrap_or_else(|| Box::new(Self { known: HashTable::new(), outline: outline(), is_newer }));
-        patterns.outline.is_off = f.is_from_ir() || f.dialect().is_some_and(|dialect| !dialect.comments.is_empty());
+        // With no virtual registers few lines are alike, and looking costs more than it saves.
+        patterns.outline.is_off =
+            f.is_from_ir() || f.vregs().is_empty() || f.dialect().is_some_and(|dialect| !dialect.comments.is_empty());
         work(&mut patterns);
         KEPT.set(Some(patterns));
     }
@@ -94,7 +96,6 @@ impl Writer<'_> {
     }
 
     /// `None` for an instruction whose text depends on more of its function.
-    #[inline(never)]
     fn outline(&self, inst: Inst, outline: &mut Outline) -> Option<()> {
         let (f, record, operands) = (self.f, self.f.inst(inst), self.f.operands(inst));
         let (head, words) = outline.words.get_mut(..=operands.len()).filter(|_| !outline.is_off)?.split_first_mut()?;
@@ -142,7 +143,6 @@ impl Writer<'_> {
     }
 }
 
-#[inline(never)]
 fn fill(out: &mut Vec<u8>, pieces: &[Piece], numbers: &[u32]) {
     let mut numbers = numbers.iter();
     for piece in pieces {

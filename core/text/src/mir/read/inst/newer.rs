@@ -7,7 +7,6 @@ use mirplug_abi::{Inst, Namespace, Opcode, Operand, OperandKind, Properties, Slo
 
 impl FunctionReader<'_> {
     /// The opcode that passes see for the operands just read. `name` stood at byte `at`.
-    #[inline(never)]
     pub(super) fn adapt(&mut self, opcode: Opcode, name: &str, at: usize) -> Result<Opcode> {
         let target = self.f.target();
         let properties = target.opcode_info(opcode).properties;

@@ -8,7 +8,6 @@ use mirplug_ir::AsmFlag;
 
 impl Writer<'_> {
     /// Writes operand `index` if LLVM 23 has it otherwise, and tells whether it did.
-    #[inline(never)]
     pub(super) fn newer_operand(&mut self, inst: Inst, index: usize, is_first: &mut bool) -> bool {
         let (f, operand) = (self.f, self.f.operands(inst)[index]);
         match f.inst(inst).opcode {
