@@ -55,6 +55,7 @@ pub(crate) fn is_hex_literal(word: &str) -> bool {
 }
 
 /// Steps over a number's literal, of any kind. A NaN may have its payload in parentheses.
+#[inline]
 pub(crate) fn take_literal<'a>(s: &mut Scanner<'a>) -> &'a str {
     let start = s.at;
     if s.take(&LITERAL).ends_with('n') && s.eat(b'(') {

@@ -198,12 +198,11 @@ impl<'a> Scanner<'a> {
     /// Skips blanks, `;` comments and line ends.
     pub fn skip_lines(&mut self) {
         loop {
-            self.skip_blanks();
-            if self.peek() == b';' {
-                self.take_line();
-            }
-            if !self.eat(b'\n') {
-                return;
+            self.at += self.rest().iter().take_while(|byte| matches!(byte, b' ' | b'\t' | b'\n')).count();
+            match self.peek() {
+                b';' => _ = self.take_line(),
+                b'/' if self.block_comment().is_some() => {}
+                _ => return,
             }
         }
     }

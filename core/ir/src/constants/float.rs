@@ -59,7 +59,7 @@ pub fn parse(text: &str, format: TypeKind) -> Option<Literal> {
 }
 
 fn hex(digits: &str) -> Option<u128> {
-    digits.bytes().all(|digit| digit.is_ascii_hexdigit()).then(|| u128::from_str_radix(digits, 16).ok())?
+    u128::from_str_radix(digits, 16).ok().filter(|_| !digits.starts_with('+'))
 }
 
 fn is_decimal(text: &str) -> bool {

@@ -42,7 +42,7 @@ pub(super) struct DetailTable {
 
 impl DetailTable {
     fn add(&mut self, details: Details) -> u32 {
-        if details == Details::default() {
+        if details.tail == TailKind::NONE && details.attachments.is_empty() && details.attributes.is_empty() {
             return 0;
         } else if self.list.last() != Some(&details) {
             self.list.push(details);
@@ -59,7 +59,7 @@ impl Function {
     fn set_tie(&mut self, inst: Inst, details: u32, callee: Name) {
         let (first_operand, ties) = (self.inst(inst).first_operand, &mut self.ir.details.by_inst);
         if ties.len() <= inst.index() {
-            ties.resize(self.insts.len(), Tie::default());
+            ties.resize(self.insts.len() + self.insts.len() / 2, Tie::default());
         }
         ties[inst.index()] = Tie { details, callee, first_operand };
     }

@@ -48,6 +48,8 @@ struct Legalizer<'a> {
     leftovers: Vec<Inst>,
     /// Those of the instruction that is being made.
     operands: Vec<Operand>,
+    /// What the instruction that is being split has become so far.
+    parts: Vec<Inst>,
 }
 
 impl Rules {
@@ -73,6 +75,7 @@ impl Rules {
             f,
             open_phis: Vec::new(),
             copies: Vec::new(),
+            parts: Vec::with_capacity(pieces::USUAL_COUNT),
             leftovers: Vec::with_capacity(pending.len() * 4),
             operands: Vec::with_capacity(2 * pieces::USUAL_COUNT),
         };

@@ -41,15 +41,16 @@ impl Legalizer<'_> {
         let (at, accesses) = (Position { block: whole.block(), before: id }, whole.accesses().to_vec());
         let (opcode, flags, debug_location) =
             (whole.opcode(), whole.flags().without(InstFlags::BUNDLED), whole.debug_location());
-        let (columns, mut parts) = (columns.as_slice(), SmallVec::<[Inst; 16]>::new());
+        let columns = columns.as_slice();
+        self.parts.clear();
         for piece in 0..ty.lanes.div_ceil(width).into() {
             for &(index, start) in columns {
                 self.operands[index].id = Reg::from(self.known.pieces[start + piece]).0;
             }
             let (operands, accesses) = (Array::new(&self.operands), Array::new(&accesses));
-            parts.push(self.f.insert_spec(at, &InstSpec { operands, accesses, opcode, flags, debug_location })?);
+            self.parts.push(self.f.insert_spec(at, &InstSpec { operands, accesses, opcode, flags, debug_location })?);
         }
-        self.f.inherit(id, &parts, Inheritance::METADATA | Inheritance::CALL_ATTRIBUTES)?;
+        self.f.inherit(id, &self.parts, Inheritance::METADATA | Inheritance::CALL_ATTRIBUTES)?;
         if results.is_empty() { self.f.erase(id) } else { self.redefine_all(id, width, &results) }
     }
 

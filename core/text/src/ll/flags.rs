@@ -4,17 +4,6 @@ use crate::output::Output;
 use mirplug_abi::{Inst, InstFlags, Opcode};
 use mirplug_ir::{FAST_MATH, Function, Operations};
 
-/// As LLVM prints them.
-#[rustfmt::skip]
-const ORDER: [InstFlags; 15] = {
-    use InstFlags as Flag;
-    [
-        Flag::IN_BOUNDS, Flag::NO_UNSIGNED_SIGNED_WRAP, Flag::NO_UNSIGNED_WRAP, Flag::NO_SIGNED_WRAP, Flag::EXACT,
-        Flag::DISJOINT, Flag::NON_NEGATIVE, Flag::SAME_SIGN, Flag::REASSOCIATE, Flag::NO_NANS, Flag::NO_INFS,
-        Flag::NO_SIGNED_ZEROS, Flag::ALLOW_RECIPROCAL, Flag::CONTRACT, Flag::APPROXIMATE,
-    ]
-};
-
 /// Those of an instruction's flags that LLVM IR allows on it.
 pub(super) fn allowed_flags(f: &Function, operations: &Operations, inst: Inst) -> InstFlags {
     let flags = f.inst(inst).flags & operations.of(f, inst).map_or(InstFlags::NONE, |row| row.ir_flags);
@@ -31,11 +20,9 @@ pub(super) fn put_flags(out: &mut Vec<u8>, mut flags: InstFlags) {
     if flags == FAST_MATH {
         return out.put(" fast");
     }
-    for flag in ORDER {
-        if flags == InstFlags::NONE {
-            break;
-        }
-        (flags & flag).names().for_each(|name| out.put_between(" ", name, ""));
-        flags = flags.without(flag);
+    // LLVM IR prints these first, and the rest in MIR's order.
+    for group in [InstFlags::IN_BOUNDS, InstFlags::NO_UNSIGNED_SIGNED_WRAP | InstFlags::REASSOCIATE, flags] {
+        (flags & group).names().for_each(|name| out.put_between(" ", name, ""));
+        flags = flags.without(group);
     }
 }

@@ -34,14 +34,15 @@ const DEBUG_INTRINSICS: [&str; 5] =
 impl<'a> FunctionReader<'a> {
     /// Adds the attributes before a type or a value to `list`.
     pub(super) fn leading_attributes(&mut self, place: AttributePlace, list: &mut Vec<Attribute>) -> Result {
-        while matches!(self.lex.peek(), b'a'..=b'z' | b'"') {
-            let word = self.lex.s.peek_word();
-            if starts_type(word) || starts_constant(word) || word == "addrspace" {
-                break;
-            }
+        while self.is_at_attribute() {
             list.push(read_attribute(&mut self.lex, place)?);
         }
         Ok(())
+    }
+
+    fn is_at_attribute(&self) -> bool {
+        let starts_other = |word| starts_type(word) || starts_constant(word) || word == "addrspace";
+        matches!(self.lex.peek(), b'a'..=b'z' | b'"') && !starts_other(self.lex.s.peek_word())
     }
 
     /// `first` is its first word.

@@ -6,11 +6,20 @@ use crate::ll::attributes::put_attributes;
 use crate::ll::constructs::put_attachments;
 use crate::output::Output;
 use mirplug_abi::{AttributePlace, Form, Inst, InstFlags, Opcode, Operand, OperandKind, TailKind, Type, TypeKind};
-use mirplug_ir::Row;
+use mirplug_ir::{Function, Row};
 use std::ops::Range;
 
 fn is_callee(operand: &Operand) -> bool {
     operand.kind == OperandKind::INTRINSIC
+}
+
+fn same_callee(f: &Function, a: Inst, b: Inst) -> bool {
+    let alike = |(a, b): (&Operand, &Operand)| match (a.vreg(), b.vreg()) {
+        (Some(a), Some(b)) => f.vreg(a).ty == f.vreg(b).ty,
+        _ => a == b,
+    };
+    let (ours, theirs) = (f.operands(a), f.operands(b));
+    f.inst(a).opcode == f.inst(b).opcode && ours.len() == theirs.len() && ours.iter().zip(theirs).all(alike)
 }
 
 fn put_mangled(out: &mut Vec<u8>, ty: Type) {
@@ -69,9 +78,10 @@ impl Writer<'_> {
             (None, _) => self.out.put("void"),
         }
         self.out.put(" @");
-        match f.callee_as_read(inst) {
-            Some(callee) => self.out.put(callee),
-            None => self.declare(inst, row?, [results, arguments, last.as_slice()], result_type)?,
+        match (f.callee_as_read(inst), self.last_declared.clone()) {
+            (Some(callee), _) => self.out.put(callee),
+            (None, Some((other, name))) if same_callee(f, inst, other) => self.out.extend_from_within(name),
+            (None, _) => self.declare(inst, row?, [results, arguments, last.as_slice()], result_type)?,
         }
 
         let stated = f.accesses(inst).first().map(|access| access.align).filter(|&align| align != 0);
@@ -121,6 +131,7 @@ impl Writer<'_> {
             put_mangled(&mut self.out, f.type_of(*operand));
         }
         let end = self.out.len();
+        self.last_declared = Some((inst, start..end));
         if !self.declarations.contains_key(std::str::from_utf8(&self.out[start..]).ok()?) {
             for (index, argument) in arguments.iter().chain(last).enumerate() {
                 self.out.put(if index == 0 { "" } else { ", " });

@@ -18,6 +18,7 @@ use hashbrown::HashMap;
 use labels::Labels;
 use mirplug_abi::{Block, Inst};
 use mirplug_ir::{Function, Operations};
+use std::ops::Range;
 use types::TypeSpellings;
 
 struct Writer<'a> {
@@ -33,6 +34,8 @@ struct Writer<'a> {
     /// Room for the next construct.
     template: Template,
     types: TypeSpellings,
+    /// A call, and where its intrinsic's name is in `out`. The pieces of a vector operation all call the same one.
+    last_declared: Option<(Inst, Range<usize>)>,
     /// How many edges lead from a switch to a block, for each switch that a phi has named.
     switch_edges: HashMap<(Block, Block), usize>,
 }
@@ -54,6 +57,7 @@ pub fn write_body(
         declarations,
         labels: Labels::new(function),
         helpers: 0,
+        last_declared: None,
         aggregates: HashMap::new(),
         template: Template::default(),
         types: TypeSpellings::borrow(),
