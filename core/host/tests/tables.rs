@@ -153,7 +153,13 @@ impl Caller {
     unsafe fn edit_values(&mut self, view: View) {
         let (constants, mut made) = (table::<ConstantTable>(), Operand::imm(0));
         let place = if self.rng.u8(..9) == 0 { null_mut() } else { &raw mut made };
-        match self.rng.u8(..5) {
+        let frame = table::<FrameTable>();
+        match self.rng.u8(..7) {
+            5 => {
+                let lanes = [PoolLane { state: LaneState(self.number(3)), ..PoolLane::from(self.rng.u128(..)) }];
+                (frame.new_pool_entry)(view, self.ty(), Array::new(&lanes), self.number(9).into(), place)
+            }
+            6 => (frame.new_jump_table)(view, JumpTableKind(self.number(8)), Array::new(&[self.block()]), place),
             0 => (constants.new_float)(view, self.float(), place),
             1 => (constants.new_integer)(view, self.number(200), Array::new(self.text().as_str().as_bytes()), place),
             2 => (constants.new_shuffle_mask)(view, Array::new(&[self.number(4) as i32, self.number(4) as i32]), place),
@@ -169,7 +175,15 @@ impl Caller {
     unsafe fn ask_values(&mut self, view: View) -> u64 {
         let (constants, layout, ir) = (table::<ConstantTable>(), table::<LayoutTable>(), table::<LlvmIrTable>());
         let (indices, mut offset) = ([self.rng.i64(..), self.number(3).into()], 0);
+        let frame = table::<FrameTable>();
         let answers = [
+            (frame.function_info)(view).flags.0.into(),
+            (frame.frame_info)(view).max_align,
+            (frame.register_hint)(view, VReg(self.number(9))).0.into(),
+            (frame.call_arguments)(view, self.inst()).len() as u64,
+            (frame.stack_objects)(view).iter().fold(0, |all, object| all ^ object.slot.size),
+            (frame.pool_entry)(view, self.operand()).lanes.iter().filter_map(|lane| lane.bits()).count() as u64,
+            (frame.jump_table)(view, self.operand()).iter().fold(0, |all, block| all ^ u64::from(block.0)),
             (constants.float_value)(view, self.operand()).low,
             (constants.wide_integer)(view, self.operand()).iter().map(|&byte| u64::from(byte)).sum(),
             (constants.shuffle_mask)(view, self.operand()).iter().filter(|&&lane| lane < 0).count() as u64,
