@@ -86,10 +86,35 @@ fn beside_llvm(rows: &Rows, llvm: &str) {
     rows.commands("fold, -j1 / -j2", 31, TIME, &fold("fold.mir", 1), &fold("fold.mir", 2));
     rows.commands("scalarizer, -j1 / -j2", 11, TIME, &scalarize(1), &scalarize(2));
     rows.pass_alone("fold, built in / loaded", &format!("--vs built-in --samples 41 {FOLD} fold.mir"), 0);
+}
 
-    let clang = format!("{llvm}/clang -O2 -w -c stb.c -o out.o");
-    let bridged = format!("{MIRPLUG} cc -l probe -p nothing --at pre-emit -- {clang}");
-    rows.commands("clang, with a no-op plugin / plain", 31, TIME, &bridged, &clang);
+fn in_a_compiler(rows: &Rows, llvm: &str) {
+    fs::write("line.c", "int f(int a) { return a + 1; }").expect("the corpus is writable");
+    let under = |passes: &str, command: &str| format!("{MIRPLUG} cc {passes} -- {command}");
+    let compiles = [("one line", "-O2 line.c", 101), ("-O0 -g", "-O0 -g stb.c", 31), ("-O2", "-O2 stb.c", 15)];
+    let compiles = compiles.map(|(name, flags, pairs)| (name, format!("{llvm}/clang -w -c {flags} -o out.o"), pairs));
+    for (name, clang, pairs) in &compiles {
+        let idle = under("-l probe -p nothing --at pre-emit", clang);
+        rows.commands(&format!("cc, {name}, an idle pass / plain"), *pairs, TIME, &idle, clang);
+    }
+    let llc = format!("{llvm}/llc -O2 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx1100 -filetype=obj amdgcn.ll -o out.o");
+    let folded = under("-p si-fold-operands --at replace=si-fold-operands", &llc);
+    rows.commands("cc, llc with our fold / plain", 11, TIME, &folded, &llc);
+
+    let flags = run(&format!("{llvm}/llvm-config --cxxflags")).printed;
+    for (name, clang, pairs) in
+        compiles.map(|(name, clang, pairs)| (format!("cc, {name}, zero-scratch / the same in C++"), clang, pairs))
+    {
+        if rows.wants(&name) {
+            fs::write("peer.cpp", include_str!("zero_scratch.cpp")).expect("the corpus is writable");
+            run(&format!("c++ {flags} -O2 -DNDEBUG -fno-rtti -shared -fPIC peer.cpp -o peer.so"));
+            let (ours, peer) =
+                (under("-l zero_scratch -p zero-scratch --at pre-emit", &clang), format!("{clang} -fplugin=./peer.so"));
+            let code = |command: &str| (run(command), run(&format!("{llvm}/llvm-objdump -d ./out.o")).printed).1;
+            assert!(code(&ours) == code(&peer), "the two passes must do the same work");
+            rows.commands(&name, pairs, TIME, &ours, &peer);
+        }
+    }
 }
 
 /// A child's peak memory counts from its parent's, so this program makes its large files in a child of their own.
@@ -157,7 +182,9 @@ fn main() {
     }
     run(&format!("{} build --release --workspace --target-dir ..", env!("CARGO")));
     let rows = Rows { words };
-    beside_llvm(&rows, &std::env::var("MIRPLUG_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into()));
+    let llvm = std::env::var("MIRPLUG_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into());
+    beside_llvm(&rows, &llvm);
+    in_a_compiler(&rows, &llvm);
     growth(&rows);
     growth_of_graphs(&rows);
 }

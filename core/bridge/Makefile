@@ -31,12 +31,14 @@ descriptions: $(IMAGES)
 check: $(IMAGES)
 	for t in $(TARGETS); do gzip -dc $(DATA)/$$t.desc.gz | cmp - $(BUILD)/$$t.desc || exit; done
 
-warnings: $(patsubst plugin/%.cpp,warnings-%,$(wildcard plugin/*.cpp))
+# The bridge is one unit, as in `mirplug setup`.
+warnings:
+	@mkdir -p $(BUILD)
+	$(MIRPLUG) generate messages > $(BUILD)/messages.h
+	printf '#include "%s"\n' plugin/*.cpp | $(CXX) $(CXXFLAGS) -I. -I../abi/include -I$(BUILD) -fsyntax-only -x c++ -
+	$(CXX) $(CXXFLAGS) -fsyntax-only ../../benches/ratios/*.cpp
 	$(CC) -fsyntax-only -Wall -Wextra -Werror -I../abi/include ../../plugins/examples/*/*.c ../../fixtures/programs/*.c
 	$(CXX) -fsyntax-only -Wall -Wextra -Werror ../../fixtures/programs/*.cpp changes/*.cpp
-
-warnings-%: plugin/%.cpp
-	@echo "check $<"; $(CXX) $(CXXFLAGS) -I../abi/include -fsyntax-only $<
 
 legality: $(GPUS:%=legality-%)
 

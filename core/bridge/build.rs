@@ -16,7 +16,7 @@ fn main() -> io::Result<()> {
             (name, fs::read(&path)?).hash(&mut hasher);
             files += &format!("({name:?}, include_str!({:?})),", path.canonicalize()?);
         }
-        let code = format!("Sources {{ files: &[{files}], extra: &[], digest: {} }}", hasher.finish());
+        let code = format!("Sources {{ files: &[{files}], extra: Vec::new, digest: {} }}", hasher.finish());
         fs::write(out.join(format!("{folder}.rs")), code)?;
     }
     Ok(())

@@ -944,6 +944,8 @@ typedef uint32_t MpInheritance;
 
 #define MP_LLVM_IR_TABLE_ID "mirplug.llvm-ir.1"
 
+#define MP_NOTE_TABLE_ID "mirplug.notes.1"
+
 typedef struct MpType MpType;
 typedef struct MpPointerSize MpPointerSize;
 typedef struct MpOperand MpOperand;
@@ -1003,6 +1005,7 @@ typedef struct MpMemoryLayout MpMemoryLayout;
 typedef struct MpLayoutTable MpLayoutTable;
 typedef struct MpMemoryFacts MpMemoryFacts;
 typedef struct MpLlvmIrTable MpLlvmIrTable;
+typedef struct MpNoteTable MpNoteTable;
 
 typedef MP_ARRAY_OF(MpBlock) MpBlockArray;
 typedef MP_ARRAY_OF(MpBlockFacts) MpBlockFactsArray;
@@ -1879,6 +1882,19 @@ struct MpLlvmIrTable {
   MpStr (*metadata)(MpFunctionView *function, MpInst inst, MpStr kind);
   /* Gives new instructions, each of which does a part of `whole`'s work, what holds of them too. An edit. */
   MpStatus (*inherit)(MpFunctionView *function, MpInst whole, MpInstArray parts, MpInheritance what);
+};
+
+/* Notes on a function, by key. They last from pass to pass, and inside a compiler from stage to stage, but are not
+   written to a file. All plugins share the keys. */
+struct MpNoteTable {
+  /* Keeps a copy of the bytes, in place of the key's last note. Bytes that `note` gave before are then stale. */
+  MpStatus (*set_note)(MpFunctionView *function, MpStr key, MpU8Array bytes);
+  /* Whether the key has such a note. If it has, `bytes` gets it. */
+  uint32_t (*note)(MpFunctionView *function, MpStr key, MpU8Array *bytes);
+  /* Keeps a `STACK_OBJECT` operand, in place of the key's last note. Bytes that `note` gave before are then stale. */
+  MpStatus (*set_slot_note)(MpFunctionView *function, MpStr key, MpOperand slot);
+  /* Whether the key has such a note, and LLVM has kept the object. If so, `slot` gets the operand that now names it. */
+  uint32_t (*slot_note)(MpFunctionView *function, MpStr key, MpOperand *slot);
 };
 
 #ifndef MP_NO_HELPERS

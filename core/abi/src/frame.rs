@@ -45,6 +45,7 @@ pub struct FunctionInfo {
 /// A physical register that holds an argument.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, StableAbi)]
+#[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct FunctionLiveIn {
     /// The register.
     pub reg: Reg,
@@ -56,6 +57,7 @@ pub struct FunctionLiveIn {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, StableAbi)]
 #[doc(alias = "CallSiteInfo")]
+#[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct CallArgument {
     /// Its place among the arguments.
     pub index: u32,
@@ -84,6 +86,7 @@ flag_set! {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, StableAbi)]
 #[doc(alias = "MachineFrameInfo")]
+#[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct FrameInfo {
     /// Its bytes, once it is laid out.
     pub stack_size: u64,
@@ -151,6 +154,7 @@ flag_set! {
 /// All that is known of a stack object.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, StableAbi)]
+#[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct StackObject {
     /// Its size and place.
     pub slot: StackSlot,

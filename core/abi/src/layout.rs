@@ -51,7 +51,7 @@ macro_rules! layouts {
 
 layouts! {
     ReportTable, TargetTable, QueryTable, EditTable, BlockTable, EdgeTable, MachineTable, ModuleTable, ConstantTable,
-    FrameTable, OperationTable, LayoutTable, LlvmIrTable,
+    FrameTable, OperationTable, LayoutTable, LlvmIrTable, NoteTable,
 }
 
 /// The root module.

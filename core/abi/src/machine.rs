@@ -64,6 +64,7 @@ flag_set! {
 /// A stack object.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, StableAbi)]
+#[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct StackSlot {
     /// Its bytes; 0 if they vary.
     pub size: u64,

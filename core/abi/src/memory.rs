@@ -31,6 +31,7 @@ open_enum! {
 /// One memory operand. It is passed by value, so it never grows.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, StableAbi)]
+#[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct MemoryAccess {
     /// The distance in bytes from `base`.
     pub offset: i64,

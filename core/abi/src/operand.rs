@@ -103,6 +103,7 @@ open_enum! {
 /// One operand. It is passed by value, so it never grows.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, StableAbi)]
+#[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct Operand {
     /// What it is.
     pub kind: OperandKind,

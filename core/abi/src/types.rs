@@ -24,6 +24,7 @@ open_enum! {
 /// A scalar, a pointer, or a vector of either.
 #[repr(C)]
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, StableAbi)]
+#[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
 pub struct Type {
     /// What each lane is.
     pub kind: TypeKind,

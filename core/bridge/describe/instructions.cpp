@@ -30,13 +30,27 @@ struct OperandInfo {
 };
 
 // In the order of the bits of `Properties` in core/abi.
-constexpr MCID::Flag Properties[] = {
-    MCID::Variadic,   MCID::Pseudo,     MCID::Meta,           MCID::Return,
-    MCID::Call,       MCID::Barrier,    MCID::Terminator,     MCID::Branch,
-    MCID::IndirectBranch, MCID::Compare, MCID::MoveImm,       MCID::MoveReg,
-    MCID::MayLoad,    MCID::MayStore,   MCID::MayRaiseFPException, MCID::UnmodeledSideEffects,
-    MCID::Commutable, MCID::Convergent, MCID::NotDuplicable,  MCID::VariadicOpsAreDefs,
-    MCID::PreISelOpcode};
+constexpr MCID::Flag Properties[] = {MCID::Variadic,
+                                     MCID::Pseudo,
+                                     MCID::Meta,
+                                     MCID::Return,
+                                     MCID::Call,
+                                     MCID::Barrier,
+                                     MCID::Terminator,
+                                     MCID::Branch,
+                                     MCID::IndirectBranch,
+                                     MCID::Compare,
+                                     MCID::MoveImm,
+                                     MCID::MoveReg,
+                                     MCID::MayLoad,
+                                     MCID::MayStore,
+                                     MCID::MayRaiseFPException,
+                                     MCID::UnmodeledSideEffects,
+                                     MCID::Commutable,
+                                     MCID::Convergent,
+                                     MCID::NotDuplicable,
+                                     MCID::VariadicOpsAreDefs,
+                                     MCID::PreISelOpcode};
 
 // Numbers the distinct names from 1; the empty name is 0.
 class Numbering {
@@ -141,10 +155,15 @@ unsigned describeInstructions(Image &Out, const Machine &M, const Facts &Known, 
                      uint8_t((Clobbers ? EarlyClobber : 0) | (Operand.isOptionalDef() ? OptionalDef : 0))});
     }
     std::vector<uint32_t> Registers(Desc.implicit_defs().begin(), Desc.implicit_defs().end());
+    // ARM's instructions with a carry declare the flags twice, and keep only the optional result once selected.
+    for (const MCOperandInfo &Operand : Desc.operands())
+      if (Operand.isOptionalDef() && Desc.hasPostISelHook())
+        erase_if(Registers, [&](uint32_t Reg) { return M.registers().getRegClass(Operand.RegClass)->contains(Reg); });
+    uint8_t ImplicitDefs = Registers.size();
     append_range(Registers, Desc.implicit_uses());
     Names.push_back(Info.getName(Opcode).str());
     Opcodes.push_back({propertiesOf(Desc), Operands.add(Row).Start, Implicit.add(Registers).Start, Desc.NumOperands,
-                       Desc.NumDefs, Desc.NumImplicitDefs, Desc.NumImplicitUses, Desc.Size});
+                       Desc.NumDefs, ImplicitDefs, Desc.NumImplicitUses, Desc.Size});
   }
 
   Out.addNames("opcode", Names);

@@ -1,4 +1,4 @@
-// Sends a live function. It only reads: a function that no pass changes is left exactly as it was.
+// Copies a live function. It only reads: a function that no pass changes is left exactly as it was.
 #include "mirror.h"
 
 #include "llvm/CodeGen/MachineRegisterInfo.h"
@@ -10,13 +10,18 @@ using namespace llvm;
 
 namespace mirplug {
 
-static void putConvention(Writer &Out, const Mirror &M) {
+static std::vector<uint32_t> wordsOf(const BitVector &Bits) {
+  std::vector<uint32_t> Words;
+  Words.reserve(Bits.getMemorySize() / sizeof(uint32_t));
+  for (uint64_t Word : Bits.getData())
+    for (unsigned Shift = 0; Shift < sizeof Bits.getData()[0] * CHAR_BIT; Shift += 32)
+      Words.push_back(Word >> Shift);
+  return Words;
+}
+
+static wire::Convention conventionOf(const Mirror &M) {
   const MachineRegisterInfo &MRI = M.MF.getRegInfo();
-  BitVector Reserved = MRI.reservedRegsFrozen() ? MRI.getReservedRegs() : M.TRI.getReservedRegs(M.MF);
-  std::vector<uint32_t> Words(divideCeil(Reserved.size(), 32));
-  for (unsigned Reg : Reserved.set_bits())
-    Words[Reg / 32] |= 1u << Reg % 32;
-  std::vector<uint32_t> Saved;
+  std::vector<MpReg> Saved;
   for (const MCPhysReg *Reg = MRI.getCalleeSavedRegs(); Reg && *Reg; ++Reg)
     Saved.push_back(*Reg);
   // A return reads it with no operand to say so, and some conventions do not list it.
@@ -25,39 +30,44 @@ static void putConvention(Writer &Out, const Mirror &M) {
   for (unsigned Reg = 1; !M.Untouched.empty() && Reg < M.TRI.getNumRegs(); ++Reg)
     if (M.Untouched[Reg / 32] >> Reg % 32 & 1 && M.TRI.subregs(Reg).empty())
       Saved.push_back(Reg);
-  for (const std::vector<uint32_t> *List : {&Words, &Saved}) {
-    Out.put32(List->size());
-    for (uint32_t Item : *List)
-      Out.put32(Item);
-  }
+  return {wordsOf(MRI.reservedRegsFrozen() ? MRI.getReservedRegs() : M.TRI.getReservedRegs(M.MF)), std::move(Saved)};
 }
 
-static void putVirtualRegisters(Writer &Out, const Mirror &M) {
+static void exportWhatDiffers(const Mirror &M, Recent &Sent, wire::Function &Out) {
+  const TargetSubtargetInfo &Subtarget = M.MF.getSubtarget();
+  if (std::exchange(Sent.Subtarget, &Subtarget) != &Subtarget) {
+    // LLVM has warned of a CPU that it does not know, and goes on without.
+    StringRef Cpu = Subtarget.isCPUStringValid(Subtarget.getCPU()) ? Subtarget.getCPU() : "";
+    Out.subtarget = {Cpu.str(), Subtarget.getFeatureString().str(), M.TII.getNumOpcodes(), M.TRI.getNumRegs()};
+  }
+  AttributeSet Attributes = M.MF.getFunction().getAttributes().getFnAttrs();
+  if (std::exchange(Sent.Attributes, Attributes) != Attributes)
+    Out.attributes = Attributes.getAsString();
+  wire::Convention Convention = conventionOf(M);
+  if (Convention.reserved != Sent.Convention.reserved || Convention.callee_saved != Sent.Convention.callee_saved)
+    Out.convention = Sent.Convention = std::move(Convention);
+}
+
+static std::vector<wire::VirtualRegister> virtualRegistersOf(const Mirror &M) {
   const MachineRegisterInfo &MRI = M.MF.getRegInfo();
-  Out.put32(MRI.getNumVirtRegs());
-  for (unsigned Index = 0; Index < MRI.getNumVirtRegs(); ++Index) {
+  std::vector<wire::VirtualRegister> All(MRI.getNumVirtRegs());
+  for (auto [Index, Each] : enumerate(All)) {
     Register Reg = Register::index2VirtReg(Index);
     const TargetRegisterClass *Class = MRI.getRegClassOrNull(Reg);
     const RegisterBank *Bank = MRI.getRegBankOrNull(Reg);
-    Out.put32((Class ? Class->getID() + 1 : 0) | (Bank ? Bank->getID() + 1 : 0) << 16);
-    putType(Out, M, MRI.getType(Reg));
+    Each = {MpRegClass(Class ? Class->getID() + 1 : 0), MpBank(Bank ? Bank->getID() + 1 : 0),
+            exportType(M, MRI.getType(Reg))};
   }
+  return All;
 }
 
-static void putInstruction(Writer &Out, Mirror &M, MachineInstr &MI) {
+static void exportInstruction(Mirror &M, MachineInstr &MI, wire::Code &Out) {
   M.Insts.push_back(&MI);
-  Out.put32(MI.getOpcode());
-  Out.put32(MI.getFlags() ? toOurFlags(MI.getFlags()) : 0);
-  putMetadata(Out, M, MI.getDebugLoc().getAsMDNode());
-  Out.put32(MI.getNumOperands());
-  bool ShowsTies = MI.hasComplexRegisterTies();
-  for (auto [Index, Operand] : enumerate(MI.operands())) {
-    bool IsTiedUse = ShowsTies && Operand.isReg() && Operand.isUse() && Operand.isTied();
-    putOperand(Out, M, Operand, IsTiedUse ? MI.findTiedOperandIdx(Index) + 1 : 0);
-  }
-  Out.put32(MI.getNumMemOperands());
+  Out.insts.push_back({MI.getOpcode(), MI.getFlags() ? toOurFlags(MI.getFlags()) : 0,
+                       nameMetadata(M, MI.getDebugLoc().get()), MI.getNumOperands(), MI.getNumMemOperands()});
+  exportOperands(M, MI, Out.operands);
   for (const MachineMemOperand *Access : MI.memoperands())
-    putAccess(Out, M, *Access);
+    Out.accesses.push_back(exportAccess(M, *Access));
 }
 
 static uint32_t flagsOf(const MachineBasicBlock &Block) {
@@ -69,45 +79,44 @@ static uint32_t flagsOf(const MachineBasicBlock &Block) {
          (Block.getCallFrameSize() != 0) * MP_BLOCK_FLAGS_WITHIN_CALL;
 }
 
-static void putBlock(Writer &Out, Mirror &M, MachineBasicBlock &Block) {
-  Out.put32(flagsOf(Block));
-  Out.put32(Block.getCallFrameSize());
-  Out.put32(Block.succ_size());
+static wire::BlockHead exportBlock(Mirror &M, MachineBasicBlock &Block, wire::Code &Code) {
+  wire::BlockHead Head;
+  Head.number = Block.getNumber();
+  Head.flags = flagsOf(Block);
+  Head.call_frame_size = Block.getCallFrameSize();
+  Head.edges.reserve(Block.succ_size());
   for (auto Edge = Block.succ_begin(); Edge != Block.succ_end(); ++Edge) {
-    Out.put32(M.BlockHandles[(*Edge)->getNumber()]);
-    Out.put32(Block.hasSuccessorProbabilities() ? Block.getSuccProbability(Edge).getNumerator() : UINT32_MAX);
+    Head.edges.push_back({M.BlockHandles[(*Edge)->getNumber()], std::nullopt});
+    if (Block.hasSuccessorProbabilities())
+      Head.edges.back().probability = Block.getSuccProbability(Edge).getNumerator();
   }
-  Out.put32(std::distance(Block.livein_begin_dbg(), Block.livein_end()));
-  for (const MachineBasicBlock::RegisterMaskPair &Live : Block.liveins_dbg()) {
-    Out.put32(MCRegister(Live.PhysReg).id());
-    Out.put64(Live.LaneMask.getAsInteger());
+  for (const MachineBasicBlock::RegisterMaskPair &Live : Block.liveins_dbg())
+    Head.live_ins.push_back({MCRegister(Live.PhysReg).id(), Live.LaneMask.getAsInteger()});
+  for (MachineInstr &MI : Block.instrs()) {
+    exportInstruction(M, MI, Code);
+    ++Head.inst_count;
   }
-  Out.put32(Block.size());
-  for (MachineInstr &MI : Block.instrs())
-    putInstruction(Out, M, MI);
+  return Head;
 }
 
-void putFunction(Writer &Out, Mirror &M) {
-  MachineFunction &MF = M.MF;
-  Out.putText(MF.getName());
-  Out.putText(MF.getSubtarget().getCPU());
-  Out.putText(MF.getSubtarget().getFeatureString());
-  Out.put32(M.TII.getNumOpcodes());
-  Out.put32(M.TRI.getNumRegs());
-  Out.put32(MF.getInstructionCount());
-  Out.putText(MF.getFunction().getAttributes().getFnAttrs().getAsString());
-  putConvention(Out, M);
-  putVirtualRegisters(Out, M);
-  Out.put32(MF.size());
-  M.BlockHandles.resize(MF.getNumBlockIDs());
-  for (MachineBasicBlock &Block : MF) {
+wire::Function exportFunction(Mirror &M, Recent &Sent) {
+  wire::Function Out;
+  Out.name = M.MF.getName();
+  exportWhatDiffers(M, Sent, Out);
+  Out.vregs = virtualRegistersOf(M);
+  M.BlockHandles.resize(M.MF.getNumBlockIDs());
+  for (MachineBasicBlock &Block : M.MF) {
     M.BlockHandles[Block.getNumber()] = M.Blocks.size();
     M.Blocks.push_back(&Block);
-    Out.put32(Block.getNumber());
   }
-  for (MachineBasicBlock &Block : MF)
-    putBlock(Out, M, Block);
-  putHeader(Out, M);
+  Out.blocks.reserve(M.Blocks.size());
+  for (MachineBasicBlock &Block : M.MF)
+    Out.blocks.push_back(exportBlock(M, Block, Out.code));
+  Out.code.names = M.Names;
+  Out.code.target_flags = M.TargetFlags;
+  Out.objects = exportObjects(M);
+  Out.header = exportHeader(M);
+  return Out;
 }
 
 } // namespace mirplug

@@ -1,18 +1,19 @@
 // Adds the globals that passes have made.
-#include "mirror.h"
+#include "generator.h"
 
 #include "llvm/IR/Constants.h"
 #include "llvm/IR/Module.h"
+#include "llvm/MC/MCSectionMachO.h"
+#include "llvm/Support/Error.h"
 
 using namespace llvm;
 
 namespace mirplug {
 
-static Constant *takeField(Reader &In, Module &Module) {
+static Constant *valueOf(const wire::Piece &Piece, Module &Module) {
   LLVMContext &Context = Module.getContext();
-  MpFieldKind Kind = In.take32();
-  uint64_t Size = In.take64(), Value = In.take64();
-  StringRef Bytes = In.takeText();
+  const auto &[Kind, Size, Value, _] = Piece;
+  StringRef Bytes = asText(Piece.bytes);
   if (Kind == MP_FIELD_KIND_BYTES)
     return ConstantDataArray::getString(Context, Bytes, /*AddNull=*/false);
   if (Kind == MP_FIELD_KIND_ZEROS)
@@ -38,14 +39,26 @@ static GlobalValue::LinkageTypes toLlvm(MpLinkage Linkage) {
   }
 }
 
-void addGlobals(Reader &In, Module &Module, bool IsTooLate) {
-  In.each([&] {
-    StringRef Name = In.takeText(), Section = In.takeText();
-    uint32_t Alignment = In.take32(), AddressSpace = In.take32(), Linkage = In.take32(), Flags = In.take32();
+// Mach-O puts each section in a segment, and the printer ends in a fatal error on a name that lacks one.
+static std::string sectionFor(const Module &Module, StringRef Global, StringRef Name) {
+  if (Name.empty() || !Module.getTargetTriple().isOSBinFormatMachO())
+    return Name.str();
+  std::string Whole = (Name.contains(',') ? "" : "__DATA,") + Name.str();
+  StringRef Segment, Section;
+  unsigned Attributes, StubSize;
+  bool HasAttributes;
+  if (Error Fault = MCSectionMachO::ParseSectionSpecifier(Whole, Segment, Section, Attributes, HasAttributes, StubSize))
+    fail("a pass put the global `" + Global + "` in the section `" + Name + "`: " + toString(std::move(Fault)));
+  return Whole;
+}
+
+void addGlobals(const std::vector<wire::Global> &Globals, Module &Module, bool IsTooLate) {
+  for (const auto &[Name, Section, Alignment, AddressSpace, Linkage, Flags, Pieces] : Globals) {
     SmallVector<Constant *> Fields;
-    In.each([&] { Fields.push_back(takeField(In, Module)); });
+    for (const wire::Piece &Piece : Pieces)
+      Fields.push_back(valueOf(Piece, Module));
     if (Module.getNamedValue(Name) && Linkage == MP_LINKAGE_DECLARATION)
-      return;
+      continue;
     if (Module.getNamedValue(Name))
       fail("a pass added the global `" + Name + "`, but the module has that name");
     if (IsTooLate)
@@ -54,11 +67,11 @@ void addGlobals(Reader &In, Module &Module, bool IsTooLate) {
     auto *Global = new GlobalVariable(Module, Value ? Value->getType() : Type::getInt8Ty(Module.getContext()),
                                       Flags & MP_GLOBAL_FLAGS_CONSTANT, toLlvm(Linkage), Value, Name, nullptr,
                                       GlobalValue::NotThreadLocal, AddressSpace);
-    Global->setSection(Section);
+    Global->setSection(sectionFor(Module, Name, Section));
     Global->setAlignment(Align(Alignment));
     if (Flags & MP_GLOBAL_FLAGS_HIDDEN)
       Global->setVisibility(GlobalValue::HiddenVisibility);
-  });
+  }
 }
 
 } // namespace mirplug

@@ -29,70 +29,69 @@ static MpFunctionFlags flagsOf(const Mirror &M) {
          Has(Property::TracksDebugUserValues) * MP_FUNCTION_FLAGS_TRACKS_DEBUG_USER_VALUES;
 }
 
-static void putFrame(Writer &Out, const MachineFrameInfo &Frame) {
-  Out.put64(Frame.getStackSize());
-  Out.put64(Frame.getOffsetAdjustment());
-  Out.put64(Frame.getMaxAlign().value());
-  Out.put64(Frame.getLocalFrameSize());
-  Out.put32(Frame.isMaxCallFrameSizeComputed() ? Frame.getMaxCallFrameSize() : MP_FRAME_INFO_NOT_COMPUTED);
-  Out.put32(Frame.isFrameAddressTaken() * MP_FRAME_FLAGS_FRAME_ADDRESS_TAKEN |
-            Frame.isReturnAddressTaken() * MP_FRAME_FLAGS_RETURN_ADDRESS_TAKEN |
-            Frame.hasStackMap() * MP_FRAME_FLAGS_HAS_STACK_MAP |
-            Frame.hasPatchPoint() * MP_FRAME_FLAGS_HAS_PATCH_POINT |
-            Frame.adjustsStack() * MP_FRAME_FLAGS_ADJUSTS_STACK | Frame.hasCalls() * MP_FRAME_FLAGS_HAS_CALLS |
-            Frame.hasOpaqueSPAdjustment() * MP_FRAME_FLAGS_HAS_OPAQUE_SP_ADJUSTMENT |
-            Frame.hasVAStart() * MP_FRAME_FLAGS_HAS_VA_START |
-            Frame.hasMustTailInVarArgFunc() * MP_FRAME_FLAGS_HAS_MUST_TAIL_IN_VARARG_FUNCTION |
-            Frame.hasTailCall() * MP_FRAME_FLAGS_HAS_TAIL_CALL |
-            Frame.isCalleeSavedInfoValid() * MP_FRAME_FLAGS_CALLEE_SAVED_INFO_VALID);
+static MpFrameInfo exportFrame(const MachineFrameInfo &Frame) {
+  MpFrameInfo Out;
+  Out.stack_size = Frame.getStackSize();
+  Out.offset_adjustment = Frame.getOffsetAdjustment();
+  Out.max_align = Frame.getMaxAlign().value();
+  Out.local_frame_size = Frame.getLocalFrameSize();
+  Out.max_call_frame_size =
+      Frame.isMaxCallFrameSizeComputed() ? Frame.getMaxCallFrameSize() : MP_FRAME_INFO_NOT_COMPUTED;
+  Out.flags = Frame.isFrameAddressTaken() * MP_FRAME_FLAGS_FRAME_ADDRESS_TAKEN |
+              Frame.isReturnAddressTaken() * MP_FRAME_FLAGS_RETURN_ADDRESS_TAKEN |
+              Frame.hasStackMap() * MP_FRAME_FLAGS_HAS_STACK_MAP |
+              Frame.hasPatchPoint() * MP_FRAME_FLAGS_HAS_PATCH_POINT |
+              Frame.adjustsStack() * MP_FRAME_FLAGS_ADJUSTS_STACK | Frame.hasCalls() * MP_FRAME_FLAGS_HAS_CALLS |
+              Frame.hasOpaqueSPAdjustment() * MP_FRAME_FLAGS_HAS_OPAQUE_SP_ADJUSTMENT |
+              Frame.hasVAStart() * MP_FRAME_FLAGS_HAS_VA_START |
+              Frame.hasMustTailInVarArgFunc() * MP_FRAME_FLAGS_HAS_MUST_TAIL_IN_VARARG_FUNCTION |
+              Frame.hasTailCall() * MP_FRAME_FLAGS_HAS_TAIL_CALL |
+              Frame.isCalleeSavedInfoValid() * MP_FRAME_FLAGS_CALLEE_SAVED_INFO_VALID;
+  return Out;
 }
 
-static void putRegisterNotes(Writer &Out, const MachineRegisterInfo &MRI) {
-  Out.each(MRI.liveins(), [&](auto Live) {
-    Out.put32(Live.first.id());
+static void exportRegisterNotes(const MachineRegisterInfo &MRI, wire::Header &Out) {
+  for (auto [Reg, Copy] : MRI.liveins()) {
     // The allocator drops the virtual registers, and leaves their numbers here.
-    Out.put32(Live.second.isVirtual() && Live.second.virtRegIndex() < MRI.getNumVirtRegs() ? Live.second.id() : 0);
-  });
-  auto HintOf = [&](unsigned Index) { return MRI.getSimpleHint(Register::index2VirtReg(Index)).id(); };
-  Out.each(to_vector(make_filter_range(seq(MRI.getNumVirtRegs()), HintOf)), [&](unsigned Index) {
-    Out.put32(Index);
-    Out.put32(HintOf(Index));
-  });
+    bool HasCopy = Copy.isVirtual() && Copy.virtRegIndex() < MRI.getNumVirtRegs();
+    Out.live_ins.push_back({Reg.id(), HasCopy ? Copy.virtRegIndex() : MP_VREG_NONE});
+  }
+  for (unsigned Index : seq(MRI.getNumVirtRegs()))
+    if (Register Hint = MRI.getSimpleHint(Register::index2VirtReg(Index)))
+      Out.hints.push_back({Index, Hint.id()});
 }
 
-static void putCallArguments(Writer &Out, const Mirror &M) {
+static void exportCallSites(const Mirror &M, wire::Header &Out) {
   const auto &Sites = M.MF.getCallSitesInfo();
-  auto IsNoted = [&](size_t Handle) { return M.Insts[Handle]->isCall() && Sites.contains(M.Insts[Handle]); };
-  Out.each(to_vector(make_filter_range(seq<size_t>(Sites.empty() ? 0 : M.Insts.size()), IsNoted)), [&](size_t Handle) {
-    Out.put32(Handle);
-    Out.each(Sites.at(M.Insts[Handle]).ArgRegPairs, [&](auto Argument) {
-      Out.put32(Argument.ArgNo);
-      Out.put32(Argument.Reg.id());
-    });
-  });
+  for (MpInst Handle : seq<MpInst>(Sites.empty() ? 0 : M.Insts.size()))
+    if (M.Insts[Handle]->isCall() && Sites.contains(M.Insts[Handle])) {
+      Out.call_sites.push_back({Handle, {}});
+      for (auto Argument : Sites.at(M.Insts[Handle]).ArgRegPairs)
+        Out.call_sites.back().arguments.push_back({Argument.ArgNo, Argument.Reg.id()});
+    }
 }
 
-void putHeader(Writer &Out, const Mirror &M) {
-  Out.put32(M.Stage);
-  Out.put64(M.MF.getAlignment().value());
-  Out.put32(flagsOf(M));
-  putFrame(Out, M.MF.getFrameInfo());
-  putObjects(Out, M);
-  putRegisterNotes(Out, M.MF.getRegInfo());
-  putCallArguments(Out, M);
-  putTargetInfo(Out, M.MF);
+wire::Header exportHeader(const Mirror &M) {
+  wire::Header Out;
+  Out.stage = M.Stage;
+  Out.align = M.MF.getAlignment().value();
+  Out.flags = flagsOf(M);
+  Out.frame = exportFrame(M.MF.getFrameInfo());
+  exportRegisterNotes(M.MF.getRegInfo(), Out);
+  exportCallSites(M, Out);
+  Out.target_info = exportTargetInfo(M.MF);
+  return Out;
 }
 
 // Those that an edit can change.
-void takeProperties(Reader &In, Mirror &M) {
-  M.HasNewCalls = In.take32();
-  MpFunctionFlags Flags = In.take32();
+void replayProperties(const wire::Edits &Edits, Mirror &M) {
+  MpFunctionFlags Flags = Edits.flags;
   if (!(Flags & MP_FUNCTION_FLAGS_NO_PHIS))
     M.MF.getProperties().reset(Property::NoPHIs);
   if (!(Flags & MP_FUNCTION_FLAGS_NO_VREGS))
     M.MF.getProperties().reset(Property::NoVRegs);
   M.MF.setHasFakeUses(Flags & MP_FUNCTION_FLAGS_HAS_FAKE_USES);
-  MpFrameFlags OfFrame = In.take32();
+  MpFrameFlags OfFrame = Edits.frame_flags;
   MachineFrameInfo &Frame = M.MF.getFrameInfo();
   Frame.setHasCalls(OfFrame & MP_FRAME_FLAGS_HAS_CALLS);
   Frame.setAdjustsStack(OfFrame & MP_FRAME_FLAGS_ADJUSTS_STACK);

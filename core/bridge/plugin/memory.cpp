@@ -13,7 +13,7 @@ namespace {
 using Access = MachineMemOperand;
 using Base = decltype(MachinePointerInfo::V);
 
-constexpr std::pair<uint32_t, Access::Flags> FlagPairs[] = {
+constexpr std::pair<uint32_t, Access::Flags> AccessFlagPairs[] = {
     {MP_MEMORY_FLAGS_VOLATILE, Access::MOVolatile},
     {MP_MEMORY_FLAGS_NON_TEMPORAL, Access::MONonTemporal},
     {MP_MEMORY_FLAGS_DEREFERENCEABLE, Access::MODereferenceable},
@@ -30,7 +30,7 @@ constexpr AtomicOrdering Orderings[] = {AtomicOrdering::NotAtomic,
                                         AtomicOrdering::AcquireRelease,
                                         AtomicOrdering::SequentiallyConsistent};
 
-uint32_t numberOf(AtomicOrdering Ordering) { return find(Orderings, Ordering) - Orderings; }
+MpOrdering numberOf(AtomicOrdering Ordering) { return find(Orderings, Ordering) - Orderings; }
 
 // Calls Visit with each of the flags that are the target's own, and its quoted name.
 template <typename F> void eachTargetFlag(const Mirror &M, uint32_t Among, F Visit) {
@@ -52,7 +52,7 @@ void printBase(raw_ostream &OS, Mirror &M, const Access &Memory) {
     if (Pointer->hasName())
       printSymbol(OS, Pointer->getName());
     else
-      OS << M.serial(Pointer);
+      OS << (isa<GlobalValue>(Pointer) ? M.serial(Pointer) : M.fresh());
   } else if (auto *Slot = dyn_cast_or_null<FixedStackPseudoSourceValue>(Memory.getPseudoValue())) {
     int Index = Slot->getFrameIndex();
     OS << (Index < 0 ? "%fixed-stack." : "%stack.") << (Index < 0 ? Index - M.firstFrameIndex() : Index);
@@ -98,8 +98,10 @@ void printAliasing(raw_ostream &OS, Mirror &M, const Access &Memory) {
   };
   ListSeparator Separator;
   for (auto [Key, Node] : Attached)
-    if (Node)
-      OS << Separator << '!' << Key << " !" << M.serial(Node);
+    if (Node) {
+      MpName Name = nameMetadata(M, Node);
+      OS << Separator << '!' << Key << ' ' << textAt(M.Names, Name);
+    }
 }
 
 // The alignment that goes without saying; 0 if none does.
@@ -107,53 +109,50 @@ uint64_t naturalAlignment(LLT Type) { return Type.isValid() ? Type.getSizeInByte
 
 } // namespace
 
-void putAccess(Writer &Out, Mirror &M, const Access &Memory) {
-  uint32_t Flags = 0;
-  for (auto [Ours, Theirs] : FlagPairs)
-    Flags |= Memory.getFlags() & Theirs ? Ours : 0;
-  Out.put32(Flags | numberOf(Memory.getSuccessOrdering()) << 16 | numberOf(Memory.getFailureOrdering()) << 24);
-  Out.put32(Memory.getAddrSpace());
-  putType(Out, M, Memory.getMemoryType());
-  Out.put64(Memory.getOffset());
+MpMemoryAccess exportAccess(Mirror &M, const Access &Memory) {
+  MpMemoryAccess Out{};
+  for (auto [Ours, Theirs] : AccessFlagPairs)
+    Out.flags |= Memory.getFlags() & Theirs ? Ours : 0;
+  Out.ordering = numberOf(Memory.getSuccessOrdering());
+  Out.failure_ordering = numberOf(Memory.getFailureOrdering());
+  Out.address_space = Memory.getAddrSpace();
+  Out.ty = exportType(M, Memory.getMemoryType());
+  Out.offset = Memory.getOffset();
   uint64_t Alignment = Memory.getAlign().value(), BaseAlignment = Memory.getBaseAlign().value();
-  Out.put64(Alignment == naturalAlignment(Memory.getMemoryType()) ? 0 : Alignment);
-  Out.put64(BaseAlignment == Alignment ? 0 : BaseAlignment);
+  Out.align = Alignment == naturalAlignment(Memory.getMemoryType()) ? 0 : Alignment;
+  Out.base_align = BaseAlignment == Alignment ? 0 : BaseAlignment;
 
-  SmallString<64> Text;
-  raw_svector_ostream OS(Text);
-  auto PutText = [&](Sort Kind, const void *Object) {
-    M.putName(Out, Text, Kind, Object);
-    Text.clear();
-  };
-  printBase(OS, M, Memory);
-  PutText(Sort::Base, Memory.getPointerInfo().V.getOpaqueValue());
+  if (Base Pointer = Memory.getPointerInfo().V)
+    Out.base = M.name(Sort::Base, Pointer.getOpaqueValue(), [&](raw_ostream &OS) { printBase(OS, M, Memory); });
   if (Memory.getSyncScopeID() != SyncScope::System)
-    OS << '"' << M.MF.getFunction().getContext().getSyncScopeName(Memory.getSyncScopeID()).value_or("") << '"';
-  PutText(Sort::Plain, nullptr);
-  eachTargetFlag(M, Memory.getFlags(), [&](Access::Flags, StringRef Name) { OS << (Text.empty() ? "" : " ") << Name; });
-  PutText(Sort::Plain, nullptr);
-  printAliasing(OS, M, Memory);
-  PutText(Sort::Aliasing, &Memory);
+    Out.scope = M.name(Sort::Plain, nullptr, [&](raw_ostream &OS) {
+      OS << '"' << M.MF.getFunction().getContext().getSyncScopeName(Memory.getSyncScopeID()).value_or("") << '"';
+    });
+  if (Memory.getFlags() >= Access::MOTargetFlag1)
+    Out.target_flags = M.name(Sort::Plain, nullptr, [&](raw_ostream &OS) {
+      ListSeparator Separator(" ");
+      eachTargetFlag(M, Memory.getFlags(), [&](Access::Flags, StringRef Name) { OS << Separator << Name; });
+    });
+  if (Memory.getAAInfo() || Memory.getRanges())
+    Out.metadata = M.name(Sort::Aliasing, &Memory, [&](raw_ostream &OS) { printAliasing(OS, M, Memory); });
+  return Out;
 }
 
-Access *takeAccess(Reader &In, Mirror &M) {
-  uint32_t Head = In.take32();
-  MachinePointerInfo Address(In.take32());
-  LLT Type = takeType(In, M);
-  Address.Offset = In.take64();
-  uint64_t Alignment = In.take64(), BaseAlignment = In.take64();
-  Address.V = findBase(M, M.takeName(In));
-  StringRef Scope = M.takeName(In), TargetFlags = M.takeName(In);
-  const Access *Aliasing = M.find<Access>(Sort::Aliasing, M.takeName(In));
+Access *importAccess(Mirror &M, const MpMemoryAccess &Memory, const wire::Code &Code) {
+  MachinePointerInfo Address(Memory.address_space, Memory.offset);
+  LLT Type = importType(M, Memory.ty);
+  Address.V = findBase(M, textAt(Code.names, Memory.base));
+  StringRef Scope = textAt(Code.names, Memory.scope), TargetFlags = textAt(Code.names, Memory.target_flags);
+  const Access *Aliasing = M.find<Access>(Sort::Aliasing, textAt(Code.names, Memory.metadata));
 
   Access::Flags Flags = Access::MONone;
-  for (auto [Ours, Theirs] : FlagPairs)
-    Flags |= Head & Ours ? Theirs : Access::MONone;
+  for (auto [Ours, Theirs] : AccessFlagPairs)
+    Flags |= Memory.flags & Ours ? Theirs : Access::MONone;
   eachTargetFlag(M, TargetFlags.empty() ? 0 : UINT32_MAX, [&](Access::Flags Flag, StringRef Name) {
     Flags |= TargetFlags.contains(Name) ? Flag : Access::MONone;
   });
-  uint64_t Stated = BaseAlignment ? BaseAlignment : Alignment ? Alignment : naturalAlignment(Type);
-  size_t Success = Head >> 16 & UINT8_MAX, Failure = Head >> 24;
+  uint64_t Stated = Memory.base_align ? Memory.base_align : Memory.align ? Memory.align : naturalAlignment(Type);
+  size_t Success = Memory.ordering, Failure = Memory.failure_ordering;
   if (std::max(Success, Failure) >= std::size(Orderings))
     M.refuse("made a memory operand with an ordering that does not exist");
   return M.MF.getMachineMemOperand(

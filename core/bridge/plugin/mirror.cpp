@@ -8,57 +8,53 @@ using namespace llvm;
 
 namespace mirplug {
 
-void Mirror::putName(Writer &Out, StringRef Text, Sort Kind, const void *Object) {
+MpName Mirror::addName(Sort Kind, const void *Object, StringRef Text) {
   if (Text.empty())
-    return Out.put32(0);
-  SmallString<64> Key({StringRef(reinterpret_cast<const char *>(&Kind), 1), Text});
-  auto [Entry, IsNew] = Sent.try_emplace(Key, Name{Sent.size() + 1, Object});
-  Out.put32(Entry->second.Number);
-  if (IsNew)
-    Out.putText(Text);
+    return 0;
+  Meanings.push_back({uint8_t(Kind), Object});
+  if (Object)
+    ByObject[Meanings.back()] = Meanings.size();
+  return addText(Names, Text);
 }
 
-StringRef Mirror::takeName(Reader &In) {
-  uint32_t Number = In.take32();
-  if (Number > Received.size())
-    Received.push_back(In.takeText());
-  return Number ? Received[Number - 1] : StringRef();
+const void *Mirror::findObject(Sort Kind, StringRef Text) const {
+  if (Text.empty())
+    return nullptr;
+  if (ByText.empty())
+    for (auto [Index, Each] : enumerate(Meanings))
+      ByText.try_emplace({Each.first, textAt(Names, Index + 1)}, Each.second);
+  return ByText.lookup({uint8_t(Kind), Text});
 }
 
-void putMetadata(Writer &Out, Mirror &M, const MDNode *Node) {
-  SmallString<16> Text;
-  if (Node)
-    raw_svector_ostream(Text) << '!' << M.serial(Node);
-  M.putName(Out, Text, Sort::Location, Node);
+MpName nameMetadata(Mirror &M, const MDNode *Node) {
+  return Node ? M.name(Sort(MP_OPERAND_KIND_METADATA), Node, [&](raw_ostream &OS) { OS << '!' << M.fresh(); }) : 0;
 }
 
 MDNode *findMetadata(const Mirror &M, StringRef Text) {
-  MDNode *Node = M.find<MDNode>(Sort::Location, Text);
+  MDNode *Node = M.find<MDNode>(Sort(MP_OPERAND_KIND_METADATA), Text);
   if (!Node && !Text.empty())
     M.refuse("used the metadata `" + Text + "`; inside a compiler, only what the function has can be used");
   return Node;
 }
 
-void putType(Writer &Out, const Mirror &M, LLT Type) {
+MpType exportType(const Mirror &M, LLT Type) {
   if (!Type.isValid())
-    return Out.put64(0);
+    return {};
   LLT Lane = Type.getScalarType();
   uint32_t Lanes = Type.isVector() ? Type.getElementCount().getKnownMinValue() : 0;
   if (Lanes > UINT16_MAX)
     fail("function `" + M.MF.getName() + "` has a vector of more than 65535 lanes");
-  Out.put32((Lane.isPointer() ? MP_TYPE_KIND_POINTER : MP_TYPE_KIND_SCALAR) | Type.isScalableVector() << 8 |
-            Lanes << 16);
-  Out.put32(Lane.isPointer() ? Lane.getAddressSpace() : Lane.getScalarSizeInBits());
+  return {MpTypeKind(Lane.isPointer() ? MP_TYPE_KIND_POINTER : MP_TYPE_KIND_SCALAR), Type.isScalableVector(),
+          uint16_t(Lanes), Lane.isPointer() ? Lane.getAddressSpace() : Lane.getScalarSizeInBits()};
 }
 
-LLT takeType(Reader &In, const Mirror &M) {
-  uint32_t Shape = In.take32(), Size = In.take32();
-  MpTypeKind Kind = Shape;
-  if (Kind == MP_TYPE_KIND_NONE)
+LLT importType(const Mirror &M, MpType Type) {
+  if (Type.kind == MP_TYPE_KIND_NONE)
     return LLT();
-  LLT Lane = Kind == MP_TYPE_KIND_POINTER ? LLT::pointer(Size, M.MF.getDataLayout().getPointerSizeInBits(Size))
-                                          : LLT::scalar(Size);
-  return Shape >> 16 ? LLT::scalarOrVector(ElementCount::get(Shape >> 16, Shape >> 8 & 1), Lane) : Lane;
+  LLT Lane = Type.kind == MP_TYPE_KIND_POINTER
+                 ? LLT::pointer(Type.size, M.MF.getDataLayout().getPointerSizeInBits(Type.size))
+                 : LLT::scalar(Type.size);
+  return Type.lanes ? LLT::scalarOrVector(ElementCount::get(Type.lanes, Type.scalable), Lane) : Lane;
 }
 
 static constexpr std::pair<MpTypeKind, Type::TypeID> FloatFormats[] = {
@@ -108,7 +104,7 @@ std::string unquoted(StringRef Spelling) {
   return Name;
 }
 
-static constexpr std::pair<uint32_t, uint32_t> FlagPairs[] = {
+static constexpr std::pair<uint32_t, uint32_t> InstFlagPairs[] = {
     {MP_INST_FLAGS_FRAME_SETUP, MachineInstr::FrameSetup},
     {MP_INST_FLAGS_FRAME_DESTROY, MachineInstr::FrameDestroy},
     {MP_INST_FLAGS_NO_NANS, MachineInstr::FmNoNans},
@@ -138,14 +134,14 @@ static constexpr std::pair<uint32_t, uint32_t> FlagPairs[] = {
 
 uint32_t toOurFlags(uint32_t Flags) {
   uint32_t Result = 0;
-  for (auto [Ours, Theirs] : FlagPairs)
+  for (auto [Ours, Theirs] : InstFlagPairs)
     Result |= Flags & Theirs ? Ours : 0;
   return Result;
 }
 
 uint32_t toLlvmFlags(uint32_t Flags) {
   uint32_t Result = 0;
-  for (auto [Ours, Theirs] : FlagPairs)
+  for (auto [Ours, Theirs] : InstFlagPairs)
     Result |= Flags & Ours ? Theirs : 0;
   return Result;
 }

@@ -1,7 +1,7 @@
 // Ties one live function to its copy in `mirplug cc`.
 #pragma once
 
-#include "wire.h"
+#include "generator.h"
 
 #include "llvm/ADT/DenseMap.h"
 #include "llvm/ADT/StringMap.h"
@@ -14,24 +14,31 @@
 
 namespace mirplug {
 
-// What a text stands for: an MpOperandKind, or one of these. One text may stand for things of several sorts.
-enum class Sort : uint8_t { Plain = 128, Location, Base, Aliasing };
+// What a name stands for: an MpOperandKind, or one of these. One text may stand for things of several sorts.
+enum class Sort : uint8_t { Plain = 128, Base, Aliasing };
 
 class Mirror {
 public:
-  explicit Mirror(llvm::MachineFunction &Function)
-      : MF(Function), TII(*MF.getSubtarget().getInstrInfo()), TRI(*MF.getSubtarget().getRegisterInfo()) {}
+  Mirror(llvm::MachineFunction &Function, MpStage Stage)
+      : MF(Function), TII(*MF.getSubtarget().getInstrInfo()), TRI(*MF.getSubtarget().getRegisterInfo()), Stage(Stage) {}
 
-  // Sends a text, whole the first time and by number after that, and remembers what it stands for.
-  void putName(Writer &Out, llvm::StringRef Text, Sort Kind = Sort::Plain, const void *Object = nullptr);
-  llvm::StringRef takeName(Reader &In);
-  // What a text that we sent stands for, or null.
-  template <typename T> T *find(Sort Kind, llvm::StringRef Text) const {
-    llvm::SmallString<64> Key({llvm::StringRef(reinterpret_cast<const char *>(&Kind), 1), Text});
-    return static_cast<T *>(const_cast<void *>(Sent.lookup(Key).Object));
+  // The name of an object, which Spell is asked to print only the first time.
+  template <typename F> MpName name(Sort Kind, const void *Object, F Spell) {
+    if (MpName Known = Object ? ByObject.lookup({uint8_t(Kind), Object}) : 0)
+      return Known;
+    llvm::SmallString<64> Text;
+    llvm::raw_svector_ostream OS(Text);
+    Spell(OS);
+    return addName(Kind, Object, Text);
   }
-  // A number for something that has no name.
+  // What a name that we sent stands for, or null.
+  template <typename T> T *find(Sort Kind, llvm::StringRef Text) const {
+    return static_cast<T *>(const_cast<void *>(findObject(Kind, Text)));
+  }
+  // A number for something that has no name, and must get the same one wherever it appears.
   unsigned serial(const void *Object) { return Serials.try_emplace(Object, Serials.size()).first->second; }
+  // A number that only the next name will have.
+  unsigned fresh() const { return Meanings.size(); }
 
   int firstFrameIndex() const { return MF.getFrameInfo().getObjectIndexBegin(); }
   int frameIndex(uint32_t StackObject) const {
@@ -49,67 +56,69 @@ public:
   llvm::MachineFunction &MF;
   const llvm::TargetInstrInfo &TII;
   const llvm::TargetRegisterInfo &TRI;
-  MpStage Stage = 0;
+  const MpStage Stage;
   // The registers that callers have been told the function leaves alone, under interprocedural allocation.
   llvm::ArrayRef<uint32_t> Untouched;
+  wire::Texts Names, TargetFlags;
+  // The number among TargetFlags of each of LLVM's values.
+  llvm::SmallDenseMap<unsigned, uint16_t> TargetFlagNumbers;
   // By handle.
   std::vector<llvm::MachineBasicBlock *> Blocks;
   std::vector<llvm::MachineInstr *> Insts;
   // By block number.
   std::vector<uint32_t> BlockHandles;
-  bool HasNewCalls = false;
   // The frame index of each stack object that a pass made.
   llvm::DenseMap<uint32_t, int> NewSlots;
   // The index of each constant that a pass made, which LLVM may have merged with another.
   llvm::DenseMap<uint32_t, unsigned> NewConstants;
 
 private:
-  struct Name {
-    uint32_t Number;
-    const void *Object;
-  };
-  llvm::StringMap<Name> Sent;
-  std::vector<llvm::StringRef> Received;
+  MpName addName(Sort Kind, const void *Object, llvm::StringRef Text);
+  const void *findObject(Sort Kind, llvm::StringRef Text) const;
+
+  using Meaning = std::pair<uint8_t, const void *>;
+  // In the order of Names.
+  std::vector<Meaning> Meanings;
+  llvm::DenseMap<Meaning, MpName> ByObject;
+  // Filled on the first search, which only an edit needs.
+  mutable llvm::DenseMap<std::pair<uint8_t, llvm::StringRef>, const void *> ByText;
   llvm::DenseMap<const void *, unsigned> Serials;
 };
 
 // export.cpp
-void putFunction(Writer &Out, Mirror &M);
+wire::Function exportFunction(Mirror &M, Recent &Sent);
 
 // header.cpp
-void putHeader(Writer &Out, const Mirror &M);
-void takeProperties(Reader &In, Mirror &M);
+wire::Header exportHeader(const Mirror &M);
+void replayProperties(const wire::Edits &Edits, Mirror &M);
 
 // objects.cpp
-void putObjects(Writer &Out, const Mirror &M);
-void takeObjects(Reader &In, Mirror &M);
+wire::Objects exportObjects(const Mirror &M);
+void replayObjects(const wire::Objects &New, Mirror &M);
 
 // target_info.cpp
-void putTargetInfo(Writer &Out, const llvm::MachineFunction &MF);
+std::vector<wire::TargetField> exportTargetInfo(const llvm::MachineFunction &MF);
 
 // replay.cpp
-void replay(Reader &In, Mirror &M);
-
-// globals.cpp
-void addGlobals(Reader &In, llvm::Module &Module, bool IsTooLate);
+void replay(const wire::Edits &Edits, Mirror &M);
 
 // operands.cpp
-void putOperand(Writer &Out, Mirror &M, const llvm::MachineOperand &Operand, unsigned Tie);
-llvm::MachineOperand takeOperand(Reader &In, Mirror &M, unsigned &Tie);
+void exportOperands(Mirror &M, const llvm::MachineInstr &MI, std::vector<MpOperand> &Out);
+llvm::MachineOperand importOperand(Mirror &M, const MpOperand &Operand, const wire::Code &Code);
 
 // memory.cpp
-void putAccess(Writer &Out, Mirror &M, const llvm::MachineMemOperand &Access);
-llvm::MachineMemOperand *takeAccess(Reader &In, Mirror &M);
+MpMemoryAccess exportAccess(Mirror &M, const llvm::MachineMemOperand &Access);
+llvm::MachineMemOperand *importAccess(Mirror &M, const MpMemoryAccess &Access, const wire::Code &Code);
 
 // cfi.cpp
 llvm::MachineOperand parseCfi(const Mirror &M, llvm::StringRef Text);
 
 // mirror.cpp
-void putType(Writer &Out, const Mirror &M, llvm::LLT Type);
-llvm::LLT takeType(Reader &In, const Mirror &M);
+MpType exportType(const Mirror &M, llvm::LLT Type);
+llvm::LLT importType(const Mirror &M, MpType Type);
 MpTypeKind floatFormatOf(const llvm::Type &Type);
 llvm::Type *floatType(llvm::LLVMContext &Context, MpTypeKind Format);
-void putMetadata(Writer &Out, Mirror &M, const llvm::MDNode *Node);
+MpName nameMetadata(Mirror &M, const llvm::MDNode *Node);
 llvm::MDNode *findMetadata(const Mirror &M, llvm::StringRef Text);
 void printSymbol(llvm::raw_ostream &OS, llvm::StringRef Name);
 std::string unquoted(llvm::StringRef Spelling);

@@ -34,22 +34,25 @@ static MpStackId stackOf(uint8_t Id) {
 }
 
 // A dead object keeps its number, and has no size.
-static void putStackObject(Writer &Out, const MachineFrameInfo &Frame, int Index) {
+static MpStackObject exportStackObject(const MachineFrameInfo &Frame, int Index) {
   bool IsDead = Frame.isDeadObjectIndex(Index), IsFixed = Frame.isFixedObjectIndex(Index);
   auto Saved = find_if(Frame.getCalleeSavedInfo(),
                        [&](const CalleeSavedInfo &It) { return !It.isSpilledToReg() && It.getFrameIdx() == Index; });
   bool IsSaved = Saved != Frame.getCalleeSavedInfo().end();
-  Out.put64(IsDead ? 0 : Frame.getObjectSize(Index));
-  Out.put64(IsDead ? 1 : Frame.getObjectAlign(Index).value());
-  Out.put64(IsDead ? 0 : Frame.getObjectOffset(Index));
-  Out.put32(IsFixed * MP_STACK_OBJECT_FLAGS_FIXED |
-            Frame.isSpillSlotObjectIndex(Index) * MP_STACK_OBJECT_FLAGS_SPILL_SLOT |
-            (!IsFixed && Frame.isVariableSizedObjectIndex(Index)) * MP_STACK_OBJECT_FLAGS_VARIABLE_SIZED |
-            (IsFixed && Frame.isImmutableObjectIndex(Index)) * MP_STACK_OBJECT_FLAGS_IMMUTABLE |
-            (IsFixed && Frame.isAliasedObjectIndex(Index)) * MP_STACK_OBJECT_FLAGS_ALIASED |
-            (IsSaved && Saved->isRestored()) * MP_STACK_OBJECT_FLAGS_RESTORED);
-  Out.put32(stackOf(Frame.getStackID(Index)));
-  Out.put32(IsSaved ? Saved->getReg().id() : 0);
+  MpStackObject Out;
+  Out.id = IsFixed ? Index - Frame.getObjectIndexBegin() : Index;
+  Out.slot.size = IsDead ? 0 : Frame.getObjectSize(Index);
+  Out.slot.align = IsDead ? 1 : Frame.getObjectAlign(Index).value();
+  Out.slot.offset = IsDead ? 0 : Frame.getObjectOffset(Index);
+  Out.flags = IsFixed * MP_STACK_OBJECT_FLAGS_FIXED |
+              Frame.isSpillSlotObjectIndex(Index) * MP_STACK_OBJECT_FLAGS_SPILL_SLOT |
+              (!IsFixed && Frame.isVariableSizedObjectIndex(Index)) * MP_STACK_OBJECT_FLAGS_VARIABLE_SIZED |
+              (IsFixed && Frame.isImmutableObjectIndex(Index)) * MP_STACK_OBJECT_FLAGS_IMMUTABLE |
+              (IsFixed && Frame.isAliasedObjectIndex(Index)) * MP_STACK_OBJECT_FLAGS_ALIASED |
+              (IsSaved && Saved->isRestored()) * MP_STACK_OBJECT_FLAGS_RESTORED;
+  Out.stack = stackOf(Frame.getStackID(Index));
+  Out.saved_register = IsSaved ? Saved->getReg().id() : 0;
+  return Out;
 }
 
 // None if the constant is opaque.
@@ -68,35 +71,32 @@ static SmallVector<const Constant *> lanesOf(const Constant &Value) {
   return Lanes;
 }
 
-static void putLane(Writer &Out, const Constant *Lane) {
+static wire::Lane exportLane(const Constant *Lane) {
   APInt Bits = isa<UndefValue>(Lane)   ? APInt()
                : isa<ConstantFP>(Lane) ? cast<ConstantFP>(Lane)->getValue().bitcastToAPInt()
                                        : cast<ConstantInt>(Lane)->getValue();
-  Out.put32(isa<PoisonValue>(Lane)  ? MP_LANE_STATE_POISON
-            : isa<UndefValue>(Lane) ? MP_LANE_STATE_UNDEF
-                                    : MP_LANE_STATE_DEFINED);
-  for (unsigned Start : {0, 64})
-    Out.put64(Bits.zext(128).extractBitsAsZExtValue(64, Start));
+  MpLaneState State = isa<PoisonValue>(Lane)  ? MP_LANE_STATE_POISON
+                      : isa<UndefValue>(Lane) ? MP_LANE_STATE_UNDEF
+                                              : MP_LANE_STATE_DEFINED;
+  return {State, Bits.zext(128).extractBitsAsZExtValue(64, 0), Bits.zext(128).extractBitsAsZExtValue(64, 64)};
 }
 
-static void putConstant(Writer &Out, const Mirror &M, const MachineConstantPoolEntry &Entry) {
-  Out.put64(Entry.getAlign().value());
+static wire::PoolConstant exportConstant(uint32_t Id, const MachineConstantPoolEntry &Entry) {
+  wire::PoolConstant Out{Id, Entry.getAlign().value(), {}, {}, {}};
   const Constant *Value = Entry.isMachineConstantPoolEntry() ? nullptr : Entry.Val.ConstVal;
+  raw_string_ostream Text(Out.text);
   if (auto Lanes = Value ? lanesOf(*Value) : SmallVector<const Constant *>(); !Lanes.empty()) {
     Type *Lane = Lanes[0]->getType();
-    Out.put32((Lane->isIntegerTy() ? MP_TYPE_KIND_SCALAR : floatFormatOf(*Lane)) |
-              Value->getType()->isVectorTy() * Lanes.size() << 16);
-    Out.put32(Lane->getScalarSizeInBits());
-    return Out.each(Lanes, [&](const Constant *Each) { putLane(Out, Each); });
+    Out.ty.kind = Lane->isIntegerTy() ? MP_TYPE_KIND_SCALAR : floatFormatOf(*Lane);
+    Out.ty.lanes = Value->getType()->isVectorTy() * Lanes.size();
+    Out.ty.size = Lane->getScalarSizeInBits();
+    transform(Lanes, std::back_inserter(Out.lanes), exportLane);
+  } else if (Value) {
+    Value->printAsOperand(Text);
+  } else {
+    Entry.Val.MachineCPVal->print(Text);
   }
-  SmallString<64> Text;
-  raw_svector_ostream OS(Text);
-  if (Value)
-    Value->printAsOperand(OS);
-  else
-    Entry.Val.MachineCPVal->print(OS);
-  putType(Out, M, LLT());
-  Out.putText(Text);
+  return Out;
 }
 
 // That of the function's tables, or else the one that the target would give them.
@@ -106,36 +106,39 @@ static MachineJumpTableInfo::JTEntryKind entryKind(const MachineFunction &MF) {
   return MachineJumpTableInfo::JTEntryKind(MF.getSubtarget().getTargetLowering()->getJumpTableEncoding());
 }
 
-void putObjects(Writer &Out, const Mirror &M) {
+wire::Objects exportObjects(const Mirror &M) {
+  wire::Objects Out;
   const MachineFrameInfo &Frame = M.MF.getFrameInfo();
-  for (auto Indices : {seq(Frame.getObjectIndexBegin(), 0), seq(0, Frame.getObjectIndexEnd())})
-    Out.each(Indices, [&](int Index) { putStackObject(Out, Frame, Index); });
-  Out.each(M.MF.getConstantPool()->getConstants(), [&](const auto &Entry) { putConstant(Out, M, Entry); });
+  for (int Index : seq(Frame.getObjectIndexBegin(), Frame.getObjectIndexEnd()))
+    (Index < 0 ? Out.fixed_stack : Out.stack).push_back(exportStackObject(Frame, Index));
+  for (auto [Id, Entry] : enumerate(M.MF.getConstantPool()->getConstants()))
+    Out.constants.push_back(exportConstant(Id, Entry));
 
   static_assert(MachineJumpTableInfo::EK_BlockAddress + 1 == MP_JUMP_TABLE_KIND_BLOCK_ADDRESS &&
                 MachineJumpTableInfo::EK_LabelDifference32 + 1 == MP_JUMP_TABLE_KIND_LABEL_DIFFERENCE_32 &&
                 MachineJumpTableInfo::EK_Custom32 + 1 == MP_JUMP_TABLE_KIND_CUSTOM_32);
-  Out.put32(entryKind(M.MF) + 1);
-  const MachineJumpTableInfo *Tables = M.MF.getJumpTableInfo();
-  auto IsPlaced = [&](const MachineBasicBlock *Block) { return Block->getNumber() >= 0; };
-  Out.each(Tables ? ArrayRef(Tables->getJumpTables()) : ArrayRef<MachineJumpTableEntry>(), [&](const auto &Table) {
-    Out.each(make_filter_range(Table.MBBs, IsPlaced), [&](auto *To) { Out.put32(M.BlockHandles[To->getNumber()]); });
-  });
+  Out.jump_table_kind = entryKind(M.MF) + 1;
+  if (const MachineJumpTableInfo *Tables = M.MF.getJumpTableInfo())
+    for (const MachineJumpTableEntry &Table : Tables->getJumpTables()) {
+      std::vector<MpBlock> &Blocks = Out.jump_tables.emplace_back();
+      for (const MachineBasicBlock *To : Table.MBBs)
+        if (To->getNumber() >= 0)
+          Blocks.push_back(M.BlockHandles[To->getNumber()]);
+    }
+  return Out;
 }
 
-static void takeStackObject(Reader &In, Mirror &M) {
-  uint32_t Id = In.take32();
-  uint64_t Size = In.take64();
-  Align Alignment(In.take64());
+static void addStackObject(const MpStackObject &New, Mirror &M) {
+  Align Alignment(New.slot.align);
   if (Alignment > M.MF.getSubtarget().getFrameLowering()->getStackAlign() && !M.TRI.canRealignStack(M.MF))
     M.refuse("asked for a stack slot aligned to " + Twine(Alignment.value()) +
              ", but the stack can no longer be realigned");
-  M.NewSlots[Id] = M.MF.getFrameInfo().CreateStackObject(Size, Alignment, /*isSpillSlot=*/false);
+  M.NewSlots[New.id] = M.MF.getFrameInfo().CreateStackObject(New.slot.size, Alignment, /*isSpillSlot=*/false);
 }
 
-static Constant *takeLane(Reader &In, Type *Lane) {
-  MpLaneState State = In.take32();
-  uint64_t Words[] = {In.take64(), In.take64()};
+static Constant *importLane(const wire::Lane &Value, Type *Lane) {
+  MpLaneState State = Value.state;
+  uint64_t Words[] = {Value.low, Value.high};
   APInt Bits(Lane->getScalarSizeInBits(), Words);
   if (State != MP_LANE_STATE_DEFINED)
     return State == MP_LANE_STATE_POISON ? PoisonValue::get(Lane) : UndefValue::get(Lane);
@@ -143,31 +146,33 @@ static Constant *takeLane(Reader &In, Type *Lane) {
                              : ConstantFP::get(Lane, APFloat(Lane->getFltSemantics(), Bits));
 }
 
-static void takeConstant(Reader &In, Mirror &M) {
+static void addConstant(const wire::PoolConstant &New, Mirror &M) {
   LLVMContext &Context = M.MF.getFunction().getContext();
-  uint32_t Id = In.take32();
-  Align Alignment(In.take64());
-  uint32_t Shape = In.take32(), Size = In.take32();
-  Type *Float = floatType(Context, MpTypeKind(Shape));
+  Type *Float = floatType(Context, New.ty.kind);
   SmallVector<Constant *> Lanes;
-  In.each([&] { Lanes.push_back(takeLane(In, Float ? Float : IntegerType::get(Context, Size))); });
-  Constant *Value = Shape >> 16 ? ConstantVector::get(Lanes) : Lanes[0];
-  M.NewConstants[Id] = M.MF.getConstantPool()->getConstantPoolIndex(Value, Alignment);
+  for (const wire::Lane &Lane : New.lanes)
+    Lanes.push_back(importLane(Lane, Float ? Float : IntegerType::get(Context, New.ty.size)));
+  Constant *Value = New.ty.lanes ? ConstantVector::get(Lanes) : Lanes[0];
+  M.NewConstants[New.id] = M.MF.getConstantPool()->getConstantPoolIndex(Value, Align(New.align));
 }
 
-static void takeJumpTable(Reader &In, Mirror &M) {
+static void addJumpTable(const std::vector<MpBlock> &Handles, Mirror &M) {
   // AArch64 keeps the size of each table's entries to itself, from the moment at which it selects the branch.
   if (M.MF.getTarget().getTargetTriple().isAArch64() && M.Stage != MP_STAGE_GENERIC)
     M.refuse("made a jump table, which AArch64 can take only before instruction selection");
   std::vector<MachineBasicBlock *> Blocks;
-  In.each([&] { Blocks.push_back(M.Blocks[In.take32()]); });
+  for (MpBlock Handle : Handles)
+    Blocks.push_back(M.Blocks[Handle]);
   M.MF.getOrCreateJumpTableInfo(entryKind(M.MF))->createJumpTableIndex(Blocks);
 }
 
-void takeObjects(Reader &In, Mirror &M) {
-  In.each([&] { takeStackObject(In, M); });
-  In.each([&] { takeConstant(In, M); });
-  In.each([&] { takeJumpTable(In, M); });
+void replayObjects(const wire::Objects &New, Mirror &M) {
+  for (const MpStackObject &Object : New.stack)
+    addStackObject(Object, M);
+  for (const wire::PoolConstant &Constant : New.constants)
+    addConstant(Constant, M);
+  for (const std::vector<MpBlock> &Table : New.jump_tables)
+    addJumpTable(Table, M);
 }
 
 } // namespace mirplug

@@ -16,12 +16,7 @@ using namespace llvm;
 namespace mirplug {
 namespace {
 
-// An operand that is no register.
-struct Parts {
-  MpOperandKind Kind;
-  uint32_t Id = 0;
-  int64_t Value = 0;
-};
+MpOperand operand(MpOperandKind Kind, uint32_t Id = 0, int64_t Value = 0) { return {Kind, 0, 0, Id, Value}; }
 
 // The first of the first pair whose second is Wanted.
 template <typename Pairs, typename Key> auto firstOf(const Pairs &All, const Key &Wanted) {
@@ -43,15 +38,16 @@ std::optional<unsigned> parseTargetFlags(const Mirror &M, StringRef Text) {
 }
 
 // Flags that the target has no names for go as a number.
-void putTargetFlags(Writer &Out, Mirror &M, const MachineOperand &Operand) {
-  if (!Operand.getTargetFlags())
-    return M.putName(Out, "");
+uint16_t exportTargetFlags(Mirror &M, const MachineOperand &Operand) {
+  uint16_t &Number = M.TargetFlagNumbers[Operand.getTargetFlags()];
+  if (Number)
+    return Number;
   SmallString<64> Printed;
   raw_svector_ostream OS(Printed);
   MachineOperand::printTargetFlags(OS, Operand);
   StringRef Names = StringRef(Printed).split('(').second.rsplit(')').first;
   bool IsNamed = parseTargetFlags(M, Names) == Operand.getTargetFlags();
-  M.putName(Out, IsNamed ? Names : StringRef(utostr(Operand.getTargetFlags())));
+  return Number = addText(M.TargetFlags, IsNamed ? Names : StringRef(utostr(Operand.getTargetFlags())));
 }
 
 void printRegisters(raw_ostream &OS, const Mirror &M, const uint32_t *Mask, StringRef Between) {
@@ -77,95 +73,98 @@ void printSymbolOf(raw_ostream &OS, Mirror &M, StringRef Name, const void *Objec
     printSymbol(OS, Name);
 }
 
-Parts describeConstant(raw_ostream &Text, const MachineOperand &Operand) {
-  if (Operand.isFPImm()) {
-    Operand.getFPImm()->printAsOperand(Text, /*PrintType=*/false);
-    return {MP_OPERAND_KIND_FLOAT, 0, floatFormatOf(*Operand.getFPImm()->getType())};
-  }
-  const APInt &Number = Operand.getCImm()->getValue();
-  if (Number.getBitWidth() <= 64)
-    return {MP_OPERAND_KIND_INTEGER, Number.getBitWidth(), Number.getSExtValue()};
-  Number.print(Text, /*isSigned=*/true);
-  return {MP_OPERAND_KIND_WIDE_INTEGER, 0, Number.getBitWidth()};
+void printCfi(raw_ostream &OS, const Mirror &M, const MachineOperand &Operand) {
+  SmallString<64> Text;
+  raw_svector_ostream Stream(Text);
+  Operand.print(Stream, &M.TRI);
+  OS << Text;
+  // LLVM spells some directives, and labels with no name, all alike.
+  if (Text.str().contains('<'))
+    OS << " #" << Operand.getCFIIndex();
 }
 
-// Text gets the operand's name, and Object what `rebuild` needs where the name is not enough.
-Parts describe(Mirror &M, const MachineOperand &Operand, raw_svector_ostream &Text, const void *&Object) {
-  const MachineInstr &MI = *Operand.getParent();
+// An operand that is no register.
+MpOperand describe(Mirror &M, const MachineOperand &Operand) {
+  // Object is what `rebuild` gets back for the name.
+  auto Named = [&](MpOperandKind Kind, const void *Object, int64_t Value, function_ref<void(raw_ostream &)> Spell) {
+    return operand(Kind, M.name(Sort(Kind), Object, Spell), Value);
+  };
   switch (Operand.getType()) {
   case MachineOperand::MO_Register:
     break;
-  case MachineOperand::MO_Immediate:
-    return {MpOperandKind(MI.isOperandSubregIdx(Operand.getOperandNo()) ? MP_OPERAND_KIND_SUBREG_INDEX
-                                                                        : MP_OPERAND_KIND_IMMEDIATE),
-            0, Operand.getImm()};
-  case MachineOperand::MO_CImmediate:
+  case MachineOperand::MO_Immediate: {
+    bool IsIndex = Operand.getParent()->isOperandSubregIdx(Operand.getOperandNo());
+    return operand(IsIndex ? MP_OPERAND_KIND_SUBREG_INDEX : MP_OPERAND_KIND_IMMEDIATE, 0, Operand.getImm());
+  }
+  case MachineOperand::MO_CImmediate: {
+    const APInt &Number = Operand.getCImm()->getValue();
+    if (Number.getBitWidth() <= 64)
+      return operand(MP_OPERAND_KIND_INTEGER, Number.getBitWidth(), Number.getSExtValue());
+    return Named(MP_OPERAND_KIND_WIDE_INTEGER, Operand.getCImm(), Number.getBitWidth(),
+                 [&](raw_ostream &OS) { Number.print(OS, /*isSigned=*/true); });
+  }
   case MachineOperand::MO_FPImmediate:
-    return describeConstant(Text, Operand);
+    return Named(MP_OPERAND_KIND_FLOAT, Operand.getFPImm(), floatFormatOf(*Operand.getFPImm()->getType()),
+                 [&](raw_ostream &OS) { Operand.getFPImm()->printAsOperand(OS, /*PrintType=*/false); });
   case MachineOperand::MO_MachineBasicBlock:
     if (Operand.getMBB()->getParent() != &M.MF || Operand.getMBB()->getNumber() < 0)
       break;
-    return {MP_OPERAND_KIND_BLOCK, M.BlockHandles[Operand.getMBB()->getNumber()]};
+    return operand(MP_OPERAND_KIND_BLOCK, M.BlockHandles[Operand.getMBB()->getNumber()]);
   case MachineOperand::MO_FrameIndex:
     if (Operand.getIndex() >= 0)
-      return {MP_OPERAND_KIND_STACK_OBJECT, uint32_t(Operand.getIndex())};
-    return {MP_OPERAND_KIND_FIXED_STACK_OBJECT, uint32_t(Operand.getIndex() - M.firstFrameIndex())};
+      return operand(MP_OPERAND_KIND_STACK_OBJECT, Operand.getIndex());
+    return operand(MP_OPERAND_KIND_FIXED_STACK_OBJECT, Operand.getIndex() - M.firstFrameIndex());
   case MachineOperand::MO_ConstantPoolIndex:
-    return {MP_OPERAND_KIND_CONSTANT_POOL, uint32_t(Operand.getIndex()), Operand.getOffset()};
+    return operand(MP_OPERAND_KIND_CONSTANT_POOL, Operand.getIndex(), Operand.getOffset());
   case MachineOperand::MO_JumpTableIndex:
-    return {MP_OPERAND_KIND_JUMP_TABLE, uint32_t(Operand.getIndex())};
+    return operand(MP_OPERAND_KIND_JUMP_TABLE, Operand.getIndex());
   case MachineOperand::MO_TargetIndex:
-    if (const char *Name = Operand.getTargetIndexName())
-      Text << Name;
-    else
-      Text << Operand.getIndex();
-    return {MP_OPERAND_KIND_TARGET_INDEX, 0, Operand.getOffset()};
+    return Named(MP_OPERAND_KIND_TARGET_INDEX, nullptr, Operand.getOffset(), [&](raw_ostream &OS) {
+      const char *Name = Operand.getTargetIndexName();
+      Name ? OS << Name : OS << Operand.getIndex();
+    });
   case MachineOperand::MO_ExternalSymbol:
-    printSymbol(Text, Operand.getSymbolName());
-    return {MP_OPERAND_KIND_EXTERNAL_SYMBOL, 0, Operand.getOffset()};
+    return Named(MP_OPERAND_KIND_EXTERNAL_SYMBOL, Operand.getSymbolName(), Operand.getOffset(),
+                 [&](raw_ostream &OS) { printSymbol(OS, Operand.getSymbolName()); });
   case MachineOperand::MO_GlobalAddress:
-    printSymbolOf(Text, M, Operand.getGlobal()->getName(), Object = Operand.getGlobal());
-    return {MP_OPERAND_KIND_GLOBAL, 0, Operand.getOffset()};
+    return Named(MP_OPERAND_KIND_GLOBAL, Operand.getGlobal(), Operand.getOffset(),
+                 [&](raw_ostream &OS) { printSymbolOf(OS, M, Operand.getGlobal()->getName(), Operand.getGlobal()); });
   case MachineOperand::MO_MCSymbol:
-    printSymbolOf(Text, M, Operand.getMCSymbol()->getName(), Object = Operand.getMCSymbol());
-    return {MP_OPERAND_KIND_MC_SYMBOL, 0, Operand.getOffset()};
+    return Named(MP_OPERAND_KIND_MC_SYMBOL, Operand.getMCSymbol(), Operand.getOffset(), [&](raw_ostream &OS) {
+      printSymbolOf(OS, M, Operand.getMCSymbol()->getName(), Operand.getMCSymbol());
+    });
   case MachineOperand::MO_BlockAddress:
-    printSymbol(Text << '@', Operand.getBlockAddress()->getFunction()->getName());
-    Text << ", %ir-block." << M.serial(Object = Operand.getBlockAddress());
-    return {MP_OPERAND_KIND_BLOCK_ADDRESS, 0, Operand.getOffset()};
+    return Named(MP_OPERAND_KIND_BLOCK_ADDRESS, Operand.getBlockAddress(), Operand.getOffset(), [&](raw_ostream &OS) {
+      printSymbol(OS << '@', Operand.getBlockAddress()->getFunction()->getName());
+      OS << ", %ir-block." << M.serial(Operand.getBlockAddress());
+    });
   case MachineOperand::MO_RegisterMask:
-    printMask(Text, M, Operand.getRegMask());
-    Object = Operand.getRegMask();
-    return {MP_OPERAND_KIND_REGISTER_MASK};
+    return Named(MP_OPERAND_KIND_REGISTER_MASK, Operand.getRegMask(), 0,
+                 [&](raw_ostream &OS) { printMask(OS, M, Operand.getRegMask()); });
   case MachineOperand::MO_RegisterLiveOut:
-    printRegisters(Text, M, Operand.getRegLiveOut(), ", ");
-    Object = Operand.getRegLiveOut();
-    return {MP_OPERAND_KIND_LIVE_OUT};
+    return Named(MP_OPERAND_KIND_LIVE_OUT, Operand.getRegLiveOut(), 0,
+                 [&](raw_ostream &OS) { printRegisters(OS, M, Operand.getRegLiveOut(), ", "); });
   case MachineOperand::MO_Metadata:
-    Text << '!' << M.serial(Object = Operand.getMetadata());
-    return {MP_OPERAND_KIND_METADATA};
+    return operand(MP_OPERAND_KIND_METADATA, nameMetadata(M, Operand.getMetadata()));
   case MachineOperand::MO_CFIIndex:
-    Operand.print(Text, &M.TRI);
-    // LLVM spells some directives, and labels with no name, all alike.
-    if (Text.str().contains('<'))
-      Text << " #" << Operand.getCFIIndex();
-    Object = reinterpret_cast<const void *>(uintptr_t(Operand.getCFIIndex()) + 1);
-    return {MP_OPERAND_KIND_CFI};
+    return Named(MP_OPERAND_KIND_CFI, reinterpret_cast<const void *>(uintptr_t(Operand.getCFIIndex()) + 1), 0,
+                 [&](raw_ostream &OS) { printCfi(OS, M, Operand); });
   case MachineOperand::MO_IntrinsicID:
-    Text << Intrinsic::getBaseName(Operand.getIntrinsicID());
-    return {MP_OPERAND_KIND_INTRINSIC};
+    return Named(MP_OPERAND_KIND_INTRINSIC, nullptr, 0,
+                 [&](raw_ostream &OS) { OS << Intrinsic::getBaseName(Operand.getIntrinsicID()); });
   case MachineOperand::MO_Predicate:
     if (Operand.getPredicate() >= CmpInst::FIRST_ICMP_PREDICATE)
-      return {MP_OPERAND_KIND_INT_PREDICATE, 0, Operand.getPredicate() - CmpInst::FIRST_ICMP_PREDICATE};
-    return {MP_OPERAND_KIND_FLOAT_PREDICATE, 0, Operand.getPredicate()};
+      return operand(MP_OPERAND_KIND_INT_PREDICATE, 0, Operand.getPredicate() - CmpInst::FIRST_ICMP_PREDICATE);
+    return operand(MP_OPERAND_KIND_FLOAT_PREDICATE, 0, Operand.getPredicate());
   case MachineOperand::MO_ShuffleMask:
-    interleaveComma(Operand.getShuffleMask(), Text, [&](int Lane) { Text << (Lane < 0 ? "undef" : itostr(Lane)); });
-    return {MP_OPERAND_KIND_SHUFFLE_MASK};
+    return Named(MP_OPERAND_KIND_SHUFFLE_MASK, nullptr, 0, [&](raw_ostream &OS) {
+      interleaveComma(Operand.getShuffleMask(), OS, [&](int Lane) { OS << (Lane < 0 ? "undef" : itostr(Lane)); });
+    });
   case MachineOperand::MO_DbgInstrRef:
-    return {MP_OPERAND_KIND_DEBUG_INSTR_REF, Operand.getInstrRefInstrIndex(), Operand.getInstrRefOpIndex()};
+    return operand(MP_OPERAND_KIND_DEBUG_INSTR_REF, Operand.getInstrRefInstrIndex(), Operand.getInstrRefOpIndex());
 #if LLVM_VERSION_MAJOR >= 22
   case MachineOperand::MO_LaneMask:
-    return {MP_OPERAND_KIND_LANE_MASK, 0, int64_t(Operand.getLaneMask().getAsInteger())};
+    return operand(MP_OPERAND_KIND_LANE_MASK, 0, Operand.getLaneMask().getAsInteger());
 #endif
   }
   fail("function `" + M.MF.getName() + "` has an operand that this mirplug cannot hold");
@@ -197,17 +196,20 @@ const uint32_t *findMask(const Mirror &M, StringRef Wanted) {
   return nullptr;
 }
 
-MachineOperand rebuild(Mirror &M, Parts Operand, StringRef Text) {
-  auto [Kind, Id, Value] = Operand;
+// Text means nothing for the kinds whose id is no name.
+MachineOperand rebuild(Mirror &M, const MpOperand &Operand, StringRef Text) {
+  MpOperandKind Kind = Operand.kind;
+  uint32_t Id = Operand.id;
+  int64_t Value = Operand.value;
   MachineFunction &MF = M.MF;
   LLVMContext &Context = MF.getFunction().getContext();
   void *Seen = M.find<void>(Sort(Kind), Text);
-  auto Known = [&, Text = Text](auto *Object, const char *What) {
+  auto Known = [&](auto *Object, const char *What) {
     if (!Object)
       M.refuse("used the " + Twine(What) + " `" + Text + "`, which does not exist");
     return Object;
   };
-  auto WithOffset = [Value = Value](MachineOperand Symbol) {
+  auto WithOffset = [&](MachineOperand Symbol) {
     Symbol.setOffset(Value);
     return Symbol;
   };
@@ -259,8 +261,7 @@ MachineOperand rebuild(Mirror &M, Parts Operand, StringRef Text) {
     return MachineOperand::CreateRegLiveOut(Text.empty() ? MF.allocateRegMask()
                                                          : Known(static_cast<uint32_t *>(Seen), "live-out set"));
   case MP_OPERAND_KIND_METADATA:
-    return MachineOperand::CreateMetadata(Seen ? static_cast<MDNode *>(Seen)
-                                               : Known(findMetadata(M, Text), "metadata"));
+    return MachineOperand::CreateMetadata(Known(findMetadata(M, Text), "metadata"));
   case MP_OPERAND_KIND_CFI:
     return Seen ? MachineOperand::CreateCFIIndex(reinterpret_cast<uintptr_t>(Seen) - 1) : parseCfi(M, Text);
   case MP_OPERAND_KIND_INTRINSIC:
@@ -283,7 +284,7 @@ MachineOperand rebuild(Mirror &M, Parts Operand, StringRef Text) {
   M.refuse("made the operand `" + Text + "`, which this LLVM has no form for");
 }
 
-uint32_t flagsOf(const MachineOperand &Reg) {
+uint16_t flagsOf(const MachineOperand &Reg) {
   return Reg.isDef() * MP_REG_FLAGS_DEF | Reg.isImplicit() * MP_REG_FLAGS_IMPLICIT |
          Reg.isInternalRead() * MP_REG_FLAGS_INTERNAL | Reg.isDead() * MP_REG_FLAGS_DEAD |
          Reg.isKill() * MP_REG_FLAGS_KILLED | Reg.isUndef() * MP_REG_FLAGS_UNDEF |
@@ -294,38 +295,32 @@ uint32_t flagsOf(const MachineOperand &Reg) {
 
 } // namespace
 
-void putOperand(Writer &Out, Mirror &M, const MachineOperand &Operand, unsigned Tie) {
-  if (Operand.isReg()) {
+void exportOperands(Mirror &M, const MachineInstr &MI, std::vector<MpOperand> &Out) {
+  for (const MachineOperand &Operand : MI.operands()) {
+    if (!Operand.isReg()) {
+      Out.push_back(describe(M, Operand));
+      Out.back().flags = Operand.getTargetFlags() ? exportTargetFlags(M, Operand) : 0;
+      continue;
+    }
+    bool ShowsTie = Operand.isTied() && Operand.isUse() && MI.hasComplexRegisterTies();
+    unsigned Tie = ShowsTie ? MI.findTiedOperandIdx(Operand.getOperandNo()) + 1 : 0;
     if (Tie > UINT8_MAX)
       fail("function `" + M.MF.getName() + "` ties an operand past the 255th");
-    Out.put32(MP_OPERAND_KIND_REGISTER | Tie << 8 | flagsOf(Operand) << 16);
-    Out.put32(Operand.getReg().id());
-    return Out.put32(Operand.getSubReg());
+    Out.push_back(
+        {MP_OPERAND_KIND_REGISTER, uint8_t(Tie), flagsOf(Operand), Operand.getReg().id(), Operand.getSubReg()});
   }
-  SmallString<64> Text;
-  raw_svector_ostream Stream(Text);
-  const void *Object = nullptr;
-  Parts Described = describe(M, Operand, Stream, Object);
-  Out.put32(Described.Kind);
-  Out.put32(Described.Id);
-  Out.put64(Described.Value);
-  M.putName(Out, Text, Sort(Described.Kind), Object);
-  putTargetFlags(Out, M, Operand);
 }
 
-MachineOperand takeOperand(Reader &In, Mirror &M, unsigned &Tie) {
-  uint32_t Head = In.take32(), Id = In.take32(), Flags = Head >> 16;
-  Tie = Head >> 8 & UINT8_MAX;
-  if (MpOperandKind(Head) == MP_OPERAND_KIND_REGISTER) {
+MachineOperand importOperand(Mirror &M, const MpOperand &Ours, const wire::Code &Code) {
+  if (uint16_t Flags = Ours.flags; Ours.kind == MP_OPERAND_KIND_REGISTER) {
     bool IsDef = Flags & MP_REG_FLAGS_DEF;
-    return MachineOperand::CreateReg(Id, IsDef, Flags & MP_REG_FLAGS_IMPLICIT, !IsDef && Flags & MP_REG_FLAGS_KILLED,
-                                     IsDef && Flags & MP_REG_FLAGS_DEAD, Flags & MP_REG_FLAGS_UNDEF,
-                                     Flags & MP_REG_FLAGS_EARLY_CLOBBER, In.take32(), Flags & MP_REG_FLAGS_DEBUG_USE,
-                                     Flags & MP_REG_FLAGS_INTERNAL, Flags & MP_REG_FLAGS_RENAMABLE);
+    return MachineOperand::CreateReg(
+        Ours.id, IsDef, Flags & MP_REG_FLAGS_IMPLICIT, !IsDef && Flags & MP_REG_FLAGS_KILLED,
+        IsDef && Flags & MP_REG_FLAGS_DEAD, Flags & MP_REG_FLAGS_UNDEF, Flags & MP_REG_FLAGS_EARLY_CLOBBER, Ours.value,
+        Flags & MP_REG_FLAGS_DEBUG_USE, Flags & MP_REG_FLAGS_INTERNAL, Flags & MP_REG_FLAGS_RENAMABLE);
   }
-  Parts Described{MpOperandKind(Head), Id, int64_t(In.take64())};
-  MachineOperand Operand = rebuild(M, Described, M.takeName(In));
-  StringRef Names = M.takeName(In);
+  MachineOperand Operand = rebuild(M, Ours, textAt(Code.names, Ours.id));
+  StringRef Names = textAt(Code.target_flags, Ours.flags);
   std::optional<unsigned> TargetFlags = parseTargetFlags(M, Names);
   if (!TargetFlags)
     M.refuse("used `target-flags(" + Names + ")`, which the target does not have");

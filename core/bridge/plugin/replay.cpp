@@ -9,30 +9,27 @@ using namespace llvm;
 
 namespace mirplug {
 
-static void takeVirtualRegister(Reader &In, Mirror &M) {
+static void replayRegister(const wire::ChangedRegister &Changed, Mirror &M) {
   MachineRegisterInfo &MRI = M.MF.getRegInfo();
-  uint32_t Index = In.take32(), ClassAndBank = In.take32(), Class = ClassAndBank & UINT16_MAX,
-           Bank = ClassAndBank >> 16;
-  LLT Type = takeType(In, M);
-  bool IsNew = Index >= MRI.getNumVirtRegs();
-  Register Reg = IsNew ? MRI.createIncompleteVirtualRegister() : Register::index2VirtReg(Index);
+  auto [Class, Bank, Type] = Changed.now;
+  bool IsNew = Changed.vreg >= MRI.getNumVirtRegs();
+  Register Reg = IsNew ? MRI.createIncompleteVirtualRegister() : Register::index2VirtReg(Changed.vreg);
   if (Class)
     MRI.setRegClassOrRegBank(Reg, M.TRI.getRegClass(Class - 1));
   else
     MRI.setRegClassOrRegBank(Reg, Bank ? &M.MF.getSubtarget().getRegBankInfo()->getRegBank(Bank - 1) : nullptr);
-  if (Type != MRI.getType(Reg))
-    MRI.setType(Reg, Type);
+  if (importType(M, Type) != MRI.getType(Reg))
+    MRI.setType(Reg, importType(M, Type));
   if (IsNew)
     MRI.noteNewVirtualRegister(Reg);
 }
 
-// The layout is empty if it has not changed. Returns the blocks that have lost their place.
-static std::vector<MachineBasicBlock *> takeLayout(Reader &In, Mirror &M) {
+// Returns the blocks that have lost their place.
+static std::vector<MachineBasicBlock *> replayLayout(const wire::Edits &Edits, Mirror &M) {
   size_t Old = M.Blocks.size();
-  M.Blocks.resize(In.take32());
+  M.Blocks.resize(Edits.block_count);
   MachineBasicBlock *Last = nullptr;
-  In.each([&] {
-    uint32_t Handle = In.take32();
+  for (MpBlock Handle : Edits.layout) {
     MachineBasicBlock *&Block = M.Blocks[Handle];
     if (Handle >= Old) {
       Block = M.MF.CreateMachineBasicBlock(Last->getBasicBlock());
@@ -42,21 +39,34 @@ static std::vector<MachineBasicBlock *> takeLayout(Reader &In, Mirror &M) {
       Block->moveAfter(Last);
     }
     Last = Block;
-  });
+  }
   std::vector<MachineBasicBlock *> Erased;
   while (Last && (Last = Last->getNextNode()))
     Erased.push_back(Last);
   return Erased;
 }
 
-static void takeOperands(Reader &In, Mirror &M, MachineInstr &MI) {
+// Once blocks have been put in sections, the first and last of each mark its ends for the printer.
+static void markSectionEnds(Mirror &M) {
+  SmallVector<MBBSectionID> Seen;
+  for (MachineBasicBlock &Block : M.MF) {
+    auto Differs = [&](MachineBasicBlock *Other) { return !Other || !Other->sameSection(&Block); };
+    Block.setIsBeginSection(Differs(Block.getPrevNode()));
+    Block.setIsEndSection(Differs(Block.getNextNode()));
+    if (Block.isBeginSection() && is_contained(Seen, Block.getSectionID()))
+      M.refuse("moved a block among those of another section");
+    if (Block.isBeginSection())
+      Seen.push_back(Block.getSectionID());
+  }
+}
+
+static void setOperands(Mirror &M, MachineInstr &MI, ArrayRef<MpOperand> Operands, const wire::Code &Code) {
   SmallVector<std::pair<unsigned, unsigned>> Ties;
-  In.each([&] {
-    unsigned Tie;
-    MI.addOperand(M.MF, takeOperand(In, M, Tie));
-    if (Tie)
-      Ties.push_back({Tie - 1, MI.getNumOperands() - 1});
-  });
+  for (const MpOperand &Operand : Operands) {
+    MI.addOperand(M.MF, importOperand(M, Operand, Code));
+    if (Operand.tie)
+      Ties.push_back({Operand.tie - 1, MI.getNumOperands() - 1});
+  }
   // Ties are stated only where they are not those of the opcode, which `addOperand` has made.
   for (unsigned Index = 0; !Ties.empty() && Index < MI.getNumOperands(); ++Index)
     MI.untieRegOperand(Index);
@@ -65,51 +75,56 @@ static void takeOperands(Reader &In, Mirror &M, MachineInstr &MI) {
 }
 
 // An instruction that exists is rewritten in place, and so keeps its symbols, debug number and call-site information.
-static void takeInstruction(Reader &In, Mirror &M) {
-  uint32_t Handle = In.take32();
-  const MCInstrDesc &Desc = M.TII.get(In.take32());
-  uint32_t Flags = toLlvmFlags(In.take32());
-  DebugLoc Location(dyn_cast_or_null<DILocation>(findMetadata(M, M.takeName(In))));
-  M.Insts.resize(std::max<size_t>(M.Insts.size(), Handle + 1));
-  MachineInstr *&MI = M.Insts[Handle];
-  if (!MI)
-    MI = M.MF.CreateMachineInstr(Desc, Location, /*NoImplicit=*/true);
-  if (!Desc.isCall() && MI->isCandidateForAdditionalCallInfo())
-    M.MF.eraseAdditionalCallInfo(MI);
-  while (MI->getNumOperands())
-    MI->removeOperand(MI->getNumOperands() - 1);
-  MI->setDesc(Desc);
-  MI->setFlags(Flags);
-  MI->setDebugLoc(Location);
-  takeOperands(In, M, *MI);
-  SmallVector<MachineMemOperand *> Accesses;
-  In.each([&] { Accesses.push_back(takeAccess(In, M)); });
-  MI->setMemRefs(M.MF, Accesses);
+static void replayInstructions(const wire::Edits &Edits, Mirror &M) {
+  const wire::Code &Code = Edits.code;
+  ArrayRef<MpOperand> Operands = Code.operands;
+  ArrayRef<MpMemoryAccess> Accesses = Code.accesses;
+  for (auto [Handle, Head] : zip(Edits.built, Code.insts)) {
+    const MCInstrDesc &Desc = M.TII.get(Head.opcode);
+    DebugLoc Location(dyn_cast_or_null<DILocation>(findMetadata(M, textAt(Code.names, Head.debug_location))));
+    M.Insts.resize(std::max<size_t>(M.Insts.size(), Handle + 1));
+    MachineInstr *&MI = M.Insts[Handle];
+    if (!MI)
+      MI = M.MF.CreateMachineInstr(Desc, Location, /*NoImplicit=*/true);
+    if (!Desc.isCall() && MI->isCandidateForAdditionalCallInfo())
+      M.MF.eraseAdditionalCallInfo(MI);
+    while (MI->getNumOperands())
+      MI->removeOperand(MI->getNumOperands() - 1);
+    MI->setDesc(Desc);
+    MI->setFlags(toLlvmFlags(Head.flags));
+    MI->setDebugLoc(Location);
+    setOperands(M, *MI, Operands.take_front(Head.operand_count), Code);
+    SmallVector<MachineMemOperand *> Own;
+    for (const MpMemoryAccess &Access : Accesses.take_front(Head.access_count))
+      Own.push_back(importAccess(M, Access, Code));
+    MI->setMemRefs(M.MF, Own);
+    Operands = Operands.drop_front(Head.operand_count);
+    Accesses = Accesses.drop_front(Head.access_count);
+  }
 }
 
-// Each block whose instructions have changed comes with all of them, in order. Bundles are undone meanwhile.
-static void takeOrder(Reader &In, Mirror &M) {
-  std::vector<MachineBasicBlock *> Changed;
-  In.each([&] {
-    for (MachineInstr &MI : Changed.emplace_back(M.Blocks[In.take32()])->instrs()) {
+// Bundles are undone meanwhile.
+static void replayOrders(const wire::Edits &Edits, Mirror &M) {
+  for (const wire::Order &Order : Edits.orders)
+    for (MachineInstr &MI : M.Blocks[Order.block]->instrs()) {
       MI.clearFlag(MachineInstr::BundledPred);
       MI.clearFlag(MachineInstr::BundledSucc);
     }
-  });
-  In.each([&] {
-    MachineInstr *Erased = M.Insts[In.take32()];
-    if (Erased->getCFIType() && M.HasNewCalls)
+  for (MpInst Handle : Edits.erased) {
+    MachineInstr *Erased = M.Insts[Handle];
+    if (Erased->getCFIType() && Edits.has_new_calls)
       M.refuse("erased a call that has a control-flow check, and made another that has none; use `replace`");
     if (Erased->isCandidateForAdditionalCallInfo())
       M.MF.eraseAdditionalCallInfo(Erased);
     Erased->eraseFromParent();
-  });
+  }
   std::vector<MachineInstr *> Bundled;
-  for (MachineBasicBlock *Block : Changed) {
+  for (const wire::Order &Order : Edits.orders) {
+    MachineBasicBlock *Block = M.Blocks[Order.block];
     MachineBasicBlock::iterator Next = Block->begin();
-    In.each([&] {
-      MachineInstr *MI = M.Insts[In.take32()];
-      if (In.take32())
+    for (auto [Handle, IsBundled] : Order.insts) {
+      MachineInstr *MI = M.Insts[Handle];
+      if (IsBundled)
         Bundled.push_back(MI);
       if (!MI->getParent())
         Block->insert(Next, MI);
@@ -117,42 +132,40 @@ static void takeOrder(Reader &In, Mirror &M) {
         ++Next;
       else
         Block->splice(Next, MI->getParent(), MI);
-    });
+    }
   }
   for (MachineInstr *MI : Bundled)
     MI->bundleWithPred();
 }
 
-static void takeEdges(Reader &In, Mirror &M) {
-  MachineBasicBlock *Block = M.Blocks[In.take32()];
+static void replayEdges(const wire::Successors &Now, Mirror &M) {
+  MachineBasicBlock *Block = M.Blocks[Now.block];
   while (!Block->succ_empty())
     Block->removeSuccessor(std::prev(Block->succ_end()));
-  In.each([&] {
-    MachineBasicBlock *Successor = M.Blocks[In.take32()];
-    Block->addSuccessor(Successor, BranchProbability::getRaw(In.take32()));
-  });
+  for (const wire::Edge &Edge : Now.edges)
+    Block->addSuccessor(M.Blocks[Edge.to], BranchProbability::getRaw(*Edge.probability));
 }
 
-static void takeLiveIns(Reader &In, Mirror &M) {
-  MachineBasicBlock *Block = M.Blocks[In.take32()];
-  Block->clearLiveIns();
-  In.each([&] {
-    MCRegister Reg = In.take32();
-    Block->addLiveIn(Reg, LaneBitmask(In.take64()));
-  });
-}
-
-void replay(Reader &In, Mirror &M) {
-  takeProperties(In, M);
-  In.each([&] { takeVirtualRegister(In, M); });
-  std::vector<MachineBasicBlock *> Erased = takeLayout(In, M);
-  takeObjects(In, M);
-  In.each([&] { takeInstruction(In, M); });
-  takeOrder(In, M);
-  In.each([&] { takeEdges(In, M); });
-  In.each([&] { takeLiveIns(In, M); });
+void replay(const wire::Edits &Edits, Mirror &M) {
+  bool HasSections = M.MF.front().isBeginSection();
+  replayProperties(Edits, M);
+  for (const wire::ChangedRegister &Changed : Edits.vregs)
+    replayRegister(Changed, M);
+  std::vector<MachineBasicBlock *> Erased = replayLayout(Edits, M);
+  replayObjects(Edits.objects, M);
+  replayInstructions(Edits, M);
+  replayOrders(Edits, M);
+  for (const wire::Successors &Now : Edits.successors)
+    replayEdges(Now, M);
+  for (const wire::LiveIns &Now : Edits.live_ins) {
+    M.Blocks[Now.block]->clearLiveIns();
+    for (auto [Reg, Lanes] : Now.regs)
+      M.Blocks[Now.block]->addLiveIn(Reg, LaneBitmask(Lanes));
+  }
   for (MachineBasicBlock *Block : Erased)
     Block->eraseFromParent();
+  if (HasSections && !Edits.layout.empty())
+    markSectionEnds(M);
 }
 
 } // namespace mirplug

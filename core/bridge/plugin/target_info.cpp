@@ -11,29 +11,25 @@ namespace {
 
 using Word = std::conditional_t<LLVM_VERSION_MAJOR >= 22, StringRef, const char *>;
 
-enum Mark : uint32_t { End, Key, Scalar };
-
-// Takes the place of a YAML printer, and sends each key and scalar as it is. No path leads into a list, so lists go
+// Takes the place of a YAML printer, and keeps each key and scalar as it is. No path leads into a list, so lists stay
 // empty.
-struct FieldSender final : yaml::IO {
-  explicit FieldSender(Writer &Out) : Out(Out) {}
-
-  void send(Mark What, StringRef Text) {
-    Out.put32(What);
-    Out.putText(Text);
-  }
+struct FieldCollector final : yaml::IO {
+  void keep(StringRef Scalar) { Open.back().scalar = Scalar; }
 
   bool preflightKey(Word Name, bool, bool, bool &UsesDefault, void *&) override {
     UsesDefault = false;
-    send(Key, Name);
+    Open.emplace_back().key = Name;
     return true;
   }
-  void postflightKey(void *) override { Out.put32(End); }
-  void scalarString(StringRef &Text, yaml::QuotingType) override { send(Scalar, Text); }
-  void blockScalarString(StringRef &Text) override { send(Scalar, Text); }
+  void postflightKey(void *) override {
+    wire::TargetField Whole = Open.pop_back_val();
+    Open.back().entries.push_back(std::move(Whole));
+  }
+  void scalarString(StringRef &Text, yaml::QuotingType) override { keep(Text); }
+  void blockScalarString(StringRef &Text) override { keep(Text); }
   bool matchEnumScalar(Word Name, bool IsIt) override {
     if (IsIt && !std::exchange(HasMatched, true))
-      send(Scalar, Name);
+      keep(Name);
     return false;
   }
   void beginEnumScalar() override { HasMatched = false; }
@@ -64,17 +60,18 @@ struct FieldSender final : yaml::IO {
   void setError(const Twine &) override {}
   std::error_code error() override { return {}; }
 
-  Writer &Out;
+  // The field that is being filled, after those that it lies in.
+  SmallVector<wire::TargetField, 4> Open = SmallVector<wire::TargetField, 4>(1);
   bool HasMatched = false;
 };
 
 } // namespace
 
-void putTargetInfo(Writer &Out, const MachineFunction &MF) {
-  FieldSender Sender(Out);
+std::vector<wire::TargetField> exportTargetInfo(const MachineFunction &MF) {
+  FieldCollector Collector;
   if (std::unique_ptr<yaml::MachineFunctionInfo> Info{MF.getTarget().convertFuncInfoToYAML(MF)})
-    Info->mappingImpl(Sender);
-  Out.put32(End);
+    Info->mappingImpl(Collector);
+  return std::move(Collector.Open.front().entries);
 }
 
 } // namespace mirplug

@@ -1,14 +1,17 @@
-//! The user's cache. Whatever is in it is whole, so readers take no lock.
+//! The user's cache. Whatever is in it appears whole, so readers take no lock.
 //!
 //! ```text
 //! versions/INSTALL                 what that llvm-config said its version was
+//! programs/PROGRAM                 what a compiler or a linker said it was
 //! chosen/22.1.8                    the llvm-config that setup last used for the version
+//! chosen/22-config                 the same for the major version
 //! chosen/22                        the folder that setup last filled for the major version
 //! llvm-22.1.8-INSTALL/             descriptions-SOURCES/, bridge-SOURCES/ and a lock
 //! ```
 
 use crate::Error;
-use std::ffi::OsString;
+use std::ffi::{OsStr, OsString};
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::{self, Write};
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
 use std::path::{self, Path, PathBuf};
@@ -42,4 +45,31 @@ pub(crate) fn record(kind: &str, name: &str, value: &Path) -> Result<(), Error> 
         Ok(())
     };
     write().map_err(Error::io("write to", &folder))
+}
+
+/// Changes when a file is moved or replaced, and with `more`.
+pub(crate) fn identity(file: &Path, more: impl Hash) -> io::Result<String> {
+    let (metadata, mut hasher) = (fs::metadata(file)?, DefaultHasher::new());
+    (file, metadata.len(), metadata.modified().ok(), more).hash(&mut hasher);
+    Ok(format!("{:016x}", hasher.finish()))
+}
+
+/// What a program has said of itself, kept until its file changes.
+pub struct Memo(String);
+
+impl Memo {
+    /// One file may act as several programs, by the `name` that it is run under.
+    pub fn about(file: &Path, name: &OsStr) -> Option<Self> {
+        identity(file, (name, env!("CARGO_PKG_VERSION"))).ok().map(Self)
+    }
+
+    /// What was recorded.
+    pub fn recall(&self) -> Option<String> {
+        recall("programs", &self.0)?.into_string().ok()
+    }
+
+    /// If this fails, the next run only asks again.
+    pub fn record(&self, text: &str) {
+        _ = record("programs", &self.0, text.as_ref());
+    }
 }

@@ -33,27 +33,51 @@ impl Llvm {
     /// # Errors
     /// If no llvm-config has exactly that version, or it is too old.
     pub fn of_tool(bin_folder: &Path, version: &str) -> Result<Self, Error> {
-        let wanted = Version::parse(version).ok_or_else(|| Error(format!("`{version}` is no version of LLVM")))?;
-        wanted.require_supported()?;
+        let wanted = supported(version)?;
+        let whose = format!("LLVM {wanted}, which the tools in {} are from", bin_folder.display());
+        Self::matching(wanted, Some(bin_folder), |found| found == wanted).ok_or_else(|| not_found(&whose, wanted))
+    }
+
+    /// An LLVM whose headers fit a library that comes with none, as rustc's does. The patch releases of one version
+    /// share their interface.
+    ///
+    /// # Errors
+    /// As for [`Llvm::of_tool`].
+    pub fn of_release(version: &str) -> Result<Self, Error> {
+        let wanted @ Version([major, minor, _]) = supported(version)?;
+        let found = Self::matching(wanted, None, |found| found.0[..2] == [major, minor]);
+        found.ok_or_else(|| not_found(&format!("LLVM {major}.{minor}, which the compiler has in it"), wanted))
+    }
+
+    fn matching(wanted: Version, bin_folder: Option<&Path>, fits: impl Fn(Version) -> bool) -> Option<Self> {
         let major = wanted.major();
         let numbered = PathBuf::from(format!("llvm-config-{major}"));
         let candidates = || {
-            let beside = [bin_folder.join("llvm-config"), bin_folder.join(&numbered)];
-            let chosen = cache::recall("chosen", &wanted.to_string()).map(PathBuf::from);
-            let searched = path_folders().map(|folder| folder.join(&numbered));
+            let beside = bin_folder.into_iter().flat_map(|folder| [folder.join("llvm-config"), folder.join(&numbered)]);
+            let chosen = [wanted.to_string(), format!("{major}-config")].into_iter();
+            let chosen = chosen.filter_map(|name| cache::recall("chosen", &name)).map(PathBuf::from);
+            let searched = path_folders().flat_map(|folder| [folder.join(&numbered), folder.join("llvm-config")]);
             let system = Path::new(SYSTEM_FOLDER).join(format!("llvm-{major}/bin/llvm-config"));
-            beside.into_iter().chain(chosen).chain(searched).chain([system])
+            beside.chain(chosen).chain(searched).chain([system])
         };
-        let matching = |ask| candidates().find_map(|path| Self::at(&path, ask).ok().filter(|l| l.version == wanted));
-        matching(Ask::IfUnknown).or_else(|| matching(Ask::Always)).ok_or_else(|| {
-            let problem = format!(
-                "cannot find the llvm-config of LLVM {wanted}, which the tools in {} are from; \
-                 if it is installed, name it with `mirplug setup --llvm-config PATH`",
-                bin_folder.display()
-            );
-            Error::missing(problem, Package::Llvm(Some(major)))
-        })
+        let matching = |ask| candidates().find_map(|path| Self::at(&path, ask).ok().filter(|llvm| fits(llvm.version)));
+        matching(Ask::IfUnknown).or_else(|| matching(Ask::Always))
     }
+}
+
+fn supported(version: &str) -> Result<Version, Error> {
+    let parsed = Version::parse(version).ok_or_else(|| Error(format!("`{version}` is no version of LLVM")))?;
+    parsed.require_supported().map(|()| parsed)
+}
+
+fn not_found(whose: &str, version: Version) -> Error {
+    let cure = "if it is installed, name it with `mirplug setup --llvm-config PATH`";
+    Error::missing(format!("cannot find the llvm-config of {whose}; {cure}"), Package::Llvm(Some(version.major())))
+}
+
+/// The folder of the llvm-config last [remembered](Llvm::remember) for a major version.
+pub fn bin_folder_of(major: u32) -> Option<PathBuf> {
+    Some(Path::new(&cache::recall("chosen", &format!("{major}-config"))?).parent()?.to_owned())
 }
 
 fn path_folders() -> impl Iterator<Item = PathBuf> {
@@ -61,7 +85,7 @@ fn path_folders() -> impl Iterator<Item = PathBuf> {
 }
 
 /// Where a shell would find a bare name.
-pub(crate) fn on_path(name: &Path) -> Option<PathBuf> {
+pub fn on_path(name: &Path) -> Option<PathBuf> {
     let is_bare = name.parent() == Some(Path::new(""));
     path_folders().filter(|_| is_bare).map(|folder| folder.join(name)).find(|path| path.is_file())
 }

@@ -20,6 +20,8 @@ mod progress;
 mod sources;
 mod toolchain;
 
+pub use cache::Memo;
 pub use error::Error;
+pub use find::{bin_folder_of, on_path};
 pub use llvm::{Llvm, OLDEST_BRIDGED, OLDEST_DESCRIBED};
 pub use prepare::{Prepared, descriptions_of};

@@ -2,10 +2,9 @@
 
 use crate::error::Package;
 use crate::{Error, cache};
-use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fmt, fs, io};
+use std::{fmt, io};
 
 /// The oldest LLVM whose targets can be described.
 pub const OLDEST_DESCRIBED: u32 = 19;
@@ -66,10 +65,7 @@ impl Llvm {
         let missing =
             |error: io::Error| Error::missing(format!("cannot find {}: {error}", path.display()), Package::Llvm(None));
         let config = path.canonicalize().map_err(missing)?;
-        let metadata = fs::metadata(&config).map_err(missing)?;
-        let mut hasher = DefaultHasher::new();
-        (&config, metadata.len(), metadata.modified().ok()).hash(&mut hasher);
-        let install = format!("{:016x}", hasher.finish());
+        let install = cache::identity(&config, ()).map_err(missing)?;
 
         let known = cache::recall("versions", &install).and_then(|text| Version::parse(text.to_str()?));
         if let Some(version) = known.filter(|_| ask == Ask::IfUnknown) {
@@ -104,6 +100,7 @@ impl Llvm {
     /// If the cache cannot be written.
     pub fn remember(&self) -> Result<(), Error> {
         cache::record("chosen", &self.version(), &self.config)?;
+        cache::record("chosen", &format!("{}-config", self.major()), &self.config)?;
         cache::record("chosen", &self.major().to_string(), self.folder_name().as_ref())
     }
 

@@ -1,7 +1,7 @@
 //! Builds what the cache lacks for an LLVM.
 
 use crate::progress::{for_each, say};
-use crate::sources::{DESCRIBE, PLUGIN, Sources};
+use crate::sources::{DESCRIBE, PLUGIN};
 use crate::toolchain::{IS_NESTED, Toolchain};
 use crate::{Error, Llvm, OLDEST_BRIDGED, cache};
 use mirplug_target::INDEX_FILE;
@@ -11,7 +11,9 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 
 const BRIDGE_FILE: &str = "libmirplug_bridge.so";
-const BRIDGE_FLAGS: &[&str] = &["-O2", "-fPIC", "-fno-rtti", "-DNDEBUG", "-fvisibility=hidden"];
+const BRIDGE_UNIT: &str = "bridge.cpp";
+const BRIDGE_FLAGS: &[&str] =
+    &["-O2", "-fPIC", "-fno-rtti", "-DNDEBUG", "-fvisibility=hidden", "-fvisibility-inlines-hidden"];
 /// The describer runs once, and spends that time inside LLVM.
 const DESCRIBE_FLAGS: &[&str] = &["-O1"];
 /// The start of the name of a folder in which a build is under way, or was when it was killed.
@@ -31,7 +33,7 @@ pub struct Prepared {
 /// The descriptions of the LLVM last [remembered](Llvm::remember) for a major version, if this mirplug made them.
 pub fn descriptions_of(major: u32) -> Option<PathBuf> {
     let install = cache::root().ok()?.join(cache::recall("chosen", &major.to_string())?);
-    Some(descriptions_in(&install)).filter(|folder| folder.exists())
+    Some(descriptions_in(&install)).filter(|folder| is_intact(&folder.join(INDEX_FILE)))
 }
 
 fn descriptions_in(install: &Path) -> PathBuf {
@@ -39,7 +41,7 @@ fn descriptions_in(install: &Path) -> PathBuf {
 }
 
 impl Llvm {
-    /// Builds what is missing, with progress on standard error. Any number of processes may call this at once.
+    /// Builds what is missing or damaged, with progress on standard error. Any number of processes may call this at once.
     /// When nothing is missing, it starts no process and writes nothing.
     ///
     /// # Errors
@@ -50,8 +52,8 @@ impl Llvm {
         let bridge_folder = install.join(format!("bridge-{:016x}", PLUGIN.hash()));
         let has_bridge = self.major() >= OLDEST_BRIDGED && !PLUGIN.units().is_empty();
         let bridge = has_bridge.then(|| bridge_folder.join(BRIDGE_FILE));
-        let lacks_descriptions = || !descriptions.join(INDEX_FILE).exists();
-        let lacks_bridge = || bridge.as_ref().is_some_and(|library| !library.exists());
+        let lacks_descriptions = || !is_intact(&descriptions.join(INDEX_FILE));
+        let lacks_bridge = || bridge.as_ref().is_some_and(|library| !is_intact(library));
 
         if lacks_descriptions() || lacks_bridge() {
             let _lock = self.lock(&install)?;
@@ -66,7 +68,11 @@ impl Llvm {
                 let toolchain = Toolchain::new(self)?;
                 say(&format!("building the bridge for LLVM {}; this is done once", self.version));
                 publish(&bridge_folder, |work, out| {
-                    build(&toolchain, &PLUGIN, BRIDGE_FLAGS, &["-shared".to_owned()], work, &out.join(BRIDGE_FILE))
+                    let library = out.join(BRIDGE_FILE);
+                    PLUGIN.write_to(work)?;
+                    write(&work.join(BRIDGE_UNIT), PLUGIN.as_one_unit().as_bytes())?;
+                    build(&toolchain, &[BRIDGE_UNIT], BRIDGE_FLAGS, &["-shared".to_owned()], work, &library)?;
+                    seal(&library)
                 })?;
             }
         }
@@ -126,28 +132,28 @@ fn publish(destination: &Path, fill: impl FnOnce(&Path, &Path) -> Result<(), Err
     let out = work.path().join("out");
     fs::create_dir(&out).map_err(Error::io("create", &out))?;
     fill(work.path(), &out)?;
-    // What is there has lost the file that marks it as whole.
+    // What is there is damaged.
     _ = fs::remove_dir_all(destination);
     fs::rename(&out, destination).map_err(Error::io("create", destination))
 }
 
 fn build(
     toolchain: &Toolchain,
-    sources: &Sources,
+    units: &[&str],
     flags: &[&str],
     link_flags: &[String],
     work: &Path,
     output: &Path,
 ) -> Result<(), Error> {
-    sources.write_to(work)?;
-    let objects = for_each("compile", &sources.units(), |name| toolchain.compile(&work.join(name), flags))?;
+    let objects = for_each("compile", units, |name| toolchain.compile(&work.join(name), flags))?;
     let name = output.file_name().unwrap_or_default().to_string_lossy();
     for_each("link", &[&name], |_| toolchain.link(&objects, link_flags, output)).map(drop)
 }
 
 fn describe(toolchain: &Toolchain, libraries: &[String], work: &Path, out: &Path) -> Result<(), Error> {
     let program = work.join("describe");
-    build(toolchain, &DESCRIBE, DESCRIBE_FLAGS, libraries, work, &program)?;
+    DESCRIBE.write_to(work)?;
+    build(toolchain, &DESCRIBE.units(), DESCRIBE_FLAGS, libraries, work, &program)?;
     let run = |argument: &str| Command::new(&program).arg(argument).current_dir(work).output();
     let list = run("list").map_err(Error::io("run", &program))?;
     if !list.status.success() {
@@ -172,7 +178,20 @@ fn describe(toolchain: &Toolchain, libraries: &[String], work: &Path, out: &Path
             None => index.extend([name, "\n"]),
         }
     }
-    write(&out.join(INDEX_FILE), index.as_bytes())
+    write(&out.join(INDEX_FILE), index.as_bytes()).and_then(|()| seal(&out.join(INDEX_FILE)))
+}
+
+/// Each description has a checksum inside it. The bridge and the index have theirs beside them.
+fn seal(file: &Path) -> Result<(), Error> {
+    write(&file.with_added_extension("crc"), checksum(file).map_err(Error::io("read", file))?.as_bytes())
+}
+
+fn is_intact(file: &Path) -> bool {
+    checksum(file).is_ok_and(|sum| fs::read_to_string(file.with_added_extension("crc")).is_ok_and(|kept| kept == sum))
+}
+
+fn checksum(file: &Path) -> std::io::Result<String> {
+    fs::read(file).map(|bytes| format!("{:08x} {}\n", crc32fast::hash(&bytes), bytes.len()))
 }
 
 fn write(path: &Path, bytes: &[u8]) -> Result<(), Error> {

@@ -1,6 +1,7 @@
 //! The C++ sources inside the binary.
 
 use crate::Error;
+use std::borrow::Cow;
 use std::fs;
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::Path;
@@ -9,16 +10,18 @@ use std::path::Path;
 type File = (&'static str, &'static str);
 
 /// What the bridge includes that is not in `plugin/`. These are written beside its sources, and count in its hash.
-const PLUGIN_EXTRA_FILES: &[File] = &[("mirplug.h", mirplug_abi::C_HEADER)];
+fn plugin_headers() -> Vec<(&'static str, Cow<'static, str>)> {
+    vec![("mirplug.h", mirplug_abi::C_HEADER.into()), ("messages.h", mirplug_wire::cpp_header().into())]
+}
 
 pub(crate) const DESCRIBE: Sources = include!(concat!(env!("OUT_DIR"), "/describe.rs"));
 pub(crate) const PLUGIN: Sources =
-    Sources { extra: PLUGIN_EXTRA_FILES, ..include!(concat!(env!("OUT_DIR"), "/plugin.rs")) };
+    Sources { extra: plugin_headers, ..include!(concat!(env!("OUT_DIR"), "/plugin.rs")) };
 
 /// The files of one program or library.
 pub(crate) struct Sources {
     files: &'static [File],
-    extra: &'static [File],
+    extra: fn() -> Vec<(&'static str, Cow<'static, str>)>,
     /// Of `files`, from the build script.
     digest: u64,
 }
@@ -27,8 +30,13 @@ impl Sources {
     /// Changes with the sources, and with the release, whose compiler flags may differ.
     pub fn hash(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (self.digest, self.extra, env!("CARGO_PKG_VERSION")).hash(&mut hasher);
+        (self.digest, (self.extra)(), env!("CARGO_PKG_VERSION")).hash(&mut hasher);
         hasher.finish()
+    }
+
+    /// One file that includes all the others. Most of the time goes to LLVM's headers, which are then read once.
+    pub fn as_one_unit(&self) -> String {
+        self.units().iter().map(|name| format!("#include \"{name}\"\n")).collect()
     }
 
     /// The names of the files to compile.
@@ -37,9 +45,9 @@ impl Sources {
     }
 
     pub fn write_to(&self, folder: &Path) -> Result<(), Error> {
-        self.files.iter().chain(self.extra).try_for_each(|(name, text)| {
+        self.files.iter().map(|&(name, text)| (name, text.into())).chain((self.extra)()).try_for_each(|(name, text)| {
             let path = folder.join(name);
-            fs::write(&path, text).map_err(Error::io("write", &path))
+            fs::write(&path, &*text).map_err(Error::io("write", &path))
         })
     }
 }

@@ -7,6 +7,7 @@ use clap::CommandFactory;
 pub fn run(what: &Generate) -> Result<(), Failure> {
     match what {
         Generate::Header => print(mirplug_abi::C_HEADER),
+        Generate::Messages => print(&mirplug_wire::cpp_header()),
         Generate::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(*shell, &mut Cli::command(), "mirplug", &mut script);

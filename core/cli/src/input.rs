@@ -2,7 +2,7 @@
 
 use crate::failure::Failure;
 use memmap2::MmapOptions;
-use mirplug_host::Source;
+use mirplug_host::{Format, Source};
 use std::fs::File;
 use std::io::{self, Read};
 use std::ops::Deref;
@@ -22,6 +22,12 @@ pub fn open(path: &Path) -> Result<&'static Source<'static>, Failure> {
     };
     let bytes = Box::leak(bytes.map_err(|error| Failure::io(&format!("read {name}"), &error))?);
     Ok(Box::leak(Box::new(Source::decode(&name, bytes).map_err(|error| Failure::rendered(error.to_string()))?)))
+}
+
+/// What some passes have made of `source`, as input for the next.
+pub fn between_passes(source: &Source, text: Vec<u8>) -> Result<&'static Source<'static>, Failure> {
+    let name = if Format::of(source) == Format::Ll { "<between passes>.ll" } else { "<between passes>.mir" };
+    Ok(Box::leak(Box::new(Source::decode(name, text.leak()).map_err(|error| Failure::rendered(error.to_string()))?)))
 }
 
 fn read_all(reader: impl Read) -> io::Result<Bytes> {

@@ -28,15 +28,25 @@ use failure::Failure;
 use std::process::ExitCode;
 
 fn main() -> ExitCode {
-    let cli = Cli::parse_from(llc_flags::translate(std::env::args_os()));
-    env_logger::Builder::new().parse_filters(&cli.log).init();
-    run(&cli.command).map_or_else(Failure::report, |()| ExitCode::SUCCESS)
+    let words: Vec<_> = std::env::args_os().collect();
+    let reentered = cc::reenter(words.get(1..).unwrap_or_default());
+    let outcome = reentered.unwrap_or_else(|| {
+        let cli = Cli::parse_from(llc_flags::translate(words));
+        start_logging(&cli.log);
+        run(&cli)
+    });
+    outcome.map_or_else(Failure::report, |()| ExitCode::SUCCESS)
 }
 
-fn run(command: &Command) -> Result<(), Failure> {
-    match command {
+fn start_logging(filter: &str) {
+    env_logger::Builder::new().parse_filters(filter).init();
+}
+
+fn run(cli: &Cli) -> Result<(), Failure> {
+    match &cli.command {
         Command::Opt(args) => faults::watch(args.run.timeout).and_then(|()| opt::run(args)),
-        Command::Cc(args) => faults::watch(args.run.timeout).and_then(|()| cc::run(args)),
+        Command::Cc(args) => cc::run(args, &cli.log),
+        Command::Worker(args) => cc::run_worker(args, &cli.log),
         Command::Check(args) => faults::watch(None).and_then(|()| check::run(args)),
         Command::Bench(args) => faults::watch(None).and_then(|()| bench::run(args)),
         Command::List(plugins) => faults::watch(None).and_then(|()| list::run(plugins)),

@@ -6,10 +6,18 @@ use std::io::{self, Write};
 use std::path::PathBuf;
 use std::sync::OnceLock;
 
-type Isolate = Box<dyn Fn(&str) -> Option<(Reproducer, Option<u32>)> + Send + Sync>;
+/// A function on its own, and how to run it.
+pub struct Case {
+    pub file: Reproducer,
+    pub passes: String,
+    /// The `--llvm` that it needs.
+    pub llvm: Option<u32>,
+}
+
+type Isolate = Box<dyn Fn(&str) -> Option<Case> + Send + Sync>;
 
 struct Replay {
-    /// The command, less its target and its file.
+    /// The command, less its passes, its target and its file.
     words: Vec<String>,
     isolate: Isolate,
 }
@@ -24,7 +32,7 @@ pub fn offer(words: Vec<String>, isolate: Isolate) {
 /// Saves the function that a pass went wrong on, and says how to run it again; empty if there is none.
 pub fn note(error: &Error) -> String {
     let Some((function, replay)) = error.function().zip(REPLAY.get()) else { return String::new() };
-    let Some((reproducer, llvm)) = (replay.isolate)(function) else { return String::new() };
+    let Some(Case { file: reproducer, passes, llvm }) = (replay.isolate)(function) else { return String::new() };
     let path = match save(function, &reproducer) {
         Ok(path) => path,
         Err(problem) => return format!("note: the function could not be saved: {problem}"),
@@ -36,7 +44,14 @@ pub fn note(error: &Error) -> String {
         flags.into_iter().filter(|(_, value)| !value.is_empty()).map(|(flag, value)| format!("--{flag}={value}"));
     // Other functions of LLVM IR stay, with no code.
     let only = (reproducer.format == Format::Ll).then(|| format!("--only={function}"));
-    let words = replay.words.iter().cloned().chain(flags).chain(only).chain([path.display().to_string()]);
+    let words = replay
+        .words
+        .iter()
+        .cloned()
+        .chain(["-p".into(), passes])
+        .chain(flags)
+        .chain(only)
+        .chain([path.display().to_string()]);
     format!("note: the function is saved; to run it again:\n  {}", words.map(quoted).collect::<Vec<_>>().join(" "))
 }
 

@@ -71,3 +71,16 @@ fn bitcode_is_sent_to_llvm_dis() {
             .ends_with("is LLVM bitcode; turn it into text with `llvm-dis`\n")
     );
 }
+
+#[test]
+fn llc_flags_are_taken_or_refused_by_their_own_names() {
+    let text = "---\nname: f\nbody: |\n  bb.0:\n";
+    assert_eq!(
+        mirplug(&["opt", "-pdce", "-j1", "-x", "mir", "-mattr", "-xnack", "-filetype=null"], text).success(),
+        ""
+    );
+    for flag in ["-O2", "-global-isel", "-print-before-all", "-opt-bisect-limit=3"] {
+        assert!(mirplug(&["opt", "-pdce", flag], text).failure(2).contains(&format!("no flag `{flag}`")));
+    }
+    assert!(mirplug(&["opt", "-filetype=obj"], text).failure(2).contains("--filetype"));
+}

@@ -70,10 +70,9 @@ fn text_between_functions_may_run_over_lines() {
 
 #[test]
 fn a_raw_control_character_is_not_taken_for_a_gap() {
-    let text = "define void @f(i8 %a) {\n  call void @\"\x01g\"(i8 %a)\n  ret void\n}\n";
-    let run = mirplug(&["opt"], text);
-    assert!(run.err.contains("passed through untouched, because it has a raw control character"), "{}", run.err);
-    assert_eq!(run.success(), text);
+    let body = "  call void @\"\x01g\"(i8 %a)\n  call void asm sideeffect \"\x01\x02\", \"r\"(i8 %a)\n  ret void\n";
+    let text = format!("define void @f(i8 %a) {{\n{body}}}\n");
+    assert_eq!(mirplug(&["opt", "-p", "dce"], &text).success(), text);
 }
 
 #[test]

@@ -1,8 +1,9 @@
 //! Takes a whole file through a pipeline.
 
 use crate::module::{File, Names, place_of};
+use crate::run::NoteBook;
 use crate::{Error, ErrorKind, Format, Module, ModuleRun, Pipeline, Report, Settings, pool};
-use mirplug_ir::{Function, Globals, waived_fault};
+use mirplug_ir::{Checkpoint, Function, Globals, waived_fault};
 use mirplug_text::{Diagnostic, Source, ll, mir};
 use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -13,6 +14,7 @@ struct Run<'a> {
     ir: Option<&'a ll::File<'a>>,
     pipeline: &'a Pipeline<'a>,
     passes: ModuleRun<'a>,
+    place: usize,
     settings: &'a Settings,
     /// Buffers whose text has been written out.
     spare_buffers: Mutex<Vec<Vec<u8>>>,
@@ -26,6 +28,7 @@ struct Written {
     text: Vec<u8>,
     declarations: ll::Declarations,
     added: Globals,
+    is_changed: bool,
 }
 
 /// Reads, verifies, transforms and writes each function of `source`, keeping only a few in memory at once.
@@ -40,7 +43,21 @@ pub fn optimize(
     out: &mut (dyn Write + Send),
     report: &mut Report,
 ) -> Result<(), Error> {
-    let module = report.timed("read", |_| Module::split(source, &settings.target))?;
+    transform(source, pipeline, settings, None, out, report).map(drop)
+}
+
+/// [`optimize`], which also tells whether the passes changed anything. A compiler's module of LLVM IR comes with the
+/// place of its passes, and the notes for later ones.
+pub(crate) fn transform(
+    source: &Source,
+    pipeline: &Pipeline,
+    settings: &Settings,
+    in_compiler: Option<(usize, &NoteBook)>,
+    out: &mut (dyn Write + Send),
+    report: &mut Report,
+) -> Result<bool, Error> {
+    let format = if in_compiler.is_some() { Format::Ll } else { Format::of(source) };
+    let module = report.timed("read", |_| Module::split_as(format, source, &settings.target))?;
     let (mir, ir) = match (&module.file, settings.emit) {
         (File::Mir(_), Some(Format::Ll)) => {
             return Err(Error::new(ErrorKind::Usage, "MIR cannot be written as LLVM IR"));
@@ -63,15 +80,20 @@ pub fn optimize(
     let functions_out: &mut (dyn Write + Send) = if let Some(held_back) = &mut held_back { held_back } else { out };
 
     let passes = ModuleRun::begin(pipeline, settings, source.name(), &mut added, report)?;
-    let run = Run { module: &module, ir, pipeline, passes, settings, spare_buffers: Mutex::default() };
+    let (place, passes) = match in_compiler {
+        Some((place, notes)) => (place, passes.in_compiler(notes)),
+        None => (0, passes),
+    };
+    let run = Run { module: &module, ir, pipeline, passes, place, settings, spare_buffers: Mutex::default() };
     let work = |reader: &mut mir::Reader, index| {
         let mut report = Report::default();
         (run.function(index, reader, &mut report), report)
     };
-    let jobs = pipeline.jobs(settings);
+    let (jobs, mut is_changed) = (pipeline.jobs(settings), false);
     pool::in_order(module.function_count(), jobs, work, |(result, own_report)| {
         report.absorb(own_report);
         let written = result?;
+        is_changed |= written.is_changed;
         declarations.extend(written.declarations);
         names.add(&module, written.name, written.name_at)?;
         added.add_all(&written.added)?;
@@ -79,7 +101,9 @@ pub fn optimize(
         run.spare_buffers().push(written.text);
         Ok::<(), Error>(())
     })?;
-    names.check_only(&settings.only, source)?;
+    if in_compiler.is_none() {
+        names.check_only(&settings.only, source)?;
+    }
     run.passes.end(&mut added, report)?;
 
     let mut end = Vec::new();
@@ -89,7 +113,8 @@ pub fn optimize(
     } else if let Some(file) = ir {
         file.write_end(&declarations, &added, &mut end)?;
     }
-    Ok(out.write_all(&end)?)
+    out.write_all(&end)?;
+    Ok(is_changed || !added.list().is_empty())
 }
 
 impl Run<'_> {
@@ -123,7 +148,8 @@ impl Run<'_> {
             report.instructions_in = function.inst_count();
 
             if self.is_fit_for_passes(function, report) {
-                self.passes.function(function, &mut written.added, report)?;
+                self.passes.function_at(self.place, 0, function, &mut written.added, report)?;
+                written.is_changed = !function.edits_since(Checkpoint::START).is_empty();
                 self.module.check_dialect(function)?;
             }
             report.instructions_out = function.inst_count();

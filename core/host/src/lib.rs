@@ -42,7 +42,7 @@ pub use check::{Checker, Functions};
 pub use driver::optimize;
 pub use error::{Error, ErrorKind};
 #[doc(hidden)]
-pub use live::Server;
+pub use live::{Fit, Placement, Served, Server};
 pub use mirplug_check::Verdict;
 pub use module::Format;
 

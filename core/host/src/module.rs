@@ -45,7 +45,11 @@ pub(crate) enum File<'a> {
 impl<'a> Module<'a> {
     /// Finds the functions of `source`.
     pub fn split(source: &'a Source, target: &TargetSpec) -> Result<Self, Error> {
-        if Format::of(source) == Format::Ll {
+        Self::split_as(Format::of(source), source, target)
+    }
+
+    pub fn split_as(format: Format, source: &'a Source, target: &TargetSpec) -> Result<Self, Error> {
+        if format == Format::Ll {
             return Ok(Self { file: File::Ll(ll::File::split(source.text(), target)?), older_llvm: None });
         }
         let file = mir::File::split(source.text(), target)?;

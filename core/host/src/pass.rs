@@ -63,6 +63,19 @@ impl Pass {
     pub fn origin(&self) -> &Origin {
         &self.origin
     }
+
+    pub(crate) fn is_for_any_target(&self) -> bool {
+        self.descriptor.archs.as_str().is_empty()
+    }
+
+    pub(crate) fn is_for(&self, architecture: &str) -> bool {
+        self.is_for_any_target() || self.descriptor.archs.as_str().split(',').any(|own| own.trim() == architecture)
+    }
+
+    /// Its architectures, for a message.
+    pub(crate) fn targets(&self) -> String {
+        self.descriptor.archs.as_str().replace(',', " or ")
+    }
 }
 
 impl fmt::Display for Pass {

@@ -19,6 +19,8 @@ pub struct Pipeline<'r> {
 pub(crate) struct Step {
     pub pass: Pass,
     pub settings: Vec<Setting>,
+    /// Which of a compiler's stages it runs at; 0 on a file.
+    pub place: usize,
     instances: Mutex<Vec<(&'static Subtarget, Arc<Instance>)>>,
 }
 
@@ -37,6 +39,7 @@ impl<'r> Pipeline<'r> {
             Ok(Step {
                 pass: pass.clone(),
                 settings: syntax::settings(pass.descriptor, options)?,
+                place: 0,
                 instances: Mutex::default(),
             })
         };
@@ -49,6 +52,14 @@ impl<'r> Pipeline<'r> {
     /// The names of the passes in a pipeline's text; none if it is malformed.
     pub fn names_in(text: &str) -> Vec<&str> {
         syntax::split(text).unwrap_or_default().into_iter().map(|(name, _)| name).collect()
+    }
+
+    /// Each pass's name in a pipeline's text, and what is in its angle brackets.
+    ///
+    /// # Errors
+    /// An [`ErrorKind::Usage`] if the text is malformed.
+    pub fn split(text: &str) -> Result<Vec<(&str, &str)>, Error> {
+        syntax::split(text).map_err(|message| Error::new(ErrorKind::Usage, message))
     }
 
     /// The table of operations.
@@ -70,6 +81,22 @@ impl<'r> Pipeline<'r> {
         self.steps.iter().map(|step| &step.pass)
     }
 
+    pub(crate) fn with_steps(&self, steps: impl Iterator<Item = Step>) -> Self {
+        Self { steps: steps.collect(), operations: self.operations, rows: self.rows.clone() }
+    }
+
+    pub(crate) fn is_parallel(&self) -> bool {
+        self.passes().all(|pass| pass.descriptor.flags.has(PassFlags::PARALLEL))
+    }
+
+    pub(crate) fn has_module_hooks(&self) -> bool {
+        self.passes().any(|pass| pass.descriptor.begin_module.or(pass.descriptor.end_module).is_some())
+    }
+
+    pub(crate) fn free_instances(&self) {
+        self.steps.iter().for_each(|step| step.instances.lock().unwrap_or_else(PoisonError::into_inner).clear());
+    }
+
     /// Whether any pass may add globals.
     pub(crate) fn adds_globals(&self) -> bool {
         self.steps.iter().any(|step| step.pass.descriptor.flags.has(PassFlags::ADDS_GLOBALS))
@@ -77,6 +104,11 @@ impl<'r> Pipeline<'r> {
 }
 
 impl Step {
+    /// The same pass and options, with no instances yet.
+    pub fn anew_at(&self, place: usize) -> Self {
+        Self { pass: self.pass.clone(), settings: self.settings.clone(), place, instances: Mutex::default() }
+    }
+
     pub fn instance_for(&self, function: &Function) -> Result<Arc<Instance>, Error> {
         let target = function.target();
         let mut instances = self.instances.lock().unwrap_or_else(PoisonError::into_inner);

@@ -3,14 +3,19 @@
 use crate::call::ModuleState;
 use crate::module::place_of;
 use crate::random::Random;
-use crate::tables::Surroundings;
+use crate::tables::{Notes, Surroundings};
 use crate::{Error, ErrorKind, Item, Pass, Pipeline, Report, Settings, Timing, Trace};
-use mirplug_abi::{PassFlags, Stage};
-use mirplug_ir::{Fault, Function, Globals, verify_edits};
+use mirplug_abi::Stage;
+use mirplug_ir::{Fault, Function, Globals, verify_edits, verify_edits_of_unverified};
 use mirplug_text::{Diagnostic, mir};
+use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Mutex, PoisonError};
 use std::time::Instant;
+
+/// The notes that last from one of a compiler's stages to the next, by a function's name and, if it has none, number.
+pub(crate) type NoteBook = Mutex<HashMap<(String, u32), Notes>>;
 
 /// A pipeline between the two ends of a module. Several threads may give it functions.
 ///
@@ -21,13 +26,14 @@ pub(crate) struct ModuleRun<'a> {
     states: Vec<ModuleState<'a>>,
     /// How many times a pass has been due, under a bisection limit.
     turns: AtomicU64,
+    /// Present inside a compiler.
+    notes: Option<&'a NoteBook>,
 }
 
 impl Pipeline<'_> {
     /// How many functions it can work on at once.
     pub(crate) fn jobs(&self, settings: &Settings) -> usize {
-        let is_parallel = self.steps.iter().all(|step| step.pass.descriptor.flags.has(PassFlags::PARALLEL));
-        if is_parallel && settings.bisect_limit.is_none() { settings.jobs } else { 1 }
+        if self.is_parallel() && settings.bisect_limit.is_none() { settings.jobs } else { 1 }
     }
 }
 
@@ -43,19 +49,42 @@ impl<'a> ModuleRun<'a> {
         let mut states: Vec<_> =
             pipeline.steps.iter().map(|step| ModuleState::new(&step.pass, &step.settings, name)).collect();
         states.iter_mut().try_for_each(|state| state.begin(added, report))?;
-        Ok(Self { pipeline, settings, states, turns: AtomicU64::new(0) })
+        Ok(Self { pipeline, settings, states, turns: AtomicU64::new(0), notes: None })
+    }
+
+    /// Keeps notes between stages, and takes functions as LLVM has made them, unverified.
+    pub fn in_compiler(self, notes: &'a NoteBook) -> Self {
+        Self { notes: Some(notes), ..self }
     }
 
     /// Runs each pass on a function. If one fails, all their edits are taken back.
     pub fn function(&self, function: &mut Function, added: &mut Globals, report: &mut Report) -> Result<(), Error> {
+        self.function_at(0, 0, function, added, report)
+    }
+
+    /// The same for the passes at one of a compiler's stages. `serial` tells apart functions that have no name.
+    pub fn function_at(
+        &self,
+        place: usize,
+        serial: u32,
+        function: &mut Function,
+        added: &mut Globals,
+        report: &mut Report,
+    ) -> Result<(), Error> {
         if !self.settings.includes(function.name()) {
             return Ok(());
         }
         report.functions_run += 1;
+        let book = || self.notes.map(|book| book.lock().unwrap_or_else(PoisonError::into_inner));
+        let key = |function: &Function| (function.name().to_owned(), serial);
+        let mut notes = book().and_then(|book| book.get(&key(function)).cloned()).unwrap_or_default();
         let (start, mut own_globals) = (function.checkpoint(), Globals::default());
-        let mut steps = 0..self.pipeline.steps.len();
-        let Err(error) = steps.try_for_each(|index| self.checked_step(index, function, &mut own_globals, report))
-        else {
+        let mut steps = (0..self.pipeline.steps.len()).filter(|&index| self.pipeline.steps[index].place == place);
+        let run = |index| self.checked_step(index, function, &mut notes, &mut own_globals, report);
+        let Err(error) = steps.try_for_each(run) else {
+            if let Some(mut book) = book().filter(|_| !notes.is_empty()) {
+                book.insert(key(function), notes);
+            }
             return Ok(added.add_all(&own_globals)?);
         };
         function.roll_back(start);
@@ -75,6 +104,7 @@ impl<'a> ModuleRun<'a> {
         &self,
         index: usize,
         function: &mut Function,
+        notes: &mut Notes,
         added: &mut Globals,
         report: &mut Report,
     ) -> Result<(), Error> {
@@ -89,7 +119,7 @@ impl<'a> ModuleRun<'a> {
         }
         let before = (settings.trace == Trace::Diff).then(|| mir::print_body(function));
         let (size, began) = (settings.itemize.then(|| function.inst_count()), Instant::now());
-        self.step(index, function, added, report)?;
+        self.step(index, function, notes, added, report)?;
         let elapsed = began.elapsed();
         report.add_time(Timing { phase: pass.name(), elapsed });
         if let Some(before) = size {
@@ -107,14 +137,25 @@ impl<'a> ModuleRun<'a> {
         if !settings.verify || function.edits_since(start).is_empty() {
             return Ok(());
         }
-        let verdict = report.timed("verify", |_| verify_edits(function, self.pipeline.operations(), start));
-        verdict.map_err(|fault| broken_by(pass, function, &fault))
+        let operations = self.pipeline.operations();
+        let verdict = report.timed("verify", |_| match self.notes {
+            Some(_) => verify_edits_of_unverified(function, operations, start),
+            None => verify_edits(function, operations, start).map(|()| None),
+        });
+        // What LLVM itself has made is never refused, though the passes' edits to it then cannot be judged.
+        if let Some(Fault { message, .. }) = verdict.map_err(|fault| broken_by(pass, function, &fault))? {
+            let message =
+                format!("function `{}` is not verified, since it came with a fault: {message}", function.name());
+            report.warnings.push(Diagnostic::warning(None, message));
+        }
+        Ok(())
     }
 
     fn step(
         &self,
         index: usize,
         function: &mut Function,
+        notes: &mut Notes,
         added: &mut Globals,
         report: &mut Report,
     ) -> Result<(), Error> {
@@ -122,18 +163,18 @@ impl<'a> ModuleRun<'a> {
         check_needs(&step.pass, function, stage)?;
         let random = Random::new(self.settings.seed, index, function.name());
         let surroundings =
-            Surroundings { stage, operations: self.pipeline.operations(), rows: &self.pipeline.rows, random };
+            Surroundings { stage, operations: self.pipeline.operations(), rows: &self.pipeline.rows, random, notes };
         step.instance_for(function)?.run(function, &self.states[index], surroundings, added, report)
     }
 }
 
 fn check_needs(pass: &Pass, function: &Function, stage: Stage) -> Result<(), Error> {
-    let (archs, arch) = (pass.descriptor.archs.as_str(), function.target().arch.as_str());
+    let arch = function.target().arch.as_str();
     let list = |stages: Stage| stages.names().collect::<Vec<_>>().join(" or ");
-    let (needed, found) = if !archs.is_empty() && !archs.split(',').any(|wanted| wanted.trim() == arch) {
+    let (needed, found) = if !pass.is_for(arch) {
         let found =
             if arch.is_empty() { "has no target; give one with `--triple`".into() } else { format!("is for {arch}") };
-        (format!("the target {}", archs.replace(',', " or ")), found)
+        (format!("the target {}", pass.targets()), found)
     } else if !pass.descriptor.stages.has(stage) {
         (format!("the stage {}", list(pass.descriptor.stages)), format!("is at {}", list(stage)))
     } else {

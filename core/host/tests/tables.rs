@@ -154,7 +154,17 @@ impl Caller {
         let (constants, mut made) = (table::<ConstantTable>(), Operand::imm(0));
         let place = if self.rng.u8(..9) == 0 { null_mut() } else { &raw mut made };
         let frame = table::<FrameTable>();
-        match self.rng.u8(..7) {
+        let (notes, mut noted) = (table::<NoteTable>(), Array::default());
+        match self.rng.u8(..10) {
+            7 => {
+                (notes.note)(view, self.text(), &raw mut noted);
+                (notes.set_note)(view, self.text(), noted)
+            }
+            8 => (notes.set_note)(view, self.text(), Array::new(self.text().as_str().as_bytes())),
+            9 => {
+                (notes.slot_note)(view, self.text(), place);
+                (notes.set_slot_note)(view, self.text(), self.operand())
+            }
             5 => {
                 let lanes = [PoolLane { state: LaneState(self.number(3)), ..PoolLane::from(self.rng.u128(..)) }];
                 (frame.new_pool_entry)(view, self.ty(), Array::new(&lanes), self.number(9).into(), place)

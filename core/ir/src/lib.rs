@@ -40,4 +40,4 @@ pub use inline_asm::AsmFlag;
 pub use journal::{Checkpoint, Edit};
 pub use loader::Loader;
 pub use operations::{FAST_MATH, Facts, Family, Operations, Row, Signature, Syntax};
-pub use verify::{Fault, verify, verify_edits, verify_input, waived_fault};
+pub use verify::{Fault, verify, verify_edits, verify_edits_of_unverified, verify_input, waived_fault};

@@ -52,7 +52,7 @@ optional_tables! {
     edges: EdgeTable,
     target: TargetTable, query: QueryTable, edit: EditTable, blocks: BlockTable, machine: MachineTable,
     module: ModuleTable, constants: ConstantTable, frame: FrameTable, operations: OperationTable, layout: LayoutTable,
-    llvm_ir: LlvmIrTable,
+    llvm_ir: LlvmIrTable, notes: NoteTable,
 }
 
 /// Without this one, a plugin could not say what else it lacks.

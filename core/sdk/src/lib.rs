@@ -57,6 +57,7 @@ pub mod legalize;
 mod llvm_ir;
 mod machine;
 mod module;
+mod notes;
 mod operands;
 mod pass;
 mod target;

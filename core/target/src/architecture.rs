@@ -66,6 +66,11 @@ impl Architecture {
     }
 }
 
+/// The name by which a pass asks for a triple's architecture.
+pub fn architecture_of(triple: &str) -> &str {
+    Architecture::of(triple).map_or(architecture_name(triple), |known| known.name)
+}
+
 /// The first word of a triple, as LLVM 22 spells it.
 pub(crate) fn architecture_name(triple: &str) -> &str {
     match triple.split('-').next().unwrap_or_default() {

@@ -22,7 +22,7 @@ mod subtarget;
 mod suggest;
 mod triple;
 
-pub use architecture::cpu_of_triple;
+pub use architecture::{architecture_of, cpu_of_triple};
 pub use bundled::{BACK_ENDS, BUNDLED_LLVM};
 pub use convention::Convention;
 pub use folder::{INDEX_FILE, back_ends_in};

@@ -81,7 +81,10 @@ fn new_objects_are_written_and_rolled_back() {
     f.new_pool_constant(half, vec![0x7d01.into(), PoolLane::UNDEF], 4).unwrap();
     f.new_pool_constant(Type::scalar(7), vec![u128::MAX.into()], 1).unwrap();
     f.new_jump_table(JumpTableKind::LABEL_DIFFERENCE_32, f.blocks().skip(1).collect()).unwrap();
-    assert_eq!(f.property("frameInfo.maxAlignment"), Some("32"));
+    assert_eq!((f.frame_info().max_align, f.property("frameInfo.maxAlignment")), (32, None));
+    let mut stated = with_header("frameInfo: { maxAlignment: 1 }");
+    stated.new_stack_slot(8, 32).unwrap();
+    assert_eq!(stated.property("frameInfo.maxAlignment"), Some("32"));
     assert_eq!(f.property("jumpTable.kind"), Some("label-difference32"));
     let again = try_read(&text_of(&f)).unwrap();
     assert_eq!((again.objects(), again.frame_info()), (f.objects(), f.frame_info()));

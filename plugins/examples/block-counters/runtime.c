@@ -11,7 +11,12 @@ struct record {
 };
 
 /* The linker marks both ends of the section that holds the records. */
+#ifdef __APPLE__
+extern const char __start_block_counts[] __asm__("section$start$__DATA$block_counts");
+extern const char __stop_block_counts[] __asm__("section$end$__DATA$block_counts");
+#else
 extern const char __start_block_counts[] __attribute__((weak)), __stop_block_counts[] __attribute__((weak));
+#endif
 
 __attribute__((destructor)) static void print_counts(void) {
   const char *path = getenv("BLOCK_COUNTS");

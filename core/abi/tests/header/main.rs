@@ -29,6 +29,7 @@ const SOURCES: &[&str] = &[
     "frame",
     "generic",
     "llvm_ir",
+    "notes",
 ];
 
 fn crate_file(path: &str) -> std::path::PathBuf {

@@ -1,17 +1,17 @@
 //! The command line.
 
 mod bench;
+mod cc;
 mod descriptions;
 mod place;
 mod shared;
 
 pub use bench::Bench;
+pub use cc::{Cc, Stage, Worker};
 pub use place::Place;
-pub use shared::{Passes, Plugins, Run, Target};
+pub use shared::{Passes, Plugins, Run, Target, seconds};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use shared::seconds;
-use std::ffi::OsString;
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
@@ -34,11 +34,14 @@ pub enum Command {
     #[command(
         args_override_self = true,
         after_help = "llc's spellings work too: -mtriple, -march, -mcpu, -mattr, -run-pass, -passes, -load, \
-                            -verify-machineinstrs, -time-passes, -stats and -print-after-all."
+                            -verify-machineinstrs, -simplify-mir, -filetype=null, -time-passes, -stats and -print-after-all. \
+                            If llc is installed, a pipeline may name LLVM's passes, which then get llc's other flags."
     )]
     Opt(Box<Opt>),
-    /// Run passes inside clang or llc
+    /// Run passes inside clang, llc, lld or rustc
     Cc(Box<Cc>),
+    /// Compile for a client of distcc, with this machine's own plugins
+    Worker(Worker),
     /// Tell whether passes preserve meaning, or whether two files mean the same
     Check(Box<Check>),
     /// Measure passes
@@ -71,6 +74,13 @@ pub enum Emit {
     Ll,
 }
 
+/// Those of llc's `-filetype` that need no code generator. Under `-run-pass`, `asm` is MIR.
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub enum FileType {
+    Asm,
+    Null,
+}
+
 #[derive(Args)]
 pub struct Opt {
     /// A .mir or .ll file, or - for standard input
@@ -91,6 +101,21 @@ pub struct Opt {
     /// How many functions to work on at once [default: one for each core]
     #[arg(short, long, value_name = "N")]
     pub jobs: Option<NonZeroUsize>,
+
+    /// As in llc, which then prints the result.
+    #[arg(long, hide = true)]
+    pub simplify_mir: bool,
+
+    #[arg(long, hide = true)]
+    pub filetype: Option<FileType>,
+
+    /// llc's `-x`. The text itself shows which it is.
+    #[arg(long, hide = true, value_parser = ["mir", "ir"])]
+    language: Option<String>,
+
+    /// Any other flag with one dash, for LLVM's own passes.
+    #[arg(long = "llc-flag", hide = true, allow_hyphen_values = true)]
+    pub llc_flags: Vec<String>,
 
     #[command(flatten)]
     pub run: Run,
@@ -133,23 +158,6 @@ pub struct Check {
 
     #[command(flatten)]
     pub target: Target,
-}
-
-#[derive(Args)]
-pub struct Cc {
-    #[command(flatten)]
-    pub passes: Passes,
-
-    /// generic, ssa, post-ra, pre-emit, after=PASS or replace=PASS
-    #[arg(long, value_name = "STAGE")]
-    pub at: Place,
-
-    /// clang, clang++ or llc, and its arguments
-    #[arg(last = true, required = true, value_name = "COMMAND")]
-    pub command: Vec<OsString>,
-
-    #[command(flatten)]
-    pub run: Run,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -213,4 +221,7 @@ pub enum Generate {
     Completions { shell: clap_complete::Shell },
     /// Write the manual pages into a folder
     Man { folder: PathBuf },
+    /// Print messages.h, which the bridge includes
+    #[command(hide = true)]
+    Messages,
 }

@@ -1,14 +1,19 @@
 //! Where in LLVM's pipeline the passes run.
 
+use mirplug_wire::{Anchor, Relation};
+use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
 
-/// Each stage, and the LLVM pass that it follows.
-const STAGES: [(&str, &str); 4] = [
-    ("generic", "irtranslator"),
-    ("ssa", "finalize-isel"),
-    ("post-ra", "prologepilog"),
-    ("pre-emit", "livedebugvalues"),
+/// Each stage, and the LLVM pass that it is found by.
+const STAGES: [(&str, Relation, &str); 7] = [
+    ("generic", Relation::Generic, "irtranslator"),
+    ("ssa", Relation::After, "finalize-isel"),
+    ("pre-sched", Relation::Before, "machine-scheduler"),
+    ("post-sched", Relation::After, "machine-scheduler"),
+    ("post-ra", Relation::After, "prologepilog"),
+    ("pre-emit", Relation::After, "livedebugvalues"),
+    ("last", Relation::Last, ""),
 ];
 
 /// The LLVM passes that only optimize, so that code is still right without them.
@@ -36,20 +41,16 @@ const REPLACEABLE: [&str; 21] = [
     "tailduplication",
 ];
 
-#[derive(Clone)]
+#[derive(Clone, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
 pub struct Place {
     written: String,
-    for_bridge: String,
+    anchor: Anchor,
 }
 
 impl Place {
-    /// `after=PASS` or `replace=PASS`.
-    pub fn for_bridge(&self) -> &str {
-        &self.for_bridge
-    }
-
-    pub fn needs_global_isel(&self) -> bool {
-        self.written == "generic"
+    pub fn anchor(&self) -> Anchor {
+        self.anchor.clone()
     }
 }
 
@@ -57,16 +58,32 @@ impl FromStr for Place {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let for_bridge = match (text.split_once('='), STAGES.iter().find(|(stage, _)| *stage == text)) {
-            (_, Some((_, pass))) => format!("after={pass}"),
-            (Some(("after", pass)), _) if !pass.is_empty() => text.to_owned(),
-            (Some(("replace", pass)), _) if REPLACEABLE.contains(&pass) => text.to_owned(),
+        let (relation, pass) = match (text.split_once('='), STAGES.iter().find(|(stage, ..)| *stage == text)) {
+            (_, Some(&(_, relation, pass))) => (relation, pass),
+            (Some(("after", pass)), _) if !pass.is_empty() => (Relation::After, pass),
+            (Some(("replace", pass)), _) if REPLACEABLE.contains(&pass) => (Relation::Instead, pass),
             (Some(("replace", _)), _) => {
                 return Err(format!("only a pass that merely optimizes can be replaced: {}", REPLACEABLE.join(", ")));
             }
-            _ => return Err("expected generic, ssa, post-ra, pre-emit, after=PASS or replace=PASS".into()),
+            _ => {
+                return Err(format!("expected {}, after=PASS or replace=PASS", STAGES.map(|stage| stage.0).join(", ")));
+            }
         };
-        Ok(Self { written: text.to_owned(), for_bridge })
+        Ok(Self { written: text.to_owned(), anchor: Anchor { relation, pass: pass.to_owned() } })
+    }
+}
+
+impl TryFrom<String> for Place {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        text.parse()
+    }
+}
+
+impl From<Place> for String {
+    fn from(place: Place) -> Self {
+        place.written
     }
 }
 

@@ -3,11 +3,12 @@
 use super::descriptions::Descriptions;
 use clap::Args;
 use mirplug_host::{Settings, TargetSpec, Trace};
+use serde::{Deserialize, Serialize};
 use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::time::Duration;
 
-#[derive(Args)]
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
 pub struct Plugins {
     /// Load a plugin: a path, or a name to look up in MIRPLUG_PLUGIN_PATH and beside mirplug; may be repeated
     #[arg(short, long = "load", value_name = "LIB")]
@@ -30,7 +31,7 @@ impl Passes {
     }
 }
 
-#[derive(Args)]
+#[derive(Args, Clone, Default, Serialize, Deserialize)]
 #[command(next_help_heading = "Running")]
 pub struct Run {
     /// Verify neither the input nor what passes make of it
@@ -53,9 +54,9 @@ pub struct Run {
     #[arg(long)]
     pub diff: bool,
 
-    /// Chooses the random numbers that passes draw
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub seed: u64,
+    /// Chooses the random numbers that passes draw [default: 0]
+    #[arg(long, value_name = "N")]
+    pub seed: Option<u64>,
 
     /// Run the passes on this function alone; may be repeated
     #[arg(long, value_name = "FUNCTION")]
@@ -80,7 +81,7 @@ pub struct Run {
 
 impl Run {
     pub fn apply_to(&self, mut settings: Settings) -> Settings {
-        (settings.verify, settings.seed) = (!self.no_verify, self.seed);
+        (settings.verify, settings.seed) = (!self.no_verify, self.seed.unwrap_or_default());
         (settings.only, settings.bisect_limit, settings.keep_going) =
             (self.only.clone(), self.bisect_limit, self.keep_going);
         settings.trace = match (self.diff, self.print_after_all) {
@@ -131,6 +132,14 @@ impl Target {
     /// The major version that `--llvm` names, unless its descriptions are the bundled ones.
     pub fn llvm(&self) -> Option<u32> {
         self.llvm.as_ref().filter(|descriptions| descriptions.folder.is_some()).map(|descriptions| descriptions.major)
+    }
+
+    /// The same target for llc or opt.
+    pub fn llc_flags(&self) -> Vec<String> {
+        let (TargetSpec { triple, cpu, features, .. }, abi) =
+            (self.spec(), self.target_abi.clone().unwrap_or_default());
+        let flags = [("-mtriple", triple), ("-mcpu", cpu), ("-mattr", features), ("-target-abi", abi)].into_iter();
+        flags.filter(|(_, value)| !value.is_empty()).map(|(flag, value)| format!("{flag}={value}")).collect()
     }
 
     pub fn spec(&self) -> TargetSpec {

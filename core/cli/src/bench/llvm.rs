@@ -51,11 +51,9 @@ impl Invocation {
 }
 
 pub fn compare(args: &Bench, source: &Source, input: &Path) -> Result<Vec<Comparison>, Failure> {
-    let (passes, spec, is_ir) = (args.passes.text(), args.target.spec(), Format::of(source) == Format::Ll);
+    let (passes, is_ir) = (args.passes.text(), Format::of(source) == Format::Ll);
     let folder = tempfile::tempdir().map_err(|error| Failure::io("make a folder", &error))?;
-    let target = [("-mtriple", &spec.triple), ("-mcpu", &spec.cpu), ("-mattr", &spec.features)];
-    let target =
-        target.into_iter().filter(|(_, value)| !value.is_empty()).map(|(flag, value)| format!("{flag}={value}").into());
+    let target = args.target.llc_flags().into_iter().map(OsString::from);
     let shared: Vec<OsString> = target.chain([input.into(), "-o".into(), folder.path().join("out").into()]).collect();
 
     let libraries = args.passes.plugins.libraries.iter().flat_map(|name| ["-l".into(), name.into()]);

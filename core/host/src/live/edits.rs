@@ -1,9 +1,9 @@
 //! Sums a function's journal up for the bridge: the final state of whatever an edit has touched, and nothing else.
 
-use super::wire::Writer;
 use crate::{Error, ErrorKind};
 use mirplug_abi::*;
-use mirplug_ir::{Checkpoint, Edit, Function, Global, Piece, PoolValue};
+use mirplug_ir::{Checkpoint, Edit, Function, Global, Piece, PoolConstant, PoolValue};
+use mirplug_wire as wire;
 use std::collections::{BTreeSet, HashMap};
 
 #[derive(Default)]
@@ -57,75 +57,57 @@ impl Touched {
     }
 }
 
-pub(super) fn put_edits(wire: &mut Writer, f: &Function) -> Result<(), Error> {
+pub(super) fn of(f: &Function) -> Result<wire::Edits, Error> {
     let touched = Touched::in_function(f);
-    wire.u32(f.has_new_calls());
-    wire.u32(f.info().flags.0);
-    wire.u32(f.frame_info().flags.0);
-    wire.list(&touched.vregs, |wire, &vreg| {
-        let VRegRecord { class, bank, ty, .. } = *f.vreg(vreg);
-        wire.u32(vreg.0);
-        wire.u32(u32::from(class.0) | u32::from(bank.0) << 16);
-        wire.ty(ty);
-    });
-    wire.u32(f.block_count() as u32);
-    wire.list(f.blocks().take_while(|_| touched.has_new_layout), |wire, block| wire.u32(block.0));
-    put_new_objects(wire, f, &touched);
-
-    let built =
-        touched.built.iter().map(|&inst| Ok((inst, llvm_opcode(f, inst)?))).collect::<Result<Vec<_>, Error>>()?;
-    let mut speller = Speller { f, numbers: HashMap::new() };
-    wire.list(built, |wire, (inst, opcode)| speller.instruction(wire, inst, opcode));
-
-    wire.list(&touched.reordered, |wire, block| wire.u32(block.0));
-    wire.list(&touched.erased, |wire, inst| wire.u32(inst.0));
-    for &block in &touched.reordered {
-        wire.list(f.insts(block), |wire, inst| {
-            wire.u32(inst.0);
-            wire.u32(f.inst(inst).flags.has(InstFlags::BUNDLED));
-        });
-    }
-    wire.list(&touched.edges, |wire, &block| {
-        wire.u32(block.0);
-        wire.list(f.edge_probabilities(block), |wire, (to, probability)| {
-            wire.u32(to.0);
-            wire.u32(probability);
-        });
-    });
-    wire.list(&touched.live_ins, |wire, &block| {
-        wire.u32(block.0);
-        wire.list(&f.block_detail(block).live_ins, |wire, live| {
-            wire.u32(live.reg.0);
-            wire.u64(live.lanes);
-        });
-    });
-    Ok(())
+    let register = |&vreg: &VReg| {
+        let VRegRecord { class: reg_class, bank, ty, .. } = *f.vreg(vreg);
+        wire::ChangedRegister { vreg, now: wire::VirtualRegister { reg_class, bank, ty } }
+    };
+    let order = |&block: &Block| {
+        let placed = |inst| wire::Placed { inst, is_bundled: f.inst(inst).flags.has(InstFlags::BUNDLED) };
+        wire::Order { block, insts: f.insts(block).map(placed).collect() }
+    };
+    let successors = |&block: &Block| {
+        let edges = f.edge_probabilities(block).map(|(to, share)| wire::Edge { to, probability: Some(share) });
+        wire::Successors { block, edges: edges.collect() }
+    };
+    let live_ins = |&block: &Block| {
+        let regs = f.block_detail(block).live_ins.iter().map(|&LiveIn { reg, lanes }| wire::LiveLanes { reg, lanes });
+        wire::LiveIns { block, regs: regs.collect() }
+    };
+    Ok(wire::Edits {
+        has_new_calls: f.has_new_calls(),
+        flags: f.info().flags,
+        frame_flags: f.frame_info().flags,
+        vregs: touched.vregs.iter().map(register).collect(),
+        block_count: f.block_count() as u32,
+        layout: f.blocks().take_while(|_| touched.has_new_layout).collect(),
+        objects: new_objects(f, &touched),
+        built: touched.built.iter().copied().collect(),
+        code: code(f, &touched.built)?,
+        erased: touched.erased.iter().copied().collect(),
+        orders: touched.reordered.iter().map(order).collect(),
+        successors: touched.edges.iter().map(successors).collect(),
+        live_ins: touched.live_ins.iter().map(live_ins).collect(),
+    })
 }
 
-fn put_new_objects(wire: &mut Writer, f: &Function, touched: &Touched) {
-    fn last<T>(all: &[T], count: usize) -> &[T] {
-        &all[all.len() - count..]
+fn new_objects(f: &Function, touched: &Touched) -> wire::Objects {
+    fn last<T>(all: &[T], count: usize) -> std::slice::Iter<'_, T> {
+        all[all.len() - count..].iter()
     }
+    let constant = |PoolConstant { id, align, value }: &PoolConstant| {
+        let PoolValue::Lanes(ty, lanes) = value else { unreachable!("a pass can make no opaque constant") };
+        let lanes = lanes.iter().map(|&PoolLane { state, low, high }| wire::Lane { state, low, high }).collect();
+        wire::PoolConstant { id: *id, align: *align, ty: *ty, lanes, text: String::new() }
+    };
     let objects = f.objects();
-    wire.list(last(&objects.stack, touched.new_slots), |wire, object| {
-        wire.u32(object.id);
-        wire.u64(object.slot.size);
-        wire.u64(object.slot.align);
-    });
-    wire.list(last(&objects.constants, touched.new_constants), |wire, constant| {
-        let PoolValue::Lanes(ty, lanes) = &constant.value else { unreachable!("a pass can make no opaque constant") };
-        wire.u32(constant.id);
-        wire.u64(constant.align);
-        wire.ty(*ty);
-        wire.list(lanes, |wire, lane| {
-            wire.u32(lane.state.0);
-            wire.u64(lane.low);
-            wire.u64(lane.high);
-        });
-    });
-    wire.list(last(&objects.jump_tables, touched.new_jump_tables), |wire, table| {
-        wire.list(&table.blocks, |wire, block| wire.u32(block.0));
-    });
+    wire::Objects {
+        stack: last(&objects.stack, touched.new_slots).copied().collect(),
+        constants: last(&objects.constants, touched.new_constants).map(constant).collect(),
+        jump_tables: last(&objects.jump_tables, touched.new_jump_tables).map(|table| table.blocks.clone()).collect(),
+        ..wire::Objects::default()
+    }
 }
 
 fn llvm_opcode(f: &Function, inst: Inst) -> Result<u32, Error> {
@@ -141,72 +123,53 @@ fn llvm_opcode(f: &Function, inst: Inst) -> Result<u32, Error> {
     })
 }
 
-struct Speller<'f> {
-    f: &'f Function,
+/// Gives each text one number.
+#[derive(Default)]
+struct Numbering<'f> {
+    texts: wire::Texts,
     numbers: HashMap<&'f str, u32>,
 }
 
-impl<'f> Speller<'f> {
-    fn instruction(&mut self, wire: &mut Writer, inst: Inst, opcode: u32) {
-        let f = self.f;
-        [inst.0, opcode, f.inst(inst).flags.without(InstFlags::BUNDLED).0]
-            .into_iter()
-            .for_each(|number| wire.u32(number));
-        self.text(wire, f.text(f.inst(inst).debug_location));
-        wire.list(f.operands(inst), |wire, &operand| {
-            wire.u32(u32::from(operand.kind.0) | u32::from(operand.tie) << 8 | u32::from(operand.reg_flags().0) << 16);
-            wire.u32(operand.id);
-            if operand.is_reg() {
-                return wire.u32(operand.sub_reg().0);
-            }
-            wire.u64(operand.value as u64);
-            self.text(wire, f.text(operand.name().unwrap_or_default()));
-            self.text(wire, f.target_flags(operand).unwrap_or_default());
-        });
-        wire.list(f.accesses(inst), |wire, access| {
-            wire.u32(
-                u32::from(access.flags.0)
-                    | u32::from(access.ordering.0) << 16
-                    | u32::from(access.failure_ordering.0) << 24,
-            );
-            wire.u32(access.address_space);
-            wire.ty(access.ty);
-            [access.offset as u64, access.align, access.base_align].into_iter().for_each(|number| wire.u64(number));
-            [access.base, access.scope, access.target_flags, access.metadata]
-                .into_iter()
-                .for_each(|name| self.text(wire, f.text(name)));
-        });
-    }
-
-    /// A text goes whole the first time, and by number after that.
-    fn text(&mut self, wire: &mut Writer, text: &'f str) {
-        let next = self.numbers.len() as u32 + 1;
-        let number = if text.is_empty() { 0 } else { *self.numbers.entry(text).or_insert(next) };
-        wire.u32(number);
-        if number == next {
-            wire.text(text);
-        }
+impl<'f> Numbering<'f> {
+    fn of(&mut self, text: &'f str) -> u32 {
+        if text.is_empty() { 0 } else { *self.numbers.entry(text).or_insert_with(|| self.texts.push(text)) }
     }
 }
 
-pub(super) fn put_globals(wire: &mut Writer, globals: &[Global]) {
-    wire.list(globals, |wire, global| {
-        wire.text(&global.name);
-        wire.text(&global.section);
-        [global.align, global.address_space, global.linkage.0, global.flags.0]
-            .into_iter()
-            .for_each(|number| wire.u32(number));
-        wire.list(&global.pieces, |wire, piece| {
-            let (kind, size, value, bytes): (_, _, _, &[u8]) = match piece {
-                Piece::Bytes(bytes) => (FieldKind::BYTES, 0, 0, bytes),
-                Piece::Zeros(size) => (FieldKind::ZEROS, *size, 0, &[]),
-                Piece::Integer(size, value) => (FieldKind::INTEGER, (*size).into(), *value, &[]),
-                Piece::Pointer(name) => (FieldKind::POINTER, 0, 0, name.as_bytes()),
-            };
-            wire.u32(kind.0);
-            wire.u64(size);
-            wire.u64(value);
-            wire.text(bytes);
-        });
-    });
+fn code(f: &Function, insts: &BTreeSet<Inst>) -> Result<wire::Code, Error> {
+    let (mut code, mut names, mut target_flags) = (wire::Code::default(), Numbering::default(), Numbering::default());
+    let mut number = |name: Name| Name(names.of(f.text(name)));
+    for &inst in insts {
+        let InstRecord { flags, debug_location, operand_count, access_count, .. } = *f.inst(inst);
+        let (flags, debug_location) = (flags.without(InstFlags::BUNDLED), number(debug_location));
+        let opcode = llvm_opcode(f, inst)?;
+        code.insts.push(wire::InstHead { opcode, flags, debug_location, operand_count, access_count });
+        code.operands.extend(f.operands(inst).iter().map(|&operand| {
+            if operand.is_reg() {
+                return operand;
+            }
+            let flags = target_flags.of(f.target_flags(operand).unwrap_or_default()) as u16;
+            Operand { flags, id: operand.name().map_or(operand.id, |name| number(name).0), ..operand }
+        }));
+        code.accesses.extend(f.accesses(inst).iter().map(|&access| {
+            let [base, scope, target_flags, metadata] =
+                [access.base, access.scope, access.target_flags, access.metadata].map(&mut number);
+            MemoryAccess { base, scope, target_flags, metadata, ..access }
+        }));
+    }
+    Ok(wire::Code { names: names.texts, target_flags: target_flags.texts, ..code })
+}
+
+pub(super) fn global(global: &Global) -> wire::Global {
+    let piece = |piece: &Piece| {
+        let (kind, size, value, bytes): (_, _, _, &[u8]) = match piece {
+            Piece::Bytes(bytes) => (FieldKind::BYTES, 0, 0, bytes),
+            Piece::Zeros(size) => (FieldKind::ZEROS, *size, 0, &[]),
+            Piece::Integer(size, value) => (FieldKind::INTEGER, (*size).into(), *value, &[]),
+            Piece::Pointer(name) => (FieldKind::POINTER, 0, 0, name.as_bytes()),
+        };
+        wire::Piece { kind, size, value, bytes: bytes.into() }
+    };
+    let Global { name, section, pieces, align, address_space, linkage, flags } = global.clone();
+    wire::Global { name, section, align, address_space, linkage, flags, pieces: pieces.iter().map(piece).collect() }
 }

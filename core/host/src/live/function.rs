@@ -1,156 +1,140 @@
-//! Reads the copy of a live function. Its handles are the bridge's: each counts up in layout order.
+//! Makes a function from the bridge's copy of a live one. Its handles are the bridge's.
 
-use super::wire::{Reader, garbled};
+use super::channel::garbled;
 use crate::{Error, ErrorKind};
 use mirplug_abi::*;
-use mirplug_ir::llvm_ir::{DataLayout, Module};
+use mirplug_ir::llvm_ir::{Attribute, DataLayout, Module};
 use mirplug_ir::{Function, Loader, NewInst};
 use mirplug_target::{Convention, Subtarget, TargetSpec};
+use mirplug_wire as wire;
 use std::sync::Arc;
 
+/// What a function has in common with the one before, unless its message says otherwise.
 #[derive(Clone)]
-pub(super) struct ModuleFacts {
-    pub target: TargetSpec,
+pub(super) struct Context {
+    pub spec: TargetSpec,
     module: Arc<Module>,
+    subtarget: Option<&'static Subtarget>,
+    attributes: Arc<[Attribute]>,
+    convention: Arc<Convention>,
 }
 
-impl ModuleFacts {
-    pub fn read(wire: &mut Reader, flags: &TargetSpec) -> Result<Self, Error> {
-        let mut target = flags.clone();
-        target.triple = wire.text()?.into();
-        let data_layout = DataLayout::parse(&wire.text()?).map_err(|_| garbled())?;
-        Ok(Self { target, module: Module { data_layout, ..Module::default() }.into() })
-    }
-}
-
-struct Body<'a, 'w> {
-    wire: &'a mut Reader<'w>,
-    f: Loader,
-    /// By the bridge's number.
-    names: Vec<Name>,
-    operands: Vec<Operand>,
-    accesses: Vec<MemoryAccess>,
-}
-
-pub(super) fn read(wire: &mut Reader, module: &ModuleFacts) -> Result<(Function, TargetSpec), Error> {
-    let name = wire.text()?;
-    let mut spec = module.target.clone();
-    (spec.cpu, spec.features) = (wire.text()?.into(), wire.text()?.into());
-    let mut f = Loader::new(&name, subtarget(wire, &spec)?, wire.u32()? as usize);
-    f.set_module(module.module.clone());
-    f.set_declaration("", mirplug_text::ll::read_function_attributes(&wire.text()?));
-    f.set_convention(Convention {
-        reserved: wire.list(Reader::u32)?,
-        callee_saved: wire.list(|wire| wire.u32().map(Reg))?,
-    });
-    for number in 0..wire.u32()? {
-        let (class_and_bank, vreg) = (wire.u32()?, f.add_vreg(number, Name::NONE));
-        let record = f.vreg_mut(vreg);
-        (record.class, record.bank, record.ty) =
-            (RegClass(class_and_bank as u16), Bank((class_and_bank >> 16) as u16), wire.ty()?);
-    }
-    let blocks = wire.list(|wire| Ok(f.add_block(wire.u32()?)))?;
-    let mut body = Body { wire, f, names: vec![Name::NONE], operands: Vec::new(), accesses: Vec::new() };
-    blocks.into_iter().try_for_each(|block| body.block(block))?;
-    let (header, objects) = super::header::read(body.wire, &mut body.f)?;
-    Ok((body.f.finish(header, objects), spec))
-}
-
-fn subtarget(wire: &mut Reader, spec: &TargetSpec) -> Result<&'static Subtarget, Error> {
-    let target = Subtarget::get(spec).map_err(|error| Error::new(ErrorKind::Input, error.to_string()))?;
-    // The bridge sends LLVM's own numbers, so they must be the description's.
-    if (wire.u32()? as usize, wire.u32()? as usize) != (target.opcodes.len(), target.registers.len()) {
-        let message =
-            format!("mirplug has no description of {} that matches this compiler; run `mirplug setup`", spec.triple);
-        return Err(Error::new(ErrorKind::Load, message));
-    }
-    Ok(target)
-}
-
-impl Body<'_, '_> {
-    fn block(&mut self, block: Block) -> Result<(), Error> {
-        self.f.place_block(block, BlockFlags(self.wire.u32()?));
-        let attributes = match self.wire.u32()? {
-            0 => Name::NONE,
-            bytes => self.f.intern(&format!("call-frame-size {bytes}")),
-        };
-        let edges =
-            self.wire.list(|wire| Ok((Block(wire.u32()?), Some(wire.u32()?).filter(|&share| share != u32::MAX))))?;
-        let detail = self.f.block_detail_mut(block);
-        (detail.successors, detail.weights) = edges.into_iter().unzip();
-        (detail.attributes, detail.successors_known) = (attributes, true);
-        detail.live_ins = self.wire.list(|wire| Ok(LiveIn { reg: Reg(wire.u32()?), lanes: wire.u64()? }))?;
-        (0..self.wire.u32()?).try_for_each(|_| self.instruction(block))
+impl Context {
+    pub fn of_module(spec: TargetSpec, data_layout: &str) -> Result<Self, Error> {
+        let data_layout = DataLayout::parse(data_layout).map_err(|_| garbled())?;
+        let module = Module { data_layout, ..Module::default() }.into();
+        Ok(Self { spec, module, subtarget: None, attributes: Arc::default(), convention: Arc::default() })
     }
 
-    fn instruction(&mut self, block: Block) -> Result<(), Error> {
-        let opcode = self.f.target().opcode_from_llvm(self.wire.u32()?);
-        let (flags, debug_location) = (InstFlags(self.wire.u32()?), self.name()?);
-        self.operands.clear();
-        for _ in 0..self.wire.u32()? {
-            let operand = self.operand()?;
-            self.operands.push(operand);
+    pub fn update(&mut self, message: &mut wire::Function) -> Result<(), Error> {
+        if let Some(wire::Subtarget { cpu, features, opcode_count, register_count }) = message.subtarget.take() {
+            (self.spec.cpu, self.spec.features) = (cpu, features);
+            let target = Subtarget::get(&self.spec).map_err(|error| Error::new(ErrorKind::Input, error.to_string()))?;
+            // The bridge sends LLVM's own numbers, so they must be the description's.
+            if (opcode_count as usize, register_count as usize) != (target.opcodes.len(), target.registers.len()) {
+                let triple = &self.spec.triple;
+                let message =
+                    format!("mirplug has no description of {triple} that matches this compiler; run `mirplug setup`");
+                return Err(Error::new(ErrorKind::Load, message));
+            }
+            self.subtarget = Some(target);
         }
-        self.accesses.clear();
-        for _ in 0..self.wire.u32()? {
-            let access = self.access()?;
-            self.accesses.push(access);
+        if let Some(text) = message.attributes.take() {
+            self.attributes = mirplug_text::ll::read_function_attributes(&text).into();
         }
-        self.f.append(
-            block,
-            &NewInst { opcode, flags, operands: &self.operands, accesses: &self.accesses, debug_location },
-            0,
-        );
+        if let Some(wire::Convention { reserved, callee_saved }) = message.convention.take() {
+            self.convention = Convention { reserved, callee_saved }.into();
+        }
         Ok(())
     }
+}
 
-    #[inline]
-    fn operand(&mut self) -> Result<Operand, Error> {
-        let (head, id) = (self.wire.u32()?, self.wire.u32()?);
-        let kind = OperandKind(head as u8);
-        if kind == OperandKind::REGISTER {
-            return Ok(Operand {
-                kind,
-                tie: (head >> 8) as u8,
-                flags: (head >> 16) as u16,
-                id,
-                value: self.wire.u32()?.into(),
-            });
+/// A function as it came.
+pub(super) struct Live {
+    pub message: wire::Function,
+    pub context: Context,
+}
+
+impl Live {
+    pub fn load(&self) -> Result<Function, Error> {
+        let Self { message, context } = self;
+        let mut f = Loader::new(&message.name, context.subtarget.ok_or_else(garbled)?, message.code.insts.len());
+        f.set_module(context.module.clone());
+        f.set_declaration("", context.attributes.to_vec());
+        f.set_convention(Convention::clone(&context.convention));
+        for (number, vreg) in (0..).zip(&message.vregs) {
+            let added = f.add_vreg(number, Name::NONE);
+            let record = f.vreg_mut(added);
+            (record.class, record.bank, record.ty) = (vreg.reg_class, vreg.bank, vreg.ty);
         }
-        let (value, name, target_flags) = (self.wire.u64()? as i64, self.name()?, self.name()?);
-        let flags = match target_flags.get().map(|names| self.f.text(names).to_owned()) {
-            Some(names) => self.f.target_flags(&names).ok_or_else(garbled)?,
-            None => 0,
-        };
-        let operand = Operand { flags, ..Operand::new(kind, name.get().map_or(id, |name| name.0), value) };
-        self.f.with_value(operand).map_err(|_| garbled())
+        let blocks: Vec<Block> = message.blocks.iter().map(|head| add_block(&mut f, head)).collect();
+        let mut code = Code::new(&mut f, &message.code).ok_or_else(garbled)?;
+        for (block, head) in blocks.into_iter().zip(&message.blocks) {
+            (0..head.inst_count).try_for_each(|_| code.append_next(&mut f, block)).ok_or_else(garbled)?;
+        }
+        let (header, objects) = super::header::load(&message.header, &message.objects, &mut f)?;
+        Ok(f.finish(header, objects))
+    }
+}
+
+fn add_block(f: &mut Loader, head: &wire::BlockHead) -> Block {
+    let block = f.add_block(head.number);
+    f.place_block(block, head.flags);
+    let attributes = match head.call_frame_size {
+        0 => Name::NONE,
+        bytes => f.intern(&format!("call-frame-size {bytes}")),
+    };
+    let detail = f.block_detail_mut(block);
+    (detail.successors, detail.weights) = head.edges.iter().map(|edge| (edge.to, edge.probability)).unzip();
+    (detail.attributes, detail.successors_known) = (attributes, true);
+    detail.live_ins = head.live_ins.iter().map(|&wire::LiveLanes { reg, lanes }| LiveIn { reg, lanes }).collect();
+    block
+}
+
+/// The instructions that are still to be added.
+struct Code<'a> {
+    insts: &'a [wire::InstHead],
+    operands: &'a [Operand],
+    accesses: &'a [MemoryAccess],
+    /// Both by the bridge's number.
+    names: Vec<Name>,
+    target_flags: Vec<u16>,
+    /// Room for the parts of one instruction.
+    own_operands: Vec<Operand>,
+    own_accesses: Vec<MemoryAccess>,
+}
+
+impl<'a> Code<'a> {
+    fn new(
+        f: &mut Loader,
+        wire::Code { insts, operands, accesses, names, target_flags }: &'a wire::Code,
+    ) -> Option<Self> {
+        let names = [Name::NONE].into_iter().chain(names.iter().map(|text| f.intern(&text))).collect();
+        let target_flags = [Some(0)].into_iter().chain(target_flags.iter().map(|text| f.target_flags(&text)));
+        let (target_flags, (own_operands, own_accesses)) = (target_flags.collect::<Option<_>>()?, Default::default());
+        Some(Self { insts, operands, accesses, names, target_flags, own_operands, own_accesses })
     }
 
-    fn access(&mut self) -> Result<MemoryAccess, Error> {
-        let head = self.wire.u32()?;
-        Ok(MemoryAccess {
-            flags: MemoryFlags(head as u16),
-            ordering: Ordering((head >> 16) as u8),
-            failure_ordering: Ordering((head >> 24) as u8),
-            address_space: self.wire.u32()?,
-            ty: self.wire.ty()?,
-            offset: self.wire.u64()? as i64,
-            align: self.wire.u64()?,
-            base_align: self.wire.u64()?,
-            base: self.name()?,
-            scope: self.name()?,
-            target_flags: self.name()?,
-            metadata: self.name()?,
-        })
-    }
-
-    /// A text comes whole the first time, and by number after that.
-    #[inline]
-    fn name(&mut self) -> Result<Name, Error> {
-        let number = self.wire.u32()? as usize;
-        if number == self.names.len() {
-            self.names.push(self.f.intern(&self.wire.text()?));
+    fn append_next(&mut self, f: &mut Loader, block: Block) -> Option<()> {
+        let (head, name) = (self.insts.split_off_first()?, |number: Name| self.names.get(number.index()).copied());
+        self.own_operands.clear();
+        self.own_operands.extend_from_slice(self.operands.split_off(..head.operand_count as usize)?);
+        for operand in self.own_operands.iter_mut().filter(|operand| !operand.is_reg()) {
+            operand.flags = *self.target_flags.get(usize::from(operand.flags))?;
+            if let Some(number) = operand.name() {
+                *operand = f.with_value(Operand { id: name(number)?.0, ..*operand }).ok()?;
+            }
         }
-        self.names.get(number).copied().ok_or_else(garbled)
+        self.own_accesses.clear();
+        self.own_accesses.extend_from_slice(self.accesses.split_off(..head.access_count as usize)?);
+        for access in &mut self.own_accesses {
+            for number in [&mut access.base, &mut access.scope, &mut access.target_flags, &mut access.metadata] {
+                *number = name(*number)?;
+            }
+        }
+        let (opcode, debug_location) = (f.target().opcode_from_llvm(head.opcode), name(head.debug_location)?);
+        let (operands, accesses) = (&self.own_operands, &self.own_accesses);
+        f.append(block, &NewInst { opcode, flags: head.flags, operands, accesses, debug_location }, 0);
+        Some(())
     }
 }

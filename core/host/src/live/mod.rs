@@ -1,110 +1,126 @@
-//! Runs a pipeline on the live functions of a compiler, which the bridge in `core/bridge/plugin` sends over a stream.
+//! Runs passes on the live functions of a compiler, which the bridge in `core/bridge/plugin` sends over a stream.
 //!
-//! The compiler asks and we answer. On any error we hang up, and the bridge then stops the compiler.
+//! Each of the compiler's code generators has a stream, and passes, of its own. On any error we hang up, and the
+//! bridge then stops the compiler.
 
+mod channel;
 mod edits;
 mod function;
+mod generator;
 mod header;
-mod wire;
+mod schedule;
+mod suspects;
 
-use crate::{Error, ErrorKind, Format, ModuleRun, Pipeline, Report, Reproducer, Settings};
-use function::ModuleFacts;
-use mirplug_ir::{Checkpoint, Function, Globals};
-use mirplug_text::{Diagnostic, mir};
+pub use schedule::{Fit, Placement};
+
+use crate::{Error, Registry, Report, Reproducer, Settings};
+use channel::Channel;
+use mirplug_wire::{self as wire, Request};
+use schedule::Schedule;
 use std::io::{Read, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
-use wire::{Reader, Request, Writer};
+use suspects::Suspects;
 
 /// The other end of the bridge, for `mirplug cc` alone. It is no part of the API, and changes with the bridge.
+pub struct Server<'r> {
+    schedule: Schedule<'r>,
+    settings: Settings,
+    guards_ir: bool,
+    suspects: Suspects,
+    /// Keeps passes that are not parallel to one code generator at a time.
+    turn: Mutex<()>,
+    served: Mutex<Served>,
+}
+
+/// What a compiler has done so far.
 #[derive(Default)]
-pub struct Server {
-    /// The functions that passes are at work on or have failed on, as they came.
-    suspects: Mutex<Vec<Suspect>>,
+pub struct Served {
+    /// How many modules it has generated code for.
+    pub modules: usize,
+    /// How many it has written as bitcode for link-time optimization.
+    pub deferred_to_link: usize,
+    /// How many it has written as IR for any other reason.
+    pub deferred_otherwise: usize,
+    /// Whether the bridge has said that it was preloaded.
+    pub is_preloaded: bool,
+    /// With each module's name.
+    reports: Vec<(String, Report)>,
 }
 
-struct Suspect {
-    name: String,
-    request: Vec<u8>,
-    module: ModuleFacts,
+impl Served {
+    /// All the reports as one, in an order that does not depend on the threads'.
+    pub fn report(&mut self) -> Report {
+        self.reports.sort_by(|one, other| one.0.cmp(&other.0));
+        let mut all = Report::default();
+        self.reports.drain(..).for_each(|(_, report)| all.absorb(report));
+        all
+    }
 }
 
-impl Server {
-    /// A function that a pass is at work on, or has failed on. LLVM itself cannot read the file, which has no real IR.
-    pub fn reproducer(&self, function: &str) -> Option<Reproducer> {
-        let suspects = self.suspects();
-        let Suspect { request, module, .. } = suspects.iter().rfind(|suspect| suspect.name == function)?;
-        let (function, target) = function::read(&mut Reader::new(request), module).ok()?;
-        let mut text = mir::stand_in_module(&function).into_bytes();
-        mir::write_function(&function, &mut text, &mut Vec::new());
-        Some(Reproducer { text: String::from_utf8_lossy(&text).into(), format: Format::Mir, target })
-    }
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}
 
-    fn suspects(&self) -> MutexGuard<'_, Vec<Suspect>> {
-        self.suspects.lock().unwrap_or_else(PoisonError::into_inner)
-    }
-
-    /// Serves one module. `place` is where in LLVM's pipeline the passes were asked to run, for messages.
+impl<'r> Server<'r> {
+    /// `guards_ir` is whether IR that the compiler writes must refuse to link without mirplug.
     ///
     /// # Errors
-    /// If a pass fails, the pipeline lacks that place, LLVM cannot take an edit, or the compiler hangs up early, which is
-    /// an [`ErrorKind::Compiler`].
-    pub fn serve(
-        &self,
-        stream: &mut (impl Read + Write),
-        place: &str,
-        pipeline: &Pipeline,
-        settings: &Settings,
-        report: &mut Report,
-    ) -> Result<(), Error> {
-        let mut buffer = Vec::new();
-        let (Request::BeginModule, mut request) = Reader::receive(stream, &mut buffer)? else {
-            return Err(wire::garbled());
-        };
-        let (places, name) = (request.u32()?, request.text()?.into_owned());
-        let facts = ModuleFacts::read(&mut request, &settings.target)?;
-        if places == 0 {
-            let message =
-                format!("LLVM's pipeline for {} never reaches `{place}` with these flags", facts.target.triple);
-            return Err(Error::new(ErrorKind::Input, message));
-        }
-        let (mut added, mut sent) = (Globals::default(), 0);
-        let run = ModuleRun::begin(pipeline, settings, &name, &mut added, report)?;
-        let mut answer_with_globals = |added: &Globals| {
-            let mut answer = Writer::default();
-            edits::put_globals(&mut answer, &added.list()[std::mem::replace(&mut sent, added.list().len())..]);
-            answer
-        };
-        answer_with_globals(&added).send(stream)?;
-
-        while let (Request::Function, mut request) = Reader::receive(stream, &mut buffer)? {
-            let (bytes, faults_before) = (request.rest().to_vec(), report.faults.len());
-            let (mut function, _) = report.timed("read", |_| function::read(&mut request, &facts))?;
-            self.suspects().push(Suspect { name: function.name().to_owned(), request: bytes, module: facts.clone() });
-            report.instructions_in += function.inst_count();
-            if settings.verify {
-                report.timed("verify", |report| verify_leniently(pipeline, &mut function, report));
-            }
-            run.function(&mut function, &mut added, report)?;
-            self.suspects().pop_if(|_| report.faults.len() == faults_before);
-            report.instructions_out += function.inst_count();
-            let mut answer = answer_with_globals(&added);
-            let is_changed = !function.edits_since(Checkpoint::START).is_empty();
-            answer.u32(is_changed);
-            if is_changed {
-                report.timed("write", |_| edits::put_edits(&mut answer, &function))?;
-            }
-            answer.send(stream)?;
-        }
-        run.end(&mut added, report)?;
-        answer_with_globals(&added).send(stream)
+    /// As for [`Pipeline::parse`](crate::Pipeline::parse), or if there are too many places.
+    pub fn new(
+        registry: &'r Registry,
+        placements: &[Placement],
+        fit: Fit,
+        guards_ir: bool,
+        settings: Settings,
+    ) -> Result<Self, Error> {
+        let (schedule, (suspects, turn, served)) = (Schedule::new(registry, placements, fit)?, Default::default());
+        Ok(Self { schedule, settings, guards_ir, suspects, turn, served })
     }
-}
 
-/// What LLVM itself has made is never refused, though the passes' edits to it then cannot be judged.
-fn verify_leniently(pipeline: &Pipeline, function: &mut Function, report: &mut Report) {
-    if let Err(fault) = pipeline.verify_input(function, &mut Report::default()) {
-        function.waive_verification();
-        let message = format!("function `{}` is not verified, since it came with a fault: {fault}", function.name());
-        report.warnings.push(Diagnostic::warning(None, message));
+    /// A function that a pass is at work on or has failed on, and the passes at its place.
+    pub fn reproducer(&self, function: &str) -> Option<(Reproducer, &str)> {
+        let (reproducer, place) = self.suspects.reproducer(function)?;
+        Some((reproducer, self.schedule.passes_at(place)))
+    }
+
+    /// Serves one connection. Any number of threads may do so at once.
+    ///
+    /// # Errors
+    /// If a pass fails, the pipeline lacks a place, LLVM cannot take an edit, or the compiler hangs up early, which is
+    /// an [`ErrorKind::Compiler`](crate::ErrorKind::Compiler).
+    pub fn serve(&self, stream: impl Read + Write) -> Result<(), Error> {
+        let mut channel = Channel::new(stream);
+        match channel.receive()? {
+            Request::OpenGenerator(opened) => {
+                let (mut name, mut report) = Default::default();
+                let result = self.serve_generator(&mut channel, &opened.triple, &mut name, &mut report);
+                locked(&self.served).reports.push((name, report));
+                result
+            }
+            Request::Deferral(deferral) => {
+                self.schedule.defer(&deferral.triple);
+                let served = &mut *locked(&self.served);
+                *if deferral.is_for_lto { &mut served.deferred_to_link } else { &mut served.deferred_otherwise } += 1;
+                channel.answer(&wire::Guarding { is_wanted: self.guards_ir })
+            }
+            Request::Loaded(_) => {
+                locked(&self.served).is_preloaded = true;
+                channel.answer(&wire::Done {})
+            }
+            _ => Err(channel::garbled()),
+        }
+    }
+
+    /// What the compiler has done since this was last asked.
+    pub fn take_served(&self) -> Served {
+        std::mem::take(&mut locked(&self.served))
+    }
+
+    /// Under [`Fit::SomeModule`], checks that each pass has had a module.
+    ///
+    /// # Errors
+    /// The first that has not, and why.
+    pub fn check_each_pass_ran(&self) -> Result<(), Error> {
+        self.schedule.check_each_ran()
     }
 }

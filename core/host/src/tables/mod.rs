@@ -11,12 +11,13 @@ mod llvm_ir;
 mod loan;
 mod machine;
 mod module;
+mod notes;
 mod report;
 mod session;
 mod target;
 
 pub(crate) use module::ModuleSession;
-
+pub(crate) use notes::Notes;
 pub(crate) use session::{Session, Surroundings};
 
 use mirplug_abi::*;
@@ -38,6 +39,7 @@ pub(crate) fn find(id: &str) -> Option<*const Opaque> {
         OperationTable::ID => (&raw const generic::OPERATIONS).cast(),
         LayoutTable::ID => (&raw const generic::LAYOUT).cast(),
         LlvmIrTable::ID => (&raw const llvm_ir::TABLE).cast(),
+        NoteTable::ID => (&raw const notes::TABLE).cast(),
         _ => return None,
     })
 }

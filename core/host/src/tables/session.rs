@@ -1,5 +1,6 @@
 //! A function on loan to a pass.
 
+use super::Notes;
 use crate::random::Random;
 use mirplug_abi::*;
 use mirplug_ir::{EditError, Function, NewInst, Operations};
@@ -14,6 +15,7 @@ pub(crate) struct Surroundings<'a> {
     pub operations: &'a Operations,
     pub rows: &'a [Operation<'a>],
     pub random: Random,
+    pub notes: &'a mut Notes,
 }
 
 /// The pass gets a pointer to the first field, and hands it back with each call.
@@ -27,6 +29,7 @@ pub(crate) struct Session {
     pub(super) operations: *const Operations,
     pub(super) rows: *const [Operation<'static>],
     pub(super) random: Random,
+    pub(super) notes: *mut Notes,
     pub(super) refusal: String,
     lent_text: RefCell<String>,
     /// The constructs whose text the pass has read, so that the same text gets it the same name back.
@@ -40,7 +43,7 @@ impl Session {
     pub fn lend<T>(
         function: &mut Function,
         module: *mut ModuleView<'static>,
-        Surroundings { stage, operations, rows, random }: Surroundings,
+        Surroundings { stage, operations, rows, random, notes }: Surroundings,
         work: impl FnOnce(*mut View) -> T,
     ) -> T {
         let function = std::ptr::from_mut(function);
@@ -55,6 +58,7 @@ impl Session {
             operations,
             rows,
             random,
+            notes,
             refusal,
             lent_text,
             construct_names,

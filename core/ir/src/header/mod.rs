@@ -23,6 +23,8 @@ pub struct Header {
     pub unstated: FunctionFlags,
     /// Its stage, for a reader that knows it.
     pub stage: Option<Stage>,
+    /// Whether a compiler holds live intervals for it, and will compute them again after an edit.
+    pub has_live_intervals: bool,
     /// Its frame.
     pub frame: FrameInfo,
     /// What AMDGPU notes of it.
@@ -57,6 +59,7 @@ impl Default for Header {
             info: FunctionInfo { align: 1, flags: FunctionFlags::NONE },
             unstated: Self::INFERRED,
             stage: None,
+            has_live_intervals: false,
             frame: FrameInfo::default(),
             gpu: GpuInfo::default(),
             live_ins: Vec::new(),

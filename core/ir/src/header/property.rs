@@ -54,7 +54,10 @@ impl Function {
             add(FRAME, "maxCallFrameSize", frame.max_call_frame_size.to_compact_string());
             add(FRAME, "localFrameSize", frame.local_frame_size.to_compact_string());
         }
-        if !header.is_spelled || frame.max_align != header.frame.max_align {
+        // LLVM works it out from the stack objects, so a header that does without it still can.
+        let is_stale =
+            frame.max_align != header.frame.max_align && header.spelling.at_path("frameInfo.maxAlignment").is_some();
+        if !header.is_spelled || is_stale {
             add(FRAME, "maxAlignment", frame.max_align.to_compact_string());
         }
         if !self.objects.jump_tables.is_empty() && kind != JumpTableKind::NONE {

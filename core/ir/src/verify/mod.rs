@@ -5,6 +5,7 @@ mod families;
 mod generic;
 mod memo;
 mod operands;
+mod reaching;
 mod sizes;
 mod ssa;
 
@@ -100,6 +101,29 @@ pub fn verify_edits(function: &Function, operations: &Operations, checkpoint: Ch
     })
 }
 
+/// [`verify_edits`] for a function whose input was not verified, which is done only now if a fault shows. If the input
+/// has one too, that is returned, and the function is taken as it is from then on.
+///
+/// # Errors
+/// The first fault of a function that came sound.
+pub fn verify_edits_of_unverified(
+    function: &mut Function,
+    operations: &Operations,
+    checkpoint: Checkpoint,
+) -> Result<Option<Fault>, Fault> {
+    if verify_edits(function, operations, checkpoint).is_ok() {
+        return Ok(None);
+    }
+    let mut input = function.clone();
+    input.roll_back(Checkpoint::START);
+    if let Err(inherited) = verify_input(&mut input, operations) {
+        function.is_waived = true;
+        return Ok(Some(inherited));
+    }
+    function.has_sound_values = input.has_sound_values;
+    verify_edits(function, operations, checkpoint).map(|()| None)
+}
+
 fn loses_mask(function: &Function, inst: Inst, old: &InstRecord) -> bool {
     let has_mask = |operands: &[Operand]| operands.iter().any(|operand| operand.kind == OperandKind::REGISTER_MASK);
     function.opcode_info(inst).properties.has(Properties::CALL)
@@ -128,7 +152,7 @@ fn verify_where(function: &Function, operations: &Operations, is_suspect: impl F
             }
         }
     }
-    Ok(())
+    if function.header.has_live_intervals && !function.is_ssa() { reaching::check(function) } else { Ok(()) }
 }
 
 fn check_generic(

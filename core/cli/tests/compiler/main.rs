@@ -1,5 +1,9 @@
 //! `mirplug cc`, with real compilers. `MIRPLUG_LLVM_21_BIN` and `MIRPLUG_LLVM_19_BIN` name older LLVMs to try too.
 
+mod builds;
+mod hosts;
+mod stages;
+#[path = "../support/mod.rs"]
 mod support;
 
 use libtest_mimic::{Arguments, Trial};
@@ -15,10 +19,14 @@ const AWKWARD: &str = "1.6 7.5 0.5 6.5 -5.5 0.0065 0 55 42 45 45 45 15\n";
 struct Bench(Scratch);
 
 impl Bench {
-    /// `$P` is `fixtures/programs`, and `cc LIBRARY PASSES STAGE COMMAND...` is mirplug's.
+    /// `$P` is `fixtures/programs`, and `cc LIBRARY PASSES STAGE COMMAND...` is mirplug's. `idle COMMAND...` has a pass
+    /// that does nothing at each stage.
     fn sh(&self, command: &str) -> Run {
         let cc = r#"cc() { l=$1 p=$2 at=$3; shift 3; timeout 900 mirplug cc -l "$l" -p "$p" --at "$at" -- "$@"; }"#;
-        self.0.sh(&format!("P=$F/programs; {cc}\n{command}"))
+        let stages = ["ssa", "pre-sched", "post-sched", "post-ra", "pre-emit", "last"]
+            .map(|at| format!(" -p nothing --at {at}"));
+        let idle = format!(r#"idle() {{ timeout 900 mirplug cc -l probe{} -- "$@"; }}"#, stages.concat());
+        self.0.sh(&format!("P=$F/programs; {cc}\n{idle}\n{command}"))
     }
 
     /// The message of a command that must fail and leave no `x.o`.
@@ -243,8 +251,11 @@ fn generic_passes_run_under_global_isel(bench: &Bench) {
 fn nothing_fails_silently(bench: &Bench) {
     let compile = "clang -O2 -c $P/awkward.c -o x.o";
     for (command, message) in [
-        (format!("cc probe nothing ssa {compile} -flto"), "leaves code generation for later"),
-        (format!("cc probe nothing ssa {compile} -flto -ffat-lto-objects"), "leaves code generation for later"),
+        (format!("echo -emit-llvm > flags; cc probe nothing ssa {compile} @flags"), "leaves code generation for later"),
+        ("echo > x.ll; cc probe nothing ssa llc -enable-new-pm x.ll -o x.o".into(), "`-enable-new-pm`"),
+        ("echo -enable-new-pm > flags; cc probe nothing ssa llc @flags x.ll -o x.o".into(), "without running the passes"),
+        (format!("mirplug cc -p dce --at ssa -p si-fold-operands --at ssa -- {compile}"), "needs the target amdgcn"),
+        (format!("cc probe nothing after=phi-node-elimination {compile}"), "leaving SSA form"),
         ("cc probe nothing ssa clang -cc1 -emit-obj $P/awkward.c -o x.o".into(), "is not clang's driver"),
         (format!("cc probe 'misbehave<how=error>' ssa {compile} -w -Xlinker --version"), "out of ideas"),
         ("echo 'define void @f() { ret void }' | cc probe nothing replace=machine-cp llc -stop-after=finalize-isel -o x.o".into(), "never reaches"),
@@ -252,7 +263,7 @@ fn nothing_fails_silently(bench: &Bench) {
         (format!("cc probe nothing after=si-fold-operands {compile}"), "never reaches `after=si-fold-operands`"),
         (format!("cc probe nothing replace=machine-cse {compile} -O0"), "never reaches `replace=machine-cse`"),
         (format!("cc probe nothing after=no-such {compile}"), "this LLVM has no pass `no-such`"),
-        (format!("cc probe nothing after=machine-scheduler {compile}"), "is within register allocation"),
+        (format!("cc probe nothing after=greedy {compile}"), "is within register allocation"),
         (format!("cc probe nothing after=codegenprepare {compile}"), "runs before there is any Machine IR"),
         (format!("cc probe nothing generic {compile}"), "GlobalISel gave up on function"),
         (format!("cc probe 'misbehave<how=error>' ssa {compile}"), "`misbehave` of plugin `probe` failed on function"),
@@ -360,6 +371,7 @@ fn other_commands_pass_through(bench: &Bench) {
     let failing = "cc probe 'misbehave<how=error>' ssa clang";
     assert!(bench.sh(&format!("{failing} -E $P/awkward.c")).success().contains("recurse"));
     assert!(bench.sh(&format!("{failing} --version")).success().contains("clang version"));
+    bench.sh(&format!("echo nop > x.s; {failing} -Werror -c x.s; test -s x.o")).success();
     let linked = bench.sh(&format!(
         "clang -O2 -c $P/awkward.c; {failing} -Werror -flto -fuse-ld=lld awkward.o -o program; ./program"
     ));
@@ -408,9 +420,21 @@ fn one_plugin_runs_on_mir_from(bench: &Bench, version: u32) {
     assert!(bench.sh(&script).success().contains("movl\t$0, %r11d\n\tretq"));
 }
 
+fn rustc_has_llvm_22() -> bool {
+    support::run("rustc".as_ref(), &["-vV"], "").out.contains("LLVM version: 22.")
+}
+
 fn main() {
-    let newest =
-        llvm_folder().filter(|folder| folder.join("clang").exists() || std::env::var_os("MIRPLUG_LLVM_BIN").is_some());
+    let is_demanded = std::env::var_os("MIRPLUG_LLVM_BIN").is_some();
+    let with = |programs: &[&str]| {
+        let is_in = |folder: &PathBuf, name: &&str| {
+            folder.join(name).exists() || mirplug_bridge::on_path(name.as_ref()).is_some()
+        };
+        llvm_folder().filter(|folder| {
+            is_demanded || (folder.join("clang").exists() && programs.iter().all(|name| is_in(folder, name)))
+        })
+    };
+    let newest = with(&[]);
     let older = |version: u32| std::env::var_os(format!("MIRPLUG_LLVM_{version}_BIN")).map(PathBuf::from);
     let mut trials = Vec::new();
     let mut add = |name: String, tools: &Option<PathBuf>, test: Box<dyn FnOnce(&Bench) + Send>| {
@@ -422,10 +446,10 @@ fn main() {
         trials.push(Trial::test(name, run).with_ignored_flag(tools.is_none()));
     };
     macro_rules! add {
-        ($tools:expr, $test:ident) => {
+        ($tools:expr, $test:path) => {
             add(stringify!($test).into(), $tools, Box::new($test))
         };
-        ($tools:expr, $test:ident, $cases:expr) => {
+        ($tools:expr, $test:path, $cases:expr) => {
             for case in $cases {
                 add(format!("{}::{case}", stringify!($test)), $tools, Box::new(move |bench| $test(bench, case)));
             }
@@ -451,6 +475,33 @@ fn main() {
     add!(&newest, markers_and_checks_stay);
     add!(&newest, other_commands_pass_through);
     add!(&newest, build_systems_take_it);
+    add!(&newest, stages::idle_passes_everywhere_change_nothing, [&CPUS[..], &["amdgcn"]].concat());
+    add!(&newest, stages::moved_instructions_keep_their_intervals, [&CPUS[..], &["amdgcn"]].concat());
+    add!(&newest, stages::a_read_that_is_moved_above_its_definition_is_refused);
+    add!(&newest, stages::notes_and_slots_reach_later_stages);
+    add!(&newest, stages::stages_run_in_the_order_of_the_pipeline);
+    add!(&newest, stages::the_last_stage_sees_outlined_functions_and_sections);
+    add!(&newest, stages::odd_targets_and_fallbacks_compile);
+    let lld = with(&["ld.lld"]);
+    add!(&lld, hosts::passes_run_at_the_link, ["thin", "full"]);
+    add!(&lld, hosts::idle_links_change_nothing, ["thin", "full"]);
+    add!(&lld, hosts::threads_and_caches_give_one_result);
+    add!(&lld, hosts::a_crash_in_a_link_leaves_nothing);
+    add!(&newest.clone().filter(|_| is_demanded || rustc_has_llvm_22()), hosts::rustc_takes_passes);
+    add!(&newest.clone().filter(|_| is_demanded || rustc_has_llvm_22()), hosts::cargo_takes_passes);
+    let modes = [
+        "--no-offload-new-driver",
+        "--no-offload-new-driver -fgpu-rdc",
+        "--offload-new-driver",
+        "--offload-new-driver -fgpu-rdc",
+    ];
+    add!(&with(&["ld.lld", "clang-offload-bundler"]), hosts::hip_runs_each_pass_on_its_own_half, modes);
+    add!(&newest, hosts::nvptx_passes_run_on_llvm_ir);
+    add!(&newest, builds::a_changed_plugin_or_config_rebuilds);
+    add!(&with(&["ccache"]), builds::ccache_hits_only_with_the_same_passes);
+    add!(&with(&["distcc", "distccd"]), builds::a_distcc_worker_runs_its_own_copy);
+    add!(&newest, builds::a_signal_ends_the_compiler_too);
+    add!(&newest, builds::llvm_passes_run_among_ours);
     add!(&newest, one_plugin_runs_on_mir_from, [22]);
     add!(&older(19), one_plugin_runs_on_mir_from, [19]);
     add!(&older(21), one_plugin_runs_inside);

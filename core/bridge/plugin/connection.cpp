@@ -1,0 +1,91 @@
+#include "connection.h"
+
+#include "llvm/Support/CommandLine.h"
+#include "llvm/Support/CrashRecoveryContext.h"
+#include "llvm/Support/Errno.h"
+#include "llvm/Support/Process.h"
+#include "llvm/Support/Signals.h"
+#include "llvm/Support/raw_ostream.h"
+
+#include <mutex>
+#include <sys/socket.h>
+#include <sys/un.h>
+#include <unistd.h>
+
+using namespace llvm;
+
+namespace mirplug {
+
+[[noreturn]] static void stop() {
+  // This removes the unfinished output, so no other thread may exit meanwhile.
+  static std::mutex Cleaning;
+  std::scoped_lock{Cleaning}, sys::RunInterruptHandlers();
+  // clang's driver survives `Exit`, and removes its own files.
+  if (CrashRecoveryContext *Driver = CrashRecoveryContext::GetCurrent())
+    Driver->DumpStackAndCleanupOnFailure = false;
+  sys::Process::Exit(1, /*NoCleanup=*/true);
+}
+
+[[noreturn]] static void lose(const char *What) {
+  errs() << "error: the mirplug bridge " << What << "\n";
+  stop();
+}
+
+Connection::Connection() : Socket(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)) {
+  const char *Name = getenv(wire::SocketVariable);
+  sockaddr_un Address{AF_UNIX, {}};
+  if (!Name || strlen(Name) + 1 >= sizeof Address.sun_path)
+    lose("works only under `mirplug cc`");
+  // The zero before the name makes it abstract.
+  strcpy(Address.sun_path + 1, Name);
+  socklen_t Size = offsetof(sockaddr_un, sun_path) + 1 + strlen(Name);
+  if (sys::RetryAfterSignal(-1, ::connect, Socket, reinterpret_cast<sockaddr *>(&Address), Size) != 0)
+    lose("cannot reach `mirplug cc`");
+}
+
+Connection::~Connection() { close(Socket); }
+
+// `mirplug cc` hangs up when it has an error to report, so the end of the stream needs no words of ours.
+void Connection::receive(void *Into, size_t Count) {
+  for (char *Next = static_cast<char *>(Into); Count;) {
+    ssize_t Read = sys::RetryAfterSignal(-1, ::read, Socket, Next, Count);
+    if (Read <= 0)
+      stop();
+    Next += Read;
+    Count -= Read;
+  }
+}
+
+void Connection::exchange() {
+  uint32_t Length = Buffer.Bytes.size() - sizeof Length;
+  std::memcpy(Buffer.Bytes.data(), &Length, sizeof Length);
+  for (StringRef Left = Buffer.Bytes; !Left.empty();) {
+    ssize_t Sent = sys::RetryAfterSignal(-1, ::send, Socket, Left.data(), Left.size(), MSG_NOSIGNAL);
+    if (Sent <= 0)
+      stop();
+    Left = Left.drop_front(Sent);
+  }
+  receive(&Length, sizeof Length);
+  Buffer.Bytes.resize_for_overwrite(Length);
+  receive(Buffer.Bytes.data(), Length);
+}
+
+void fail(const Twine &Reason) {
+  Connection().ask(wire::Failure{Reason.str()});
+  stop();
+}
+
+// Nothing reads it. lld and rustc count it among the flags that their caches depend on, and refuse it if we are absent.
+static cl::opt<std::string> Digest(wire::DigestOption, cl::Hidden, cl::desc("Identifies mirplug's passes"));
+
+// The dynamic linker goes on without a library that it cannot preload, so mirplug must be told that we are here.
+[[gnu::constructor]] static void announcePreload() {
+  const char *ForChildren = getenv(wire::PreloadVariable);
+  if (!ForChildren)
+    return;
+  *ForChildren ? setenv("LD_PRELOAD", ForChildren, /*replace=*/1) : unsetenv("LD_PRELOAD");
+  unsetenv(wire::PreloadVariable);
+  Connection().ask(wire::Loaded{});
+}
+
+} // namespace mirplug

@@ -1,0 +1,160 @@
+// The passes that hand each machine function to mirplug, and keep LLVM's analyses right after its edits.
+#include "mirror.h"
+
+#include "llvm/CodeGen/LiveDebugVariables.h"
+#include "llvm/CodeGen/LiveIntervals.h"
+#include "llvm/CodeGen/MachineDominators.h"
+#include "llvm/CodeGen/MachineFunctionPass.h"
+#include "llvm/CodeGen/MachineRegisterInfo.h"
+#include "llvm/CodeGen/RegisterUsageInfo.h"
+#include "llvm/CodeGen/StackProtector.h"
+#include "llvm/CodeGen/VirtRegMap.h"
+#include "llvm/Target/TargetMachine.h"
+
+using namespace llvm;
+
+namespace mirplug {
+namespace {
+
+using Property = MachineFunctionProperties::Property;
+
+bool has(const MachineFunction &MF, Property Which) { return MF.getProperties().hasProperty(Which); }
+
+void refuseFallback(const MachineFunction &MF) {
+  if (has(MF, Property::FailedISel))
+    fail("GlobalISel gave up on function `" + MF.getName() +
+         "`, and LLVM would compile it again without the passes; its option `-global-isel-abort=1` shows why");
+}
+
+void recomputeIntervals(MachineFunction &MF, LiveIntervals &Intervals) {
+  // LLVM marks dead definitions as it finds them, and never takes a mark back.
+  MachineRegisterInfo &MRI = MF.getRegInfo();
+  for (unsigned Index : seq(MRI.getNumVirtRegs()))
+    for (MachineOperand &Def : MRI.def_operands(Register::index2VirtReg(Index)))
+      Def.setIsDead(false);
+  Intervals.getSlotIndexes()->reanalyze(MF);
+  Intervals.reanalyze(MF);
+  // An edit can leave one register with values that never meet, which the allocator does not expect.
+  for (unsigned Index : seq(MRI.getNumVirtRegs()))
+    if (Register Reg = Register::index2VirtReg(Index); Intervals.hasInterval(Reg)) {
+      SmallVector<LiveInterval *> Parts;
+      if (Intervals.getInterval(Reg).getNumValNums() > 1)
+        Intervals.splitSeparateComponents(Intervals.getInterval(Reg), Parts);
+    }
+}
+
+// Runs the passes of one place on each function.
+class Bridge : public MachineFunctionPass {
+public:
+  Bridge(char &ID, std::shared_ptr<Generator> Owner, uint32_t Place)
+      : MachineFunctionPass(ID), Owner(std::move(Owner)), Place(Place) {
+    ++this->Owner->Visits[Place];
+  }
+  // LLVM makes, and then drops, the passes that `-stop-after` and its like leave out.
+  ~Bridge() override { --Owner->Visits[Place]; }
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    // It has changed the IR already, so the pass manager cannot run it again for instruction selection.
+    Usage.addPreserved<StackProtector>();
+    // Fresh intervals would differ from those that LLVM has kept up, and so would the code.
+    Usage.addPreserved<LiveIntervalsWrapperPass>();
+    Usage.addPreserved<SlotIndexesWrapperPass>();
+    Usage.addPreserved<MachineDominatorTreeWrapperPass>();
+    // These are kept only so that we can see them, and refuse.
+    Usage.addPreserved<VirtRegMapWrapperLegacy>();
+    Usage.addPreserved<LiveDebugVariablesWrapperLegacy>();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    refuseFallback(MF);
+    refuseBadPlace(MF);
+    auto *Intervals = getAnalysisIfAvailable<LiveIntervalsWrapperPass>();
+    Mirror M(MF, stageOf(MF));
+    Owner->RanBeforeSelection = M.Stage == MP_STAGE_GENERIC;
+    if (auto *Usage = getAnalysisIfAvailable<PhysicalRegisterUsageInfoWrapperLegacy>())
+      M.Untouched = Usage->getPRUI().getRegUsageInfo(MF.getFunction());
+
+    wire::Function Message = exportFunction(M, Owner->Sent);
+    Message.place = Place;
+    Message.header.has_live_intervals = Intervals;
+    if (MF.getName().empty())
+      Message.serial = Owner->Unnamed.try_emplace(&MF.getFunction(), Owner->Unnamed.size()).first->second;
+    wire::Changes Changes = Owner->Host.ask(std::move(Message));
+    addGlobals(Changes.globals, *MF.getFunction().getParent(), MF.getTarget().getTargetTriple().isNVPTX());
+    if (!Changes.edits)
+      return false;
+
+    replay(*Changes.edits, M);
+    auto *Dominators = getAnalysisIfAvailable<MachineDominatorTreeWrapperPass>();
+    if (Dominators && (!Changes.edits->layout.empty() || !Changes.edits->successors.empty()))
+      Dominators->getDomTree().recalculate(MF);
+    if (Intervals)
+      recomputeIntervals(MF, Intervals->getLIS());
+    else if (auto *Indexes = getAnalysisIfAvailable<SlotIndexesWrapperPass>())
+      Indexes->getSI().reanalyze(MF);
+    return true;
+  }
+
+private:
+  const std::string &anchor() const { return Owner->Places[Place].pass; }
+
+  void refuseBadPlace(const MachineFunction &MF) const {
+    if (MF.empty())
+      fail("`" + anchor() + "` runs before there is any Machine IR");
+    if (has(MF, Property::IsSSA) || has(MF, Property::NoVRegs))
+      return;
+    if (!has(MF, Property::TiedOpsRewritten))
+      fail("`" + anchor() + "` runs while LLVM is leaving SSA form; use `after=twoaddressinstruction` or `pre-sched`");
+    if (getAnalysisIfAvailable<VirtRegMapWrapperLegacy>() || getAnalysisIfAvailable<LiveDebugVariablesWrapperLegacy>())
+      fail("`" + anchor() + "` is within register allocation, whose choices so far an edit would leave stale");
+  }
+
+  MpStage stageOf(const MachineFunction &MF) const {
+    if (!has(MF, Property::IsSSA))
+      return has(MF, Property::NoVRegs) ? MP_STAGE_POST_RA : MP_STAGE_PRE_RA;
+    // A function that llc has read from a file is marked as both SSA and allocated if it has no virtual register.
+    if (MF.getFrameInfo().isCalleeSavedInfoValid() && has(MF, Property::NoVRegs))
+      return MP_STAGE_POST_RA;
+    if (anchor() == "finalize-isel")
+      return MP_STAGE_SSA;
+    if (MF.getTarget().Options.EnableGlobalISel && !has(MF, Property::Selected) && Owner->FellBack != &MF.getFunction())
+      return MP_STAGE_GENERIC;
+    return MP_STAGE_SSA | has(MF, Property::NoVRegs) * MP_STAGE_POST_RA;
+  }
+
+  std::shared_ptr<Generator> Owner;
+  uint32_t Place;
+};
+
+// Stands between GlobalISel's last step and the pass that would throw a failed function away.
+struct FallbackGuard : MachineFunctionPass {
+  FallbackGuard(char &ID, std::shared_ptr<Generator> Owner) : MachineFunctionPass(ID), Owner(std::move(Owner)) {}
+
+  void getAnalysisUsage(AnalysisUsage &Usage) const override {
+    Usage.setPreservesAll();
+    MachineFunctionPass::getAnalysisUsage(Usage);
+  }
+
+  bool runOnMachineFunction(MachineFunction &MF) override {
+    if (std::exchange(Owner->RanBeforeSelection, false))
+      refuseFallback(MF);
+    if (has(MF, Property::FailedISel))
+      Owner->FellBack = &MF.getFunction();
+    return false;
+  }
+
+  std::shared_ptr<Generator> Owner;
+};
+
+} // namespace
+
+Pass *createBridge(char &ID, std::shared_ptr<Generator> Owner, uint32_t Place) {
+  return new Bridge(ID, std::move(Owner), Place);
+}
+
+Pass *createFallbackGuard(char &ID, std::shared_ptr<Generator> Owner) {
+  return new FallbackGuard(ID, std::move(Owner));
+}
+
+} // namespace mirplug

@@ -1,0 +1,94 @@
+//! What `mirplug cc` is to do in a compiler, from its flags and its `--config`.
+
+use super::config;
+use crate::args::{Cc, Plugins, Run, Stage};
+use crate::failure::Failure;
+use crate::{faults, plugins};
+use mirplug_host::{Origin, Pipeline, Registry};
+use serde::{Deserialize, Serialize};
+use std::fs::File;
+use std::path::{Path, PathBuf};
+
+#[derive(Clone, Default, Serialize, Deserialize)]
+pub struct Job {
+    pub plugins: Plugins,
+    pub stages: Vec<Stage>,
+    pub run: Run,
+    pub config: Option<PathBuf>,
+    pub log: String,
+}
+
+impl Job {
+    pub fn of(args: &Cc, log: &str) -> Result<Self, Failure> {
+        let mut job = Self { run: args.run.clone(), log: log.to_owned(), ..Self::default() };
+        args.config.iter().try_for_each(|path| config::add(path, &mut job))?;
+        job.plugins.libraries.extend_from_slice(&args.plugins.libraries);
+        job.stages.extend_from_slice(&args.stages.0);
+        Ok(job)
+    }
+
+    /// Loads the plugins, and checks that they have each pass and option.
+    pub fn load(&self) -> Result<Registry, Failure> {
+        if self.stages.is_empty() {
+            return Err(Failure::usage(
+                "name the passes to run, with `-p` and `--at` or in a `[[stage]]` of the config",
+            ));
+        }
+        faults::watch(self.run.timeout)?;
+        let registry = plugins::load(&self.plugins, |name| self.pass_names().any(|wanted| wanted == name))?;
+        self.stages.iter().try_for_each(|stage| Pipeline::parse(&registry, &stage.passes).map(drop))?;
+        Ok(registry)
+    }
+
+    fn pass_names(&self) -> impl Iterator<Item = &str> {
+        self.stages.iter().flat_map(|stage| Pipeline::names_in(&stage.passes))
+    }
+
+    /// The same for a process in any folder.
+    pub fn anchored(&self) -> Result<Self, Failure> {
+        let libraries = self.plugins.libraries.iter().map(|name| absolute(&plugins::find(name)?));
+        let plugins = Plugins { libraries: libraries.collect::<Result<_, _>>()? };
+        Ok(Self { plugins, config: self.config.as_deref().map(absolute).transpose()?, ..self.clone() })
+    }
+
+    /// The file that holds each pass.
+    fn pass_files(&self, registry: &Registry) -> Result<Vec<PathBuf>, Failure> {
+        let passes = registry.passes().iter().filter(|pass| self.pass_names().any(|name| name == pass.name()));
+        let file = |origin: &Origin| match origin {
+            Origin::Stock(path) | Origin::Named(path) => absolute(path),
+            _ => own_file(),
+        };
+        let mut files = passes.map(|pass| file(pass.origin())).collect::<Result<Vec<_>, _>>()?;
+        files.dedup();
+        Ok(files)
+    }
+
+    /// The files whose change must rebuild an object.
+    pub fn dependencies(&self, registry: &Registry) -> Result<Vec<PathBuf>, Failure> {
+        let config = self.config.as_deref().map(absolute).transpose()?;
+        Ok(self.pass_files(registry)?.into_iter().chain(config).collect())
+    }
+
+    /// Changes with whatever may change the code that comes out, and not with where a file lies.
+    pub fn digest(&self, registry: &Registry) -> Result<String, Failure> {
+        let Run { seed, only, bisect_limit, keep_going, no_verify, .. } = &self.run;
+        let seed = seed.unwrap_or_default();
+        let mut hasher = blake3::Hasher::new();
+        serde_json::to_writer(&mut hasher, &(&self.stages, seed, only, bisect_limit, keep_going, no_verify))
+            .map_err(Failure::message)?;
+        let own = own_file()?;
+        for path in self.pass_files(registry)?.iter().filter(|path| **path != own).chain([&own]) {
+            let hashed = File::open(path).and_then(|file| hasher.update_reader(file).map(drop));
+            hashed.map_err(|error| Failure::io(&format!("read {}", path.display()), &error))?;
+        }
+        Ok(hasher.finalize().to_hex()[..32].to_owned())
+    }
+}
+
+pub fn own_file() -> Result<PathBuf, Failure> {
+    std::env::current_exe().map_err(|error| Failure::io("find mirplug's own file", &error))
+}
+
+fn absolute(path: &Path) -> Result<PathBuf, Failure> {
+    std::path::absolute(path).map_err(|error| Failure::io(&format!("find {}", path.display()), &error))
+}

@@ -1,0 +1,241 @@
+//! The messages. A code generator has a connection of its own, and sends `OpenGenerator`, `BeginModule`, perhaps
+//! `ModuleText`, any number of `Function`s, and `EndModule`. Each other request comes alone.
+
+use crate::Wire;
+use mirplug_abi::*;
+
+messages! {
+    /// How a place is found in LLVM's pipeline.
+    enum Relation {
+        /// After each run of a pass.
+        #[default]
+        After,
+        /// Just before each run of a pass.
+        Before,
+        /// In the stead of a pass.
+        Instead,
+        /// After GlobalISel's translator, or on the LLVM IR where a target has no GlobalISel.
+        Generic,
+        /// Just before the printer.
+        Last,
+    }
+
+    ---
+
+    /// A place in LLVM's pipeline.
+    struct Anchor { relation: Relation, pass: String }
+
+    /// Texts, numbered from 1. Each ends where the next starts.
+    struct Texts { bytes: Vec<u8>, ends: Vec<u32> }
+
+    /// An instruction, which takes so many of its [`Code`]'s operands and accesses. Its opcode is LLVM's number.
+    struct InstHead { opcode: u32, flags: InstFlags, debug_location: Name, operand_count: u32, access_count: u32 }
+
+    /// Instructions. Each name, and the `flags` of an operand that is no register, is the number of one of the texts.
+    struct Code {
+        insts: Vec<InstHead>,
+        operands: Vec<Operand>,
+        accesses: Vec<MemoryAccess>,
+        names: Texts,
+        target_flags: Texts,
+    }
+
+    /// An edge to a successor.
+    struct Edge { to: Block, probability: Option<u32> }
+
+    /// A register that is live into a block.
+    struct LiveLanes { reg: Reg, lanes: u64 }
+
+    /// A block, which takes so many of its function's instructions.
+    struct BlockHead {
+        number: u32,
+        flags: BlockFlags,
+        call_frame_size: u32,
+        inst_count: u32,
+        edges: Vec<Edge>,
+        live_ins: Vec<LiveLanes>,
+    }
+
+    /// What is known of a virtual register.
+    struct VirtualRegister { reg_class: RegClass, bank: Bank, ty: Type }
+
+    /// The register that the allocator is asked to give a virtual one.
+    struct Hint { vreg: VReg, reg: Reg }
+
+    /// The arguments that a call passes in registers.
+    struct CallSite { call: Inst, arguments: Vec<CallArgument> }
+
+    /// One lane of a constant.
+    struct Lane { state: LaneState, low: u64, high: u64 }
+
+    /// An entry of the constant pool. With no type, it has only its text.
+    struct PoolConstant { id: u32, align: u64, ty: Type, lanes: Vec<Lane>, text: String }
+
+    /// What instructions name by number.
+    struct Objects {
+        fixed_stack: Vec<StackObject>,
+        stack: Vec<StackObject>,
+        constants: Vec<PoolConstant>,
+        jump_table_kind: JumpTableKind,
+        jump_tables: Vec<Vec<Block>>,
+    }
+
+    /// One of a target's own notes on a function, which LLVM gives only as keys and texts.
+    struct TargetField { key: String, scalar: Option<String>, entries: Vec<TargetField> }
+
+    /// What surrounds a function's body.
+    struct Header {
+        stage: Stage,
+        /// Whether LLVM holds live intervals, which need a definition on each path to a use.
+        has_live_intervals: bool,
+        align: u64,
+        flags: FunctionFlags,
+        frame: FrameInfo,
+        live_ins: Vec<FunctionLiveIn>,
+        hints: Vec<Hint>,
+        call_sites: Vec<CallSite>,
+        target_info: Vec<TargetField>,
+    }
+
+    /// A CPU. The counts show whether LLVM's numbers are those of the description.
+    struct Subtarget { cpu: String, features: String, opcode_count: u32, register_count: u32 }
+
+    /// The registers that a function may not use, as bits, and those that it must restore.
+    struct Convention { reserved: Vec<u32>, callee_saved: Vec<Reg> }
+
+    /// A live function. Its handles count up in layout order. What it leaves out is as in the function before.
+    struct Function {
+        /// Which of the [`Anchors`] it is at.
+        place: u32,
+        name: String,
+        /// Tells it from the module's other functions, if it has no name.
+        serial: u32,
+        subtarget: Option<Subtarget>,
+        attributes: Option<String>,
+        convention: Option<Convention>,
+        vregs: Vec<VirtualRegister>,
+        blocks: Vec<BlockHead>,
+        code: Code,
+        objects: Objects,
+        header: Header,
+    }
+
+    /// A virtual register that is new or has changed.
+    struct ChangedRegister { vreg: VReg, now: VirtualRegister }
+
+    /// An instruction's turn in its block.
+    struct Placed { inst: Inst, is_bundled: bool }
+
+    /// All the instructions of a block, in order.
+    struct Order { block: Block, insts: Vec<Placed> }
+
+    /// All the edges from a block.
+    struct Successors { block: Block, edges: Vec<Edge> }
+
+    /// All the live-ins of a block.
+    struct LiveIns { block: Block, regs: Vec<LiveLanes> }
+
+    /// The final state of whatever the passes touched.
+    struct Edits {
+        has_new_calls: bool,
+        flags: FunctionFlags,
+        frame_flags: FrameFlags,
+        vregs: Vec<ChangedRegister>,
+        block_count: u32,
+        /// Empty if it has not changed.
+        layout: Vec<Block>,
+        /// Only the new ones.
+        objects: Objects,
+        /// The handle of each instruction in `code`, which was made or rewritten.
+        built: Vec<Inst>,
+        code: Code,
+        erased: Vec<Inst>,
+        orders: Vec<Order>,
+        successors: Vec<Successors>,
+        live_ins: Vec<LiveIns>,
+    }
+
+    /// A piece of a global's first value. A pointer's bytes are the name of its target.
+    struct Piece { kind: FieldKind, size: u64, value: u64, bytes: Vec<u8> }
+
+    /// A global that a pass has added.
+    struct Global {
+        name: String,
+        section: String,
+        align: u32,
+        address_space: u32,
+        linkage: Linkage,
+        flags: GlobalFlags,
+        pieces: Vec<Piece>,
+    }
+
+    /// A code generator is being put together.
+    struct OpenGenerator { triple: String }
+
+    /// Where its passes go. With none, the connection ends.
+    struct Anchors { places: Vec<Anchor> }
+
+    /// The code generator is whole.
+    struct BeginModule {
+        name: String,
+        data_layout: String,
+        /// How many times the pipeline has each of the [`Anchors`] in it.
+        visits: Vec<u32>,
+        /// The one that is on the module's LLVM IR, if any is.
+        place_on_ir: Option<u32>,
+    }
+
+    /// The module's LLVM IR.
+    struct ModuleText { cpu: String, features: String, text: Vec<u8> }
+
+    /// What the passes have made of it, if they have changed it.
+    struct NewText { text: Option<Vec<u8>> }
+
+    /// The last function has been printed.
+    struct EndModule {}
+
+    /// What the passes have done since the last answer.
+    struct Changes { globals: Vec<Global>, edits: Option<Edits> }
+
+    /// A module is about to be written as IR, so that its code is generated later.
+    struct Deferral { triple: String, is_for_lto: bool }
+
+    /// Whether to make that IR unfit for a link without mirplug.
+    struct Guarding { is_wanted: bool }
+
+    /// The bridge is in a process that might go on without it.
+    struct Loaded {}
+
+    /// The bridge cannot go on.
+    struct Failure { reason: String }
+
+    /// An answer that only lets the compiler go on.
+    struct Done {}
+
+    ---
+
+    OpenGenerator -> Anchors;
+    BeginModule -> Changes;
+    ModuleText -> NewText;
+    Function -> Changes;
+    EndModule -> Changes;
+    Deferral -> Guarding;
+    Loaded -> Done;
+    Failure -> Done;
+}
+
+impl Texts {
+    /// Adds a text, and gives its number.
+    pub fn push(&mut self, text: &str) -> u32 {
+        self.bytes.extend_from_slice(text.as_bytes());
+        self.ends.push(self.bytes.len() as u32);
+        self.ends.len() as u32
+    }
+
+    /// Each text in turn.
+    pub fn iter(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
+        let starts = [&0].into_iter().chain(&self.ends);
+        let bytes = starts.zip(&self.ends).map_while(|(&start, &end)| self.bytes.get(start as usize..end as usize));
+        bytes.map(String::from_utf8_lossy)
+    }
+}
