@@ -8,6 +8,7 @@
 #include "llvm/Support/raw_ostream.h"
 
 #include <mutex>
+#include <poll.h>
 #include <sys/socket.h>
 #include <sys/un.h>
 #include <unistd.h>
@@ -46,14 +47,16 @@ Connection::Connection() : Socket(socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0)
 Connection::~Connection() { close(Socket); }
 
 // `mirplug cc` hangs up when it has an error to report, so the end of the stream needs no words of ours.
-void Connection::receive(void *Into, size_t Count) {
-  for (char *Next = static_cast<char *>(Into); Count;) {
-    ssize_t Read = sys::RetryAfterSignal(-1, ::read, Socket, Next, Count);
-    if (Read <= 0)
-      stop();
-    Next += Read;
-    Count -= Read;
-  }
+void Connection::receiveMore(size_t Room) {
+  // A thread that waits in `read` is also woken, for nothing, when the other end takes what it has sent.
+  pollfd Wanted{Socket, POLLIN, 0};
+  sys::RetryAfterSignal(-1, ::poll, &Wanted, 1, -1);
+  size_t Filled = Buffer.Bytes.size();
+  Buffer.Bytes.resize_for_overwrite(Filled + Room);
+  ssize_t Read = sys::RetryAfterSignal(-1, ::read, Socket, Buffer.Bytes.data() + Filled, Room);
+  if (Read <= 0)
+    stop();
+  Buffer.Bytes.truncate(Filled + Read);
 }
 
 void Connection::exchange() {
@@ -65,9 +68,28 @@ void Connection::exchange() {
       stop();
     Left = Left.drop_front(Sent);
   }
-  receive(&Length, sizeof Length);
-  Buffer.Bytes.resize_for_overwrite(Length);
-  receive(Buffer.Bytes.data(), Length);
+  Buffer.Bytes.clear();
+  while (Buffer.Bytes.size() < sizeof Length)
+    receiveMore(Buffer.Bytes.capacity() - Buffer.Bytes.size());
+  std::memcpy(&Length, Buffer.Bytes.data(), sizeof Length);
+  while (size_t Missing = sizeof Length + Length - Buffer.Bytes.size())
+    receiveMore(Missing);
+}
+
+ProcessorHold::ProcessorHold() {
+  int Current = sched_getcpu();
+  if (Current < 0 || sched_getaffinity(0, sizeof Allowed, &Allowed) != 0)
+    return;
+  cpu_set_t Only;
+  CPU_ZERO(&Only);
+  CPU_SET(Current, &Only);
+  if (sched_setaffinity(0, sizeof Only, &Only) == 0)
+    Processor = Current;
+}
+
+ProcessorHold::~ProcessorHold() {
+  if (Processor)
+    sched_setaffinity(0, sizeof Allowed, &Allowed);
 }
 
 void fail(const Twine &Reason) {

@@ -5,6 +5,8 @@
 
 #include "llvm/ADT/Twine.h"
 
+#include <sched.h>
+
 namespace mirplug {
 
 class Connection {
@@ -14,24 +16,38 @@ public:
   ~Connection();
 
   // Waits for the answer. If mirplug hangs up instead, the compiler exits and leaves no output.
-  template <typename T> typename wire::Request<T>::Answer ask(T &&Message) {
+  template <typename T> auto ask(T &&Message) {
+    using Request = wire::Request<std::decay_t<T>>;
     uint32_t Length = 0;
-    uint8_t Tag = wire::Request<T>::Tag;
+    uint8_t Tag = Request::Tag;
     Buffer.Bytes.clear();
     Buffer(Length), Buffer(Tag), Buffer(Message);
     exchange();
-    typename wire::Request<T>::Answer Answer;
-    Decoder(Buffer.Bytes.data())(Answer);
+    typename Request::Answer Answer;
+    Decoder(Buffer.Bytes.data() + sizeof Length)(Answer);
     return Answer;
   }
 
 private:
   // Fills in the length at the start of the buffer, sends that, and puts the answer in its place.
   void exchange();
-  void receive(void *Into, size_t Count);
+  void receiveMore(size_t Room);
 
   int Socket;
   Encoder Buffer;
+};
+
+// Keeps this thread on its processor for as long as it lives. mirplug then works there while we wait. If we slept on
+// an idle processor instead, or woke on another, the compiler would go on with cold caches.
+class ProcessorHold {
+public:
+  ProcessorHold();
+  ~ProcessorHold();
+
+  std::optional<uint32_t> Processor;
+
+private:
+  cpu_set_t Allowed;
 };
 
 // Has `mirplug cc` report an error, and stops the compiler.

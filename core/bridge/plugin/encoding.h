@@ -11,11 +11,8 @@
 
 namespace mirplug {
 
-template <typename T, typename = void> constexpr bool HasFields = false;
-template <typename T> constexpr bool HasFields<T, std::void_t<decltype(&T::template fields<int>)>> = true;
-
-// A number, or a record of the ABI.
-template <typename T> constexpr bool IsCopied = std::is_trivially_copyable_v<T> && !HasFields<T>;
+// A number, or a record with no padding.
+template <typename T> constexpr bool IsCopied = std::has_unique_object_representations_v<T>;
 
 class Encoder {
 public:

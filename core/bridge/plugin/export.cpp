@@ -34,6 +34,7 @@ static wire::Convention conventionOf(const Mirror &M) {
 }
 
 static void exportWhatDiffers(const Mirror &M, Recent &Sent, wire::Function &Out) {
+  Out.subtarget.reset(), Out.attributes.reset(), Out.convention.reset();
   const TargetSubtargetInfo &Subtarget = M.MF.getSubtarget();
   if (std::exchange(Sent.Subtarget, &Subtarget) != &Subtarget) {
     // LLVM has warned of a CPU that it does not know, and goes on without.
@@ -48,9 +49,9 @@ static void exportWhatDiffers(const Mirror &M, Recent &Sent, wire::Function &Out
     Out.convention = Sent.Convention = std::move(Convention);
 }
 
-static std::vector<wire::VirtualRegister> virtualRegistersOf(const Mirror &M) {
+static void exportRegisters(const Mirror &M, std::vector<wire::VirtualRegister> &All) {
   const MachineRegisterInfo &MRI = M.MF.getRegInfo();
-  std::vector<wire::VirtualRegister> All(MRI.getNumVirtRegs());
+  All.resize(MRI.getNumVirtRegs());
   for (auto [Index, Each] : enumerate(All)) {
     Register Reg = Register::index2VirtReg(Index);
     const TargetRegisterClass *Class = MRI.getRegClassOrNull(Reg);
@@ -58,13 +59,15 @@ static std::vector<wire::VirtualRegister> virtualRegistersOf(const Mirror &M) {
     Each = {MpRegClass(Class ? Class->getID() + 1 : 0), MpBank(Bank ? Bank->getID() + 1 : 0),
             exportType(M, MRI.getType(Reg))};
   }
-  return All;
 }
 
 static void exportInstruction(Mirror &M, MachineInstr &MI, wire::Code &Out) {
+  const MDNode *Node = MI.getDebugLoc().getAsMDNode();
+  bool IsAsBefore = !M.Insts.empty() && M.Insts.back()->getDebugLoc().getAsMDNode() == Node;
+  MpName Location = !Node ? 0 : IsAsBefore ? Out.insts.back().debug_location : M.Nodes.of(Node, wire::Series::Metadata);
   M.Insts.push_back(&MI);
-  Out.insts.push_back({MI.getOpcode(), MI.getFlags() ? toOurFlags(MI.getFlags()) : 0,
-                       nameMetadata(M, MI.getDebugLoc().get()), MI.getNumOperands(), MI.getNumMemOperands()});
+  Out.insts.push_back({MI.getOpcode(), MI.getFlags() ? toOurFlags(MI.getFlags()) : 0, Location, MI.getNumOperands(),
+                       MI.getNumMemOperands()});
   exportOperands(M, MI, Out.operands);
   for (const MachineMemOperand *Access : MI.memoperands())
     Out.accesses.push_back(exportAccess(M, *Access));
@@ -79,44 +82,43 @@ static uint32_t flagsOf(const MachineBasicBlock &Block) {
          (Block.getCallFrameSize() != 0) * MP_BLOCK_FLAGS_WITHIN_CALL;
 }
 
-static wire::BlockHead exportBlock(Mirror &M, MachineBasicBlock &Block, wire::Code &Code) {
+static wire::BlockHead exportBlock(Mirror &M, MachineBasicBlock &Block, wire::Function &Out) {
   wire::BlockHead Head;
   Head.number = Block.getNumber();
   Head.flags = flagsOf(Block);
   Head.call_frame_size = Block.getCallFrameSize();
-  Head.edges.reserve(Block.succ_size());
-  for (auto Edge = Block.succ_begin(); Edge != Block.succ_end(); ++Edge) {
-    Head.edges.push_back({M.BlockHandles[(*Edge)->getNumber()], std::nullopt});
-    if (Block.hasSuccessorProbabilities())
-      Head.edges.back().probability = Block.getSuccProbability(Edge).getNumerator();
+  Head.edge_count = Block.succ_size();
+  for (auto Edge = Block.succ_begin(); Edge != Block.succ_end(); ++Edge)
+    Out.edges.push_back({M.BlockHandles[(*Edge)->getNumber()], Block.hasSuccessorProbabilities()
+                                                                   ? Block.getSuccProbability(Edge).getNumerator()
+                                                                   : UINT32_MAX});
+  for (const MachineBasicBlock::RegisterMaskPair &Live : Block.liveins_dbg()) {
+    Out.live_ins.push_back({MCRegister(Live.PhysReg).id(), Live.LaneMask.getAsInteger()});
+    ++Head.live_in_count;
   }
-  for (const MachineBasicBlock::RegisterMaskPair &Live : Block.liveins_dbg())
-    Head.live_ins.push_back({MCRegister(Live.PhysReg).id(), Live.LaneMask.getAsInteger()});
   for (MachineInstr &MI : Block.instrs()) {
-    exportInstruction(M, MI, Code);
+    exportInstruction(M, MI, Out.code);
     ++Head.inst_count;
   }
   return Head;
 }
 
-wire::Function exportFunction(Mirror &M, Recent &Sent) {
-  wire::Function Out;
+void exportFunction(Mirror &M, Recent &Sent) {
+  wire::Function &Out = M.Message;
   Out.name = M.MF.getName();
   exportWhatDiffers(M, Sent, Out);
-  Out.vregs = virtualRegistersOf(M);
+  exportRegisters(M, Out.vregs);
   M.BlockHandles.resize(M.MF.getNumBlockIDs());
   for (MachineBasicBlock &Block : M.MF) {
     M.BlockHandles[Block.getNumber()] = M.Blocks.size();
     M.Blocks.push_back(&Block);
   }
-  Out.blocks.reserve(M.Blocks.size());
   for (MachineBasicBlock &Block : M.MF)
-    Out.blocks.push_back(exportBlock(M, Block, Out.code));
-  Out.code.names = M.Names;
-  Out.code.target_flags = M.TargetFlags;
-  Out.objects = exportObjects(M);
+    Out.blocks.push_back(exportBlock(M, Block, Out));
+  exportObjects(M, Out.objects);
+  Out.series_lengths = {uint32_t(M.Nodes.Objects.size()), uint32_t(M.Values.Objects.size()),
+                        uint32_t(Out.objects.stack.size())};
   Out.header = exportHeader(M);
-  return Out;
 }
 
 } // namespace mirplug

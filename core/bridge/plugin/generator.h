@@ -33,6 +33,8 @@ struct Generator {
   std::vector<uint32_t> Visits;
   std::optional<uint32_t> PlaceOnIr;
   Recent Sent;
+  // Made by the first function, and used again by each.
+  std::shared_ptr<struct Room> Spare;
   llvm::DenseMap<const llvm::Function *, uint32_t> Unnamed;
   // Whether passes have had the present function while GlobalISel could still give up on it.
   bool RanBeforeSelection = false;

@@ -70,17 +70,19 @@ public:
     refuseFallback(MF);
     refuseBadPlace(MF);
     auto *Intervals = getAnalysisIfAvailable<LiveIntervalsWrapperPass>();
-    Mirror M(MF, stageOf(MF));
+    if (!Owner->Spare)
+      Owner->Spare = std::make_shared<Room>();
+    Mirror M(MF, stageOf(MF), *Owner->Spare);
     Owner->RanBeforeSelection = M.Stage == MP_STAGE_GENERIC;
     if (auto *Usage = getAnalysisIfAvailable<PhysicalRegisterUsageInfoWrapperLegacy>())
       M.Untouched = Usage->getPRUI().getRegUsageInfo(MF.getFunction());
 
-    wire::Function Message = exportFunction(M, Owner->Sent);
-    Message.place = Place;
-    Message.header.has_live_intervals = Intervals;
-    if (MF.getName().empty())
-      Message.serial = Owner->Unnamed.try_emplace(&MF.getFunction(), Owner->Unnamed.size()).first->second;
-    wire::Changes Changes = Owner->Host.ask(std::move(Message));
+    exportFunction(M, Owner->Sent);
+    M.Message.place = Place;
+    M.Message.header.has_live_intervals = Intervals;
+    auto &Unnamed = Owner->Unnamed;
+    M.Message.serial = MF.getName().empty() ? Unnamed.try_emplace(&MF.getFunction(), Unnamed.size()).first->second : 0;
+    wire::Changes Changes = send(M.Message);
     addGlobals(Changes.globals, *MF.getFunction().getParent(), MF.getTarget().getTargetTriple().isNVPTX());
     if (!Changes.edits)
       return false;
@@ -97,6 +99,12 @@ public:
   }
 
 private:
+  wire::Changes send(wire::Function &Message) {
+    ProcessorHold Hold;
+    Message.processor = Hold.Processor;
+    return Owner->Host.ask(Message);
+  }
+
   const std::string &anchor() const { return Owner->Places[Place].pass; }
 
   void refuseBadPlace(const MachineFunction &MF) const {

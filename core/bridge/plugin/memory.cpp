@@ -52,10 +52,9 @@ void printBase(raw_ostream &OS, Mirror &M, const Access &Memory) {
     if (Pointer->hasName())
       printSymbol(OS, Pointer->getName());
     else
-      OS << (isa<GlobalValue>(Pointer) ? M.serial(Pointer) : M.fresh());
+      OS << M.serial(Pointer);
   } else if (auto *Slot = dyn_cast_or_null<FixedStackPseudoSourceValue>(Memory.getPseudoValue())) {
-    int Index = Slot->getFrameIndex();
-    OS << (Index < 0 ? "%fixed-stack." : "%stack.") << (Index < 0 ? Index - M.firstFrameIndex() : Index);
+    OS << "%fixed-stack." << Slot->getFrameIndex() - M.firstFrameIndex();
   } else if (const PseudoSourceValue *Area = Memory.getPseudoValue()) {
     StringRef Name = Area->isStack()          ? "stack"
                      : Area->isGOT()          ? "got"
@@ -68,8 +67,23 @@ void printBase(raw_ostream &OS, Mirror &M, const Access &Memory) {
   }
 }
 
+MpName nameBase(Mirror &M, const Access &Memory) {
+  if (const Value *Pointer = Memory.getValue(); Pointer && !Pointer->hasName() && !isa<GlobalValue>(Pointer))
+    return M.Values.of(Pointer, wire::Series::Value);
+  auto *Slot = dyn_cast_or_null<FixedStackPseudoSourceValue>(Memory.getPseudoValue());
+  if (Slot && Slot->getFrameIndex() >= 0)
+    return nameIn(wire::Series::StackObject, Slot->getFrameIndex());
+  Base Pointer = Memory.getPointerInfo().V;
+  return Pointer ? M.name(Sort::Base, Pointer.getOpaqueValue(), [&](raw_ostream &OS) { printBase(OS, M, Memory); }) : 0;
+}
+
 // An address that is based on nothing may be anywhere, so forgetting a base that we cannot name is sound.
-Base findBase(const Mirror &M, StringRef Text) {
+Base findBase(const Mirror &M, MpName Name, const wire::Code &Code) {
+  if (std::optional<uint32_t> Number = numberIn(wire::Series::Value, Name))
+    return M.Values.Objects[*Number];
+  if (std::optional<uint32_t> Number = numberIn(wire::Series::StackObject, Name))
+    return MachinePointerInfo::getFixedStack(M.MF, *Number).V;
+  StringRef Text = textAt(Code.names, Name);
   int Number;
   if (void *Seen = M.find<void>(Sort::Base, Text))
     return Base::getFromOpaqueValue(Seen);
@@ -98,10 +112,17 @@ void printAliasing(raw_ostream &OS, Mirror &M, const Access &Memory) {
   };
   ListSeparator Separator;
   for (auto [Key, Node] : Attached)
-    if (Node) {
-      MpName Name = nameMetadata(M, Node);
-      OS << Separator << '!' << Key << ' ' << textAt(M.Names, Name);
-    }
+    if (Node)
+      OS << Separator << '!' << Key << " !"
+         << *numberIn(wire::Series::Metadata, M.Nodes.of(Node, wire::Series::Metadata));
+}
+
+MpName nameAliasing(Mirror &M, const Access &Memory) {
+  auto Spell = [&] { return M.name(Sort::Aliasing, &Memory, [&](raw_ostream &OS) { printAliasing(OS, M, Memory); }); };
+  if (Memory.getRanges())
+    return Spell();
+  MpName &Name = M.ByAliasing[Memory.getAAInfo()];
+  return Name ? Name : Name = Spell();
 }
 
 // The alignment that goes without saying; 0 if none does.
@@ -122,11 +143,12 @@ MpMemoryAccess exportAccess(Mirror &M, const Access &Memory) {
   Out.align = Alignment == naturalAlignment(Memory.getMemoryType()) ? 0 : Alignment;
   Out.base_align = BaseAlignment == Alignment ? 0 : BaseAlignment;
 
-  if (Base Pointer = Memory.getPointerInfo().V)
-    Out.base = M.name(Sort::Base, Pointer.getOpaqueValue(), [&](raw_ostream &OS) { printBase(OS, M, Memory); });
+  Out.base = nameBase(M, Memory);
   if (Memory.getSyncScopeID() != SyncScope::System)
     Out.scope = M.name(Sort::Plain, nullptr, [&](raw_ostream &OS) {
-      OS << '"' << M.MF.getFunction().getContext().getSyncScopeName(Memory.getSyncScopeID()).value_or("") << '"';
+      StringRef Name = M.MF.getFunction().getContext().getSyncScopeName(Memory.getSyncScopeID()).value_or("");
+      printEscapedString(Name, OS << '"');
+      OS << '"';
     });
   if (Memory.getFlags() >= Access::MOTargetFlag1)
     Out.target_flags = M.name(Sort::Plain, nullptr, [&](raw_ostream &OS) {
@@ -134,14 +156,14 @@ MpMemoryAccess exportAccess(Mirror &M, const Access &Memory) {
       eachTargetFlag(M, Memory.getFlags(), [&](Access::Flags, StringRef Name) { OS << Separator << Name; });
     });
   if (Memory.getAAInfo() || Memory.getRanges())
-    Out.metadata = M.name(Sort::Aliasing, &Memory, [&](raw_ostream &OS) { printAliasing(OS, M, Memory); });
+    Out.metadata = nameAliasing(M, Memory);
   return Out;
 }
 
 Access *importAccess(Mirror &M, const MpMemoryAccess &Memory, const wire::Code &Code) {
   MachinePointerInfo Address(Memory.address_space, Memory.offset);
   LLT Type = importType(M, Memory.ty);
-  Address.V = findBase(M, textAt(Code.names, Memory.base));
+  Address.V = findBase(M, Memory.base, Code);
   StringRef Scope = textAt(Code.names, Memory.scope), TargetFlags = textAt(Code.names, Memory.target_flags);
   const Access *Aliasing = M.find<Access>(Sort::Aliasing, textAt(Code.names, Memory.metadata));
 

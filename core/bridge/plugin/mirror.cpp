@@ -8,33 +8,35 @@ using namespace llvm;
 
 namespace mirplug {
 
+void Room::clear() {
+  auto Clear = [](auto &...Each) { (Each.clear(), ...); };
+  auto &[Heads, Operands, Accesses, Names, Flags] = Message.code;
+  Clear(Heads, Operands, Accesses, Names.bytes, Names.ends, Flags.bytes, Flags.ends);
+  Clear(Message.vregs, Message.blocks, Message.edges, Message.live_ins);
+  Clear(Message.objects.fixed_stack, Message.objects.stack, Message.objects.constants, Message.objects.jump_tables);
+  Clear(Blocks, Insts, Nodes, Values, ByText, ByObject, Meanings, ByAliasing);
+}
+
 MpName Mirror::addName(Sort Kind, const void *Object, StringRef Text) {
   if (Text.empty())
     return 0;
-  Meanings.push_back({uint8_t(Kind), Object});
-  if (Object)
-    ByObject[Meanings.back()] = Meanings.size();
-  return addText(Names, Text);
+  MpName &Name = ByText[Text];
+  if (!Name)
+    Name = addText(Message.code.names, Text);
+  if (Object) {
+    ByObject[{uint8_t(Kind), Object}] = Name;
+    Meanings.try_emplace({uint8_t(Kind), Name}, Object);
+  }
+  return Name;
 }
 
-const void *Mirror::findObject(Sort Kind, StringRef Text) const {
-  if (Text.empty())
-    return nullptr;
-  if (ByText.empty())
-    for (auto [Index, Each] : enumerate(Meanings))
-      ByText.try_emplace({Each.first, textAt(Names, Index + 1)}, Each.second);
-  return ByText.lookup({uint8_t(Kind), Text});
-}
-
-MpName nameMetadata(Mirror &M, const MDNode *Node) {
-  return Node ? M.name(Sort(MP_OPERAND_KIND_METADATA), Node, [&](raw_ostream &OS) { OS << '!' << M.fresh(); }) : 0;
-}
-
-MDNode *findMetadata(const Mirror &M, StringRef Text) {
-  MDNode *Node = M.find<MDNode>(Sort(MP_OPERAND_KIND_METADATA), Text);
-  if (!Node && !Text.empty())
-    M.refuse("used the metadata `" + Text + "`; inside a compiler, only what the function has can be used");
-  return Node;
+MDNode *findMetadata(const Mirror &M, MpName Name, const wire::Code &Code) {
+  if (std::optional<uint32_t> Number = numberIn(wire::Series::Metadata, Name))
+    return const_cast<MDNode *>(M.Nodes.Objects[*Number]);
+  if (Name)
+    M.refuse("used the metadata `" + textAt(Code.names, Name) +
+             "`; inside a compiler, only what the function has can be used");
+  return nullptr;
 }
 
 MpType exportType(const Mirror &M, LLT Type) {

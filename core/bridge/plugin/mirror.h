@@ -17,10 +17,56 @@ namespace mirplug {
 // What a name stands for: an MpOperandKind, or one of these. One text may stand for things of several sorts.
 enum class Sort : uint8_t { Plain = 128, Base, Aliasing };
 
-class Mirror {
+inline MpName nameIn(wire::Series Which, uint32_t Number) {
+  return wire::FirstInSeries + uint32_t(Which) * wire::SeriesSpan + Number;
+}
+
+inline std::optional<uint32_t> numberIn(wire::Series Which, MpName Name) {
+  uint32_t Number = Name - nameIn(Which, 0);
+  return Number < wire::SeriesSpan ? std::optional(Number) : std::nullopt;
+}
+
+// The objects that a series of names stands for.
+template <typename T> struct Numbering {
+  MpName of(const T *Object, wire::Series Which) {
+    auto [Entry, IsNew] = Numbers.try_emplace(Object, Objects.size());
+    if (IsNew)
+      Objects.push_back(Object);
+    return nameIn(Which, Entry->second);
+  }
+  void clear() { Objects.clear(), Numbers.clear(); }
+
+  std::vector<const T *> Objects;
+  llvm::DenseMap<const T *, uint32_t> Numbers;
+};
+
+// What every function fills. Growing it anew for each would take as long as filling it.
+struct Room {
+  void clear();
+
+  wire::Function Message;
+  // By handle.
+  std::vector<llvm::MachineBasicBlock *> Blocks;
+  std::vector<llvm::MachineInstr *> Insts;
+  // By block number.
+  std::vector<uint32_t> BlockHandles;
+  Numbering<llvm::MDNode> Nodes;
+  Numbering<llvm::Value> Values;
+  llvm::StringMap<MpName> ByText;
+  llvm::DenseMap<std::pair<uint8_t, const void *>, MpName> ByObject;
+  llvm::DenseMap<std::pair<uint8_t, MpName>, const void *> Meanings;
+  llvm::DenseMap<llvm::AAMDNodes, MpName> ByAliasing;
+};
+
+class Mirror : public Room {
 public:
-  Mirror(llvm::MachineFunction &Function, MpStage Stage)
-      : MF(Function), TII(*MF.getSubtarget().getInstrInfo()), TRI(*MF.getSubtarget().getRegisterInfo()), Stage(Stage) {}
+  Mirror(llvm::MachineFunction &Function, MpStage Stage, Room &Spare)
+      : Room(std::move(Spare)), MF(Function), TII(*MF.getSubtarget().getInstrInfo()),
+        TRI(*MF.getSubtarget().getRegisterInfo()), Stage(Stage), Spare(Spare) {}
+  ~Mirror() {
+    clear();
+    Spare = std::move(*this);
+  }
 
   // The name of an object, which Spell is asked to print only the first time.
   template <typename F> MpName name(Sort Kind, const void *Object, F Spell) {
@@ -33,12 +79,11 @@ public:
   }
   // What a name that we sent stands for, or null.
   template <typename T> T *find(Sort Kind, llvm::StringRef Text) const {
-    return static_cast<T *>(const_cast<void *>(findObject(Kind, Text)));
+    return Text.empty() ? nullptr
+                        : static_cast<T *>(const_cast<void *>(Meanings.lookup({uint8_t(Kind), ByText.lookup(Text)})));
   }
-  // A number for something that has no name, and must get the same one wherever it appears.
+  // A number for something else that has no name.
   unsigned serial(const void *Object) { return Serials.try_emplace(Object, Serials.size()).first->second; }
-  // A number that only the next name will have.
-  unsigned fresh() const { return Meanings.size(); }
 
   int firstFrameIndex() const { return MF.getFrameInfo().getObjectIndexBegin(); }
   int frameIndex(uint32_t StackObject) const {
@@ -59,14 +104,8 @@ public:
   const MpStage Stage;
   // The registers that callers have been told the function leaves alone, under interprocedural allocation.
   llvm::ArrayRef<uint32_t> Untouched;
-  wire::Texts Names, TargetFlags;
-  // The number among TargetFlags of each of LLVM's values.
+  // The number in the message of each of LLVM's values.
   llvm::SmallDenseMap<unsigned, uint16_t> TargetFlagNumbers;
-  // By handle.
-  std::vector<llvm::MachineBasicBlock *> Blocks;
-  std::vector<llvm::MachineInstr *> Insts;
-  // By block number.
-  std::vector<uint32_t> BlockHandles;
   // The frame index of each stack object that a pass made.
   llvm::DenseMap<uint32_t, int> NewSlots;
   // The index of each constant that a pass made, which LLVM may have merged with another.
@@ -74,26 +113,20 @@ public:
 
 private:
   MpName addName(Sort Kind, const void *Object, llvm::StringRef Text);
-  const void *findObject(Sort Kind, llvm::StringRef Text) const;
 
-  using Meaning = std::pair<uint8_t, const void *>;
-  // In the order of Names.
-  std::vector<Meaning> Meanings;
-  llvm::DenseMap<Meaning, MpName> ByObject;
-  // Filled on the first search, which only an edit needs.
-  mutable llvm::DenseMap<std::pair<uint8_t, llvm::StringRef>, const void *> ByText;
+  Room &Spare;
   llvm::DenseMap<const void *, unsigned> Serials;
 };
 
 // export.cpp
-wire::Function exportFunction(Mirror &M, Recent &Sent);
+void exportFunction(Mirror &M, Recent &Sent);
 
 // header.cpp
 wire::Header exportHeader(const Mirror &M);
 void replayProperties(const wire::Edits &Edits, Mirror &M);
 
 // objects.cpp
-wire::Objects exportObjects(const Mirror &M);
+void exportObjects(const Mirror &M, wire::Objects &Out);
 void replayObjects(const wire::Objects &New, Mirror &M);
 
 // target_info.cpp
@@ -118,8 +151,7 @@ MpType exportType(const Mirror &M, llvm::LLT Type);
 llvm::LLT importType(const Mirror &M, MpType Type);
 MpTypeKind floatFormatOf(const llvm::Type &Type);
 llvm::Type *floatType(llvm::LLVMContext &Context, MpTypeKind Format);
-MpName nameMetadata(Mirror &M, const llvm::MDNode *Node);
-llvm::MDNode *findMetadata(const Mirror &M, llvm::StringRef Text);
+llvm::MDNode *findMetadata(const Mirror &M, MpName Name, const wire::Code &Code);
 void printSymbol(llvm::raw_ostream &OS, llvm::StringRef Name);
 std::string unquoted(llvm::StringRef Spelling);
 uint32_t toOurFlags(uint32_t Flags);

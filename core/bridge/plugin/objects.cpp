@@ -106,8 +106,7 @@ static MachineJumpTableInfo::JTEntryKind entryKind(const MachineFunction &MF) {
   return MachineJumpTableInfo::JTEntryKind(MF.getSubtarget().getTargetLowering()->getJumpTableEncoding());
 }
 
-wire::Objects exportObjects(const Mirror &M) {
-  wire::Objects Out;
+void exportObjects(const Mirror &M, wire::Objects &Out) {
   const MachineFrameInfo &Frame = M.MF.getFrameInfo();
   for (int Index : seq(Frame.getObjectIndexBegin(), Frame.getObjectIndexEnd()))
     (Index < 0 ? Out.fixed_stack : Out.stack).push_back(exportStackObject(Frame, Index));
@@ -125,7 +124,6 @@ wire::Objects exportObjects(const Mirror &M) {
         if (To->getNumber() >= 0)
           Blocks.push_back(M.BlockHandles[To->getNumber()]);
     }
-  return Out;
 }
 
 static void addStackObject(const MpStackObject &New, Mirror &M) {

@@ -47,7 +47,7 @@ uint16_t exportTargetFlags(Mirror &M, const MachineOperand &Operand) {
   MachineOperand::printTargetFlags(OS, Operand);
   StringRef Names = StringRef(Printed).split('(').second.rsplit(')').first;
   bool IsNamed = parseTargetFlags(M, Names) == Operand.getTargetFlags();
-  return Number = addText(M.TargetFlags, IsNamed ? Names : StringRef(utostr(Operand.getTargetFlags())));
+  return Number = addText(M.Message.code.target_flags, IsNamed ? Names : StringRef(utostr(Operand.getTargetFlags())));
 }
 
 void printRegisters(raw_ostream &OS, const Mirror &M, const uint32_t *Mask, StringRef Between) {
@@ -83,7 +83,7 @@ void printCfi(raw_ostream &OS, const Mirror &M, const MachineOperand &Operand) {
     OS << " #" << Operand.getCFIIndex();
 }
 
-// An operand that is no register.
+// An operand that is neither a register nor an immediate.
 MpOperand describe(Mirror &M, const MachineOperand &Operand) {
   // Object is what `rebuild` gets back for the name.
   auto Named = [&](MpOperandKind Kind, const void *Object, int64_t Value, function_ref<void(raw_ostream &)> Spell) {
@@ -91,11 +91,8 @@ MpOperand describe(Mirror &M, const MachineOperand &Operand) {
   };
   switch (Operand.getType()) {
   case MachineOperand::MO_Register:
+  case MachineOperand::MO_Immediate:
     break;
-  case MachineOperand::MO_Immediate: {
-    bool IsIndex = Operand.getParent()->isOperandSubregIdx(Operand.getOperandNo());
-    return operand(IsIndex ? MP_OPERAND_KIND_SUBREG_INDEX : MP_OPERAND_KIND_IMMEDIATE, 0, Operand.getImm());
-  }
   case MachineOperand::MO_CImmediate: {
     const APInt &Number = Operand.getCImm()->getValue();
     if (Number.getBitWidth() <= 64)
@@ -145,7 +142,7 @@ MpOperand describe(Mirror &M, const MachineOperand &Operand) {
     return Named(MP_OPERAND_KIND_LIVE_OUT, Operand.getRegLiveOut(), 0,
                  [&](raw_ostream &OS) { printRegisters(OS, M, Operand.getRegLiveOut(), ", "); });
   case MachineOperand::MO_Metadata:
-    return operand(MP_OPERAND_KIND_METADATA, nameMetadata(M, Operand.getMetadata()));
+    return operand(MP_OPERAND_KIND_METADATA, M.Nodes.of(Operand.getMetadata(), wire::Series::Metadata));
   case MachineOperand::MO_CFIIndex:
     return Named(MP_OPERAND_KIND_CFI, reinterpret_cast<const void *>(uintptr_t(Operand.getCFIIndex()) + 1), 0,
                  [&](raw_ostream &OS) { printCfi(OS, M, Operand); });
@@ -196,8 +193,9 @@ const uint32_t *findMask(const Mirror &M, StringRef Wanted) {
   return nullptr;
 }
 
-// Text means nothing for the kinds whose id is no name.
-MachineOperand rebuild(Mirror &M, const MpOperand &Operand, StringRef Text) {
+MachineOperand rebuild(Mirror &M, const MpOperand &Operand, const wire::Code &Code) {
+  // It means nothing for the kinds whose id is no name.
+  StringRef Text = textAt(Code.names, Operand.id);
   MpOperandKind Kind = Operand.kind;
   uint32_t Id = Operand.id;
   int64_t Value = Operand.value;
@@ -261,7 +259,7 @@ MachineOperand rebuild(Mirror &M, const MpOperand &Operand, StringRef Text) {
     return MachineOperand::CreateRegLiveOut(Text.empty() ? MF.allocateRegMask()
                                                          : Known(static_cast<uint32_t *>(Seen), "live-out set"));
   case MP_OPERAND_KIND_METADATA:
-    return MachineOperand::CreateMetadata(Known(findMetadata(M, Text), "metadata"));
+    return MachineOperand::CreateMetadata(Known(findMetadata(M, Id, Code), "metadata"));
   case MP_OPERAND_KIND_CFI:
     return Seen ? MachineOperand::CreateCFIIndex(reinterpret_cast<uintptr_t>(Seen) - 1) : parseCfi(M, Text);
   case MP_OPERAND_KIND_INTRINSIC:
@@ -296,14 +294,19 @@ uint16_t flagsOf(const MachineOperand &Reg) {
 } // namespace
 
 void exportOperands(Mirror &M, const MachineInstr &MI, std::vector<MpOperand> &Out) {
-  for (const MachineOperand &Operand : MI.operands()) {
+  for (unsigned Index : seq(MI.getNumOperands())) {
+    const MachineOperand &Operand = MI.getOperand(Index);
     if (!Operand.isReg()) {
-      Out.push_back(describe(M, Operand));
-      Out.back().flags = Operand.getTargetFlags() ? exportTargetFlags(M, Operand) : 0;
+      auto Kind = [&] {
+        return MI.isOperandSubregIdx(Index) ? MP_OPERAND_KIND_SUBREG_INDEX : MP_OPERAND_KIND_IMMEDIATE;
+      };
+      Out.push_back(Operand.isImm() ? operand(Kind(), 0, Operand.getImm()) : describe(M, Operand));
+      if (Operand.getTargetFlags())
+        Out.back().flags = exportTargetFlags(M, Operand);
       continue;
     }
     bool ShowsTie = Operand.isTied() && Operand.isUse() && MI.hasComplexRegisterTies();
-    unsigned Tie = ShowsTie ? MI.findTiedOperandIdx(Operand.getOperandNo()) + 1 : 0;
+    unsigned Tie = ShowsTie ? MI.findTiedOperandIdx(Index) + 1 : 0;
     if (Tie > UINT8_MAX)
       fail("function `" + M.MF.getName() + "` ties an operand past the 255th");
     Out.push_back(
@@ -319,7 +322,7 @@ MachineOperand importOperand(Mirror &M, const MpOperand &Ours, const wire::Code 
         IsDef && Flags & MP_REG_FLAGS_DEAD, Flags & MP_REG_FLAGS_UNDEF, Flags & MP_REG_FLAGS_EARLY_CLOBBER, Ours.value,
         Flags & MP_REG_FLAGS_DEBUG_USE, Flags & MP_REG_FLAGS_INTERNAL, Flags & MP_REG_FLAGS_RENAMABLE);
   }
-  MachineOperand Operand = rebuild(M, Ours, textAt(Code.names, Ours.id));
+  MachineOperand Operand = rebuild(M, Ours, Code);
   StringRef Names = textAt(Code.target_flags, Ours.flags);
   std::optional<unsigned> TargetFlags = parseTargetFlags(M, Names);
   if (!TargetFlags)

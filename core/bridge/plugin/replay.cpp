@@ -81,7 +81,7 @@ static void replayInstructions(const wire::Edits &Edits, Mirror &M) {
   ArrayRef<MpMemoryAccess> Accesses = Code.accesses;
   for (auto [Handle, Head] : zip(Edits.built, Code.insts)) {
     const MCInstrDesc &Desc = M.TII.get(Head.opcode);
-    DebugLoc Location(dyn_cast_or_null<DILocation>(findMetadata(M, textAt(Code.names, Head.debug_location))));
+    DebugLoc Location(dyn_cast_or_null<DILocation>(findMetadata(M, Head.debug_location, Code)));
     M.Insts.resize(std::max<size_t>(M.Insts.size(), Handle + 1));
     MachineInstr *&MI = M.Insts[Handle];
     if (!MI)
@@ -143,7 +143,7 @@ static void replayEdges(const wire::Successors &Now, Mirror &M) {
   while (!Block->succ_empty())
     Block->removeSuccessor(std::prev(Block->succ_end()));
   for (const wire::Edge &Edge : Now.edges)
-    Block->addSuccessor(M.Blocks[Edge.to], BranchProbability::getRaw(*Edge.probability));
+    Block->addSuccessor(M.Blocks[Edge.to], BranchProbability::getRaw(Edge.probability));
 }
 
 void replay(const wire::Edits &Edits, Mirror &M) {

@@ -40,43 +40,50 @@ fn descriptions_in(install: &Path) -> PathBuf {
     install.join(format!("descriptions-{:016x}", DESCRIBE.hash()))
 }
 
+impl Prepared {
+    fn has_descriptions(&self) -> bool {
+        is_intact(&self.descriptions.join(INDEX_FILE))
+    }
+
+    fn lacking_bridge(&self) -> Option<&Path> {
+        self.bridge.as_deref().filter(|library| !is_intact(library))
+    }
+}
+
 impl Llvm {
+    /// What the cache holds, if that is all there and whole. This starts no process and writes nothing.
+    pub fn prepared(&self) -> Option<Prepared> {
+        self.places().ok().filter(|parts| parts.has_descriptions() && parts.lacking_bridge().is_none())
+    }
+
+    fn places(&self) -> Result<Prepared, Error> {
+        let (install, has_bridge) = (self.folder()?, self.major() >= OLDEST_BRIDGED);
+        let bridge = has_bridge.then(|| install.join(format!("bridge-{:016x}", PLUGIN.hash())).join(BRIDGE_FILE));
+        Ok(Prepared { descriptions: descriptions_in(&install), bridge })
+    }
+
     /// Builds what is missing or damaged, with progress on standard error. Any number of processes may call this at once.
-    /// When nothing is missing, it starts no process and writes nothing.
     ///
     /// # Errors
     /// If something that the build needs is not installed, or a step fails.
     pub fn prepare(&self) -> Result<Prepared, Error> {
-        let install = self.folder()?;
-        let descriptions = descriptions_in(&install);
-        let bridge_folder = install.join(format!("bridge-{:016x}", PLUGIN.hash()));
-        let has_bridge = self.major() >= OLDEST_BRIDGED && !PLUGIN.units().is_empty();
-        let bridge = has_bridge.then(|| bridge_folder.join(BRIDGE_FILE));
-        let lacks_descriptions = || !is_intact(&descriptions.join(INDEX_FILE));
-        let lacks_bridge = || bridge.as_ref().is_some_and(|library| !is_intact(library));
-
-        if lacks_descriptions() || lacks_bridge() {
-            let _lock = self.lock(&install)?;
-            // Whoever held the lock before may have done the work.
-            if lacks_descriptions() {
-                let toolchain = Toolchain::new(self)?;
-                let libraries = toolchain.static_libraries()?;
-                say(&format!("describing the targets of LLVM {}; this is done once", self.version));
-                publish(&descriptions, |work, out| describe(&toolchain, &libraries, work, out))?;
-            }
-            if lacks_bridge() {
-                let toolchain = Toolchain::new(self)?;
-                say(&format!("building the bridge for LLVM {}; this is done once", self.version));
-                publish(&bridge_folder, |work, out| {
-                    let library = out.join(BRIDGE_FILE);
-                    PLUGIN.write_to(work)?;
-                    write(&work.join(BRIDGE_UNIT), PLUGIN.as_one_unit().as_bytes())?;
-                    build(&toolchain, &[BRIDGE_UNIT], BRIDGE_FLAGS, &["-shared".to_owned()], work, &library)?;
-                    seal(&library)
-                })?;
-            }
+        if let Some(prepared) = self.prepared() {
+            return Ok(prepared);
         }
-        Ok(Prepared { descriptions, bridge })
+        let (parts, _lock) = (self.places()?, self.lock(&self.folder()?)?);
+        // Whoever held the lock before may have done the work.
+        if !parts.has_descriptions() {
+            let toolchain = Toolchain::new(self)?;
+            let libraries = toolchain.static_libraries()?;
+            say(&format!("describing the targets of LLVM {}; this is done once", self.version));
+            publish(&parts.descriptions, |work, out| describe(&toolchain, &libraries, work, out))?;
+        }
+        if let Some(folder) = parts.lacking_bridge().and_then(Path::parent) {
+            let toolchain = Toolchain::new(self)?;
+            say(&format!("building the bridge for LLVM {}; this is done once", self.version));
+            publish(folder, |work, out| build_bridge(&toolchain, work, &out.join(BRIDGE_FILE)))?;
+        }
+        Ok(parts)
     }
 
     /// Drops the descriptions if any is damaged, so that [`Llvm::prepare`] makes them again.
@@ -148,6 +155,13 @@ fn build(
     let objects = for_each("compile", units, |name| toolchain.compile(&work.join(name), flags))?;
     let name = output.file_name().unwrap_or_default().to_string_lossy();
     for_each("link", &[&name], |_| toolchain.link(&objects, link_flags, output)).map(drop)
+}
+
+fn build_bridge(toolchain: &Toolchain, work: &Path, library: &Path) -> Result<(), Error> {
+    PLUGIN.write_to(work)?;
+    write(&work.join(BRIDGE_UNIT), PLUGIN.as_one_unit().as_bytes())?;
+    build(toolchain, &[BRIDGE_UNIT], BRIDGE_FLAGS, &["-shared".to_owned()], work, library)?;
+    seal(library)
 }
 
 fn describe(toolchain: &Toolchain, libraries: &[String], work: &Path, out: &Path) -> Result<(), Error> {

@@ -39,6 +39,17 @@ pub fn load(named: &Plugins, wanted: impl Fn(&str) -> bool) -> Result<Registry, 
     Ok(registry)
 }
 
+/// The files that [`load`] would take its passes from, found without loading any.
+pub fn files(named: &Plugins, wanted: impl Fn(&str) -> bool) -> Result<Vec<PathBuf>, Failure> {
+    let stock = BUILT_IN.iter().filter(|plugin| plugin.passes.iter().any(|pass| wanted(pass.name.as_str())));
+    let stock = stock.map(|plugin| stock_library(plugin).map_or_else(own_file, Ok));
+    named.libraries.iter().map(|name| find(name)).chain(stock).collect()
+}
+
+pub fn own_file() -> Result<PathBuf, Failure> {
+    std::env::current_exe().map_err(|error| Failure::io("find mirplug's own file", &error))
+}
+
 /// `registry` with the passes of another library, or of the word `built-in`, in place of their namesakes.
 pub fn load_rival(registry: &Registry, rival: &Path, pipeline: &str) -> Result<Registry, Failure> {
     let mut others = Registry::default();
@@ -92,7 +103,7 @@ fn search_path() -> impl Iterator<Item = PathBuf> {
 }
 
 fn own_folder() -> Option<PathBuf> {
-    Some(std::env::current_exe().ok()?.parent()?.to_owned())
+    Some(own_file().ok()?.parent()?.to_owned())
 }
 
 fn file_name(library: &str) -> String {

@@ -220,6 +220,22 @@ fn setup_repairs_a_damaged_description() {
     assert_has(&fake.opt("20").success(), &["MOV32rr"]);
 }
 
+fn a_damaged_bridge_or_index_is_built_again() {
+    let fake = Fake::new("21.1.2");
+    let report = fake.setup().success();
+    let bridge = PathBuf::from(report.lines().find_map(|line| line.strip_prefix("bridge: ")).unwrap());
+    for file in [bridge, descriptions_in(&report).join("index")] {
+        let whole = fs::read(&file).unwrap();
+        for damaged in [&whole[..whole.len() / 2], &vec![b'x'; whole.len()]] {
+            fs::write(&file, damaged).unwrap();
+            assert_eq!(fake.setup().success(), report);
+            fs::write(&file, damaged).unwrap();
+            fake.launch("", "21.1.2").success();
+            assert_eq!(fs::read(&file).unwrap(), whole);
+        }
+    }
+}
+
 fn first_uses_at_once_build_once_and_later_ones_run_nothing() {
     let fake = Fake::new("21.1.2");
     thread::scope(|scope| (0..6).for_each(|_| _ = scope.spawn(|| fake.launch("", "21.1.2").success())));
@@ -341,6 +357,7 @@ fn main() {
         a_target_that_fails_is_skipped,
         the_bundled_version_needs_no_setup,
         setup_repairs_a_damaged_description,
+        a_damaged_bridge_or_index_is_built_again,
         first_uses_at_once_build_once_and_later_ones_run_nothing,
         a_tool_gets_only_its_own_version,
     ];

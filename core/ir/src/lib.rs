@@ -39,5 +39,6 @@ pub use header::*;
 pub use inline_asm::AsmFlag;
 pub use journal::{Checkpoint, Edit};
 pub use loader::Loader;
+pub use names::{FIRST_IN_SERIES, SERIES_SPAN};
 pub use operations::{FAST_MATH, Facts, Family, Operations, Row, Signature, Syntax};
 pub use verify::{Fault, verify, verify_edits, verify_edits_of_unverified, verify_input, waived_fault};

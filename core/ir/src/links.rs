@@ -31,7 +31,9 @@ impl Function {
         };
         self.operands.extend_from_slice(new.operands);
         self.links.extend(new.operands.iter().map(|_| Link { inst, next: Slot::NONE, prev: Slot::NONE }));
-        chain(&mut self.vregs, &mut self.links, record.first_operand, new.operands, new.opcode.is_debug());
+        if !self.vregs.is_empty() {
+            chain(&mut self.vregs, &mut self.links, record.first_operand, new.operands, new.opcode.is_debug());
+        }
         if !new.accesses.is_empty() {
             self.accesses.extend_from_slice(new.accesses);
         }

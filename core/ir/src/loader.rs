@@ -67,6 +67,11 @@ impl Loader {
         self.function.intern(text)
     }
 
+    /// Makes the names from `PREFIX0` on. The first such series starts at [`FIRST_IN_SERIES`](crate::FIRST_IN_SERIES).
+    pub fn add_series(&mut self, prefix: &'static str, length: u32) {
+        self.function.names.add_series(prefix, length);
+    }
+
     /// A number for a name that the description lacks. `None` past [`Self::MAX_NUMBERED_NAMES`].
     pub fn undescribed(&mut self, space: Namespace, text: &str) -> Option<u32> {
         Some(self.target.count(space) + u32::from(self.function.number_name(text)?))

@@ -1,5 +1,6 @@
 //! One function's interned text.
 
+use compact_str::{CompactString, format_compact};
 use hashbrown::{DefaultHashBuilder, HashTable};
 use mirplug_abi::Name;
 use std::hash::BuildHasher;
@@ -8,6 +9,20 @@ use std::sync::OnceLock;
 /// Names from here on stand for something whose text is spelled only once it is asked for.
 const FIRST_DEFERRED: u32 = 1 << 31;
 
+/// Names from here to the deferred ones belong to a series, each of which has [`SERIES_SPAN`] numbers.
+pub const FIRST_IN_SERIES: u32 = 1 << 30;
+
+/// See [`FIRST_IN_SERIES`].
+pub const SERIES_SPAN: u32 = 1 << 28;
+
+/// Names that are a prefix and a number. A live function has about as many as instructions, and few passes read any.
+#[derive(Clone)]
+struct Series {
+    prefix: &'static str,
+    length: u32,
+    texts: OnceLock<Vec<CompactString>>,
+}
+
 #[derive(Clone)]
 pub(crate) struct Names {
     text: String,
@@ -15,6 +30,7 @@ pub(crate) struct Names {
     bounds: Vec<usize>,
     by_text: HashTable<Name>,
     hasher: DefaultHashBuilder,
+    series: Vec<Series>,
     deferred: Vec<OnceLock<String>>,
 }
 
@@ -25,6 +41,7 @@ impl Default for Names {
             bounds: vec![0, 0],
             by_text: HashTable::new(),
             hasher: Default::default(),
+            series: Vec::new(),
             deferred: Vec::new(),
         }
     }
@@ -33,15 +50,41 @@ impl Default for Names {
 impl Names {
     #[inline]
     pub fn contains(&self, name: Name) -> bool {
-        name.index() + 1 < self.bounds.len() || self.deferred_number(name).is_some()
+        name.index() + 1 < self.bounds.len() || self.deferred_number(name).is_some() || self.in_series(name).is_some()
     }
 
     #[inline]
     pub fn text(&self, name: Name) -> &str {
         match self.bounds.get(name.index()..name.index() + 2) {
             Some(&[start, end]) => &self.text[start..end],
-            _ => self.deferred_cell(name).and_then(OnceLock::get).map_or("", String::as_str),
+            _ => self.late_text(name),
         }
+    }
+
+    fn late_text(&self, name: Name) -> &str {
+        let Some((Series { prefix, length, texts }, number)) = self.in_series(name) else {
+            return self.deferred_cell(name).and_then(OnceLock::get).map_or("", String::as_str);
+        };
+        &texts.get_or_init(|| (0..*length).map(|number| format_compact!("{prefix}{number}")).collect())[number as usize]
+    }
+
+    pub fn add_series(&mut self, prefix: &'static str, length: u32) {
+        self.series.push(Series { prefix, length, texts: OnceLock::new() });
+    }
+
+    fn in_series(&self, name: Name) -> Option<(&Series, u32)> {
+        let offset = name.0.checked_sub(FIRST_IN_SERIES)?;
+        let (series, number) = (self.series.get((offset / SERIES_SPAN) as usize)?, offset % SERIES_SPAN);
+        (number < series.length).then_some((series, number))
+    }
+
+    fn find_in_series(&self, text: &str) -> Option<Name> {
+        (0..).zip(&self.series).find_map(|(index, series)| {
+            let digits =
+                text.strip_prefix(series.prefix).filter(|digits| *digits == "0" || !digits.starts_with(['0', '+']))?;
+            let number = digits.parse::<u32>().ok().filter(|&number| number < series.length)?;
+            Some(Name(FIRST_IN_SERIES + index * SERIES_SPAN + number))
+        })
     }
 
     /// The deferred name with this number. Numbers count up from 0.
@@ -64,6 +107,7 @@ impl Names {
 
     pub fn clear(&mut self) {
         self.text.clear();
+        self.series.clear();
         self.deferred.clear();
         self.bounds.truncate(2);
         // Clearing takes as long as the table is large, which small functions must not pay for.
@@ -73,6 +117,8 @@ impl Names {
     pub fn intern(&mut self, text: &str) -> Name {
         if text.is_empty() {
             return Name::NONE;
+        } else if let Some(name) = self.find_in_series(text) {
+            return name;
         }
         let hash = self.hasher.hash_one(text);
         if let Some(&name) = self.by_text.find(hash, |&name| self.text(name) == text) {
@@ -86,4 +132,18 @@ impl Names {
             .insert_unique(hash, name, |name| hasher.hash_one(&text[bounds[name.index()]..bounds[name.index() + 1]]));
         name
     }
+}
+
+#[test]
+fn a_name_in_a_series_is_the_one_that_its_text_gives() {
+    let mut names = Names::default();
+    names.add_series("!", 11);
+    names.add_series("%ir.", 1);
+    for (text, is_in_series) in
+        [("!10", true), ("%ir.0", true), ("!11", false), ("!01", false), ("!+1", false), ("!", false)]
+    {
+        let name = names.intern(text);
+        assert_eq!((names.text(name), name.0 >= FIRST_IN_SERIES, names.contains(name)), (text, is_in_series, true));
+    }
+    assert!(!names.contains(Name(FIRST_IN_SERIES + 11)));
 }

@@ -23,8 +23,12 @@ macro_rules! messages {
                     out.push(*self as u8);
                 }
 
-                fn take(bytes: &mut &[u8]) -> Option<Self> {
-                    [$(Self::$variant),*].get(usize::from(u8::take(bytes)?)).copied()
+                fn blank() -> Self {
+                    Self::default()
+                }
+
+                fn take(&mut self, bytes: &mut &[u8]) -> Option<()> {
+                    [$(Self::$variant),*].get(usize::from(taken::<u8>(bytes)?)).map(|&found| *self = found)
                 }
             }
         )*
@@ -45,9 +49,14 @@ macro_rules! messages {
                     $(self.$field.put(out);)*
                 }
 
+                fn blank() -> Self {
+                    Self::default()
+                }
+
                 #[inline]
-                fn take(bytes: &mut &[u8]) -> Option<Self> {
-                    Some(Self { $($field: Wire::take(bytes)?),* })
+                fn take(&mut self, bytes: &mut &[u8]) -> Option<()> {
+                    $(Wire::take(&mut self.$field, bytes)?;)*
+                    Some(())
                 }
             }
         )*
@@ -75,10 +84,15 @@ macro_rules! messages {
                 }
             }
 
-            fn take(bytes: &mut &[u8]) -> Option<Self> {
-                Some(match [$(Tag::$request),*].get(usize::from(u8::take(bytes)?))? {
-                    $(Tag::$request => Self::$request($request::take(bytes)?.into())),*
-                })
+            fn blank() -> Self {
+                [$(|| Self::$request(Box::default())),*][0]()
+            }
+
+            fn take(&mut self, bytes: &mut &[u8]) -> Option<()> {
+                match ([$(Tag::$request),*].get(usize::from(taken::<u8>(bytes)?))?, &mut *self) {
+                    $((Tag::$request, Self::$request(last)) => last.take(bytes),)*
+                    $((Tag::$request, _) => taken(bytes).map(|new| *self = Self::$request(Box::new(new))),)*
+                }
             }
         }
 

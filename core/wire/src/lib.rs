@@ -16,6 +16,8 @@ mod messages;
 pub use encoding::{Wire, receive, send};
 pub use messages::*;
 
+use mirplug_ir::{FIRST_IN_SERIES, SERIES_SPAN};
+
 /// The variable that holds the name of mirplug's socket, in Linux's abstract namespace.
 pub const SOCKET_VARIABLE: &str = "MIRPLUG_BRIDGE_SOCKET";
 
@@ -25,17 +27,39 @@ pub const PRELOAD_VARIABLE: &str = "MIRPLUG_BRIDGE_PRELOAD";
 /// The LLVM option through which a digest of the passes enters the compiler's own caches.
 pub const DIGEST_OPTION: &str = "mirplug-passes";
 
+macro_rules! complaint {
+    () => {
+        r#""this bitcode was compiled under mirplug, whose passes run at the link: link it with `mirplug cc` and lld""#
+    };
+}
+
+/// Module assembly that breaks a link, unless a code generator with the bridge has removed it. Its section is kept
+/// through `--gc-sections`. Its symbol is hidden, so that a shared library cannot leave it undefined, and is named
+/// only by `.reloc`, so that it is in no table of the bitcode's.
+///
+/// Users' bitcode holds this text, so the bridge must go on removing it even if a later guard has a section `.2`.
+pub const GUARD_ASSEMBLY: &str = concat!(
+    ".pushsection .mirplug.guard.1,\"awR\"\n.hidden ",
+    complaint!(),
+    "\n.reloc 0, BFD_RELOC_32, ",
+    complaint!(),
+    "\n.long 0\n.popsection\n"
+);
+
 /// How many places in one code generator may have passes.
 pub const MOST_PLACES: usize = 16;
 
 /// `messages.h`, which declares each message in C++.
 pub fn cpp_header() -> String {
-    let constants =
-        [("SocketVariable", SOCKET_VARIABLE), ("PreloadVariable", PRELOAD_VARIABLE), ("DigestOption", DIGEST_OPTION)];
-    let constants: String = constants.map(|(name, text)| format!("constexpr char {name}[] = {text:?};\n")).concat();
+    let texts = [
+        ("SocketVariable", SOCKET_VARIABLE),
+        ("PreloadVariable", PRELOAD_VARIABLE),
+        ("DigestOption", DIGEST_OPTION),
+        ("GuardAssembly", GUARD_ASSEMBLY),
+    ];
+    let numbers = [("MostPlaces", MOST_PLACES as u32), ("FirstInSeries", FIRST_IN_SERIES), ("SeriesSpan", SERIES_SPAN)];
+    let texts = texts.map(|(name, text)| format!("constexpr char {name}[] = {text:?};\n")).concat();
+    let numbers = numbers.map(|(name, number)| format!("constexpr uint32_t {name} = {number};\n")).concat();
     let includes = "#include \"mirplug.h\"\n#include <optional>\n#include <string>\n#include <vector>";
-    let body = messages::declarations();
-    format!(
-        "#pragma once\n{includes}\nnamespace mirplug::wire {{\n{constants}constexpr size_t MostPlaces = {MOST_PLACES};\n{body}}}\n"
-    )
+    format!("#pragma once\n{includes}\nnamespace mirplug::wire {{\n{texts}{numbers}{}}}\n", messages::declarations())
 }

@@ -1,7 +1,7 @@
 //! The messages. A code generator has a connection of its own, and sends `OpenGenerator`, `BeginModule`, perhaps
 //! `ModuleText`, any number of `Function`s, and `EndModule`. Each other request comes alone.
 
-use crate::Wire;
+use crate::encoding::{Wire, taken};
 use mirplug_abi::*;
 
 messages! {
@@ -20,6 +20,28 @@ messages! {
         Last,
     }
 
+    /// The names that are a prefix and a number, and cross with no text.
+    enum Series {
+        /// `!N`.
+        #[default]
+        Metadata,
+        /// `%ir.N`.
+        Value,
+        /// `%stack.N`.
+        StackObject,
+    }
+
+    /// How IR that a compiler writes is kept from linking without mirplug.
+    enum Guard {
+        /// The bridge adds [`GUARD_ASSEMBLY`](crate::GUARD_ASSEMBLY).
+        #[default]
+        InModule,
+        /// mirplug adds that to the file, once it is written.
+        InFile,
+        /// It is linked under mirplug at once.
+        Needless,
+    }
+
     ---
 
     /// A place in LLVM's pipeline.
@@ -31,7 +53,8 @@ messages! {
     /// An instruction, which takes so many of its [`Code`]'s operands and accesses. Its opcode is LLVM's number.
     struct InstHead { opcode: u32, flags: InstFlags, debug_location: Name, operand_count: u32, access_count: u32 }
 
-    /// Instructions. Each name, and the `flags` of an operand that is no register, is the number of one of the texts.
+    /// Instructions. A name that is in no [`Series`], and the `flags` of an operand that is no register, are numbers
+    /// of the texts, which all differ.
     struct Code {
         insts: Vec<InstHead>,
         operands: Vec<Operand>,
@@ -40,20 +63,20 @@ messages! {
         target_flags: Texts,
     }
 
-    /// An edge to a successor.
-    struct Edge { to: Block, probability: Option<u32> }
+    /// An edge to a successor. A probability that is not known has all its bits set.
+    struct Edge { to: Block, probability: u32 }
 
     /// A register that is live into a block.
     struct LiveLanes { reg: Reg, lanes: u64 }
 
-    /// A block, which takes so many of its function's instructions.
+    /// A block, which takes so many of its function's instructions, edges and live-ins.
     struct BlockHead {
         number: u32,
         flags: BlockFlags,
         call_frame_size: u32,
         inst_count: u32,
-        edges: Vec<Edge>,
-        live_ins: Vec<LiveLanes>,
+        edge_count: u32,
+        live_in_count: u32,
     }
 
     /// What is known of a virtual register.
@@ -107,6 +130,8 @@ messages! {
     struct Function {
         /// Which of the [`Anchors`] it is at.
         place: u32,
+        /// The processor on which the compiler waits for the answer, if it could stay on one.
+        processor: Option<u32>,
         name: String,
         /// Tells it from the module's other functions, if it has no name.
         serial: u32,
@@ -115,6 +140,10 @@ messages! {
         convention: Option<Convention>,
         vregs: Vec<VirtualRegister>,
         blocks: Vec<BlockHead>,
+        edges: Vec<Edge>,
+        live_ins: Vec<LiveLanes>,
+        /// How many names each [`Series`] has.
+        series_lengths: Vec<u32>,
         code: Code,
         objects: Objects,
         header: Header,
@@ -198,10 +227,12 @@ messages! {
     struct Changes { globals: Vec<Global>, edits: Option<Edits> }
 
     /// A module is about to be written as IR, so that its code is generated later.
-    struct Deferral { triple: String, is_for_lto: bool }
-
-    /// Whether to make that IR unfit for a link without mirplug.
-    struct Guarding { is_wanted: bool }
+    struct Deferral {
+        triple: String,
+        is_for_lto: bool,
+        /// Whether [`Guard::InFile`] would work.
+        suits_file: bool,
+    }
 
     /// The bridge is in a process that might go on without it.
     struct Loaded {}
@@ -219,9 +250,14 @@ messages! {
     ModuleText -> NewText;
     Function -> Changes;
     EndModule -> Changes;
-    Deferral -> Guarding;
+    Deferral -> Guard;
     Loaded -> Done;
     Failure -> Done;
+}
+
+impl Series {
+    /// That of each, in order.
+    pub const PREFIXES: [&str; 3] = ["!", "%ir.", "%stack."];
 }
 
 impl Texts {

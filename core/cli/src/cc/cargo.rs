@@ -1,17 +1,20 @@
 //! Passes in each crate that cargo builds for the target.
 
 use super::command::{CommandLine, become_command};
-use super::job::{Job, own_file};
+use super::job::Job;
 use super::reentry::{Caller, Reentry};
 use super::rustc::{self, Arguments};
 use crate::failure::{Failure, print, say};
+use crate::plugins::own_file;
 
 /// cargo does not tell rustc whether a crate is only for a build script or a macro, but it does give those crates a
 /// profile of their own. This many codegen units, one more than they usually get, is our mark in it.
 const HOST_MARK: &str = "257";
 
 pub fn run(job: &Job, command: &CommandLine) -> Result<(), Failure> {
-    let digest = job.digest(&job.load()?)?;
+    // A slip in the passes is better told now than by each rustc.
+    job.load()?;
+    let digest = job.digest()?;
     if let Some(other) = std::env::var_os("RUSTC_WRAPPER").filter(|other| !other.is_empty()) {
         say(&format!("warning: mirplug takes the place of the RUSTC_WRAPPER {}", other.display()));
     }

@@ -1,12 +1,13 @@
 //! Passes under ccache. It runs first, so that a hit costs little, and runs mirplug on a miss.
 
 use super::command::{CommandLine, become_command};
-use super::job::{Job, own_file};
+use super::job::Job;
 use super::reentry::{Caller, Reentry};
 use crate::failure::Failure;
+use crate::plugins::own_file;
 
 pub fn run(job: &Job, command: &CommandLine) -> Result<(), Failure> {
-    let (registry, own) = (job.load()?, own_file()?);
+    let own = own_file()?;
     if own.to_string_lossy().contains(' ') {
         return Err(Failure::message(format_args!("ccache cannot run {}, since that path has a space", own.display())));
     }
@@ -14,7 +15,7 @@ pub fn run(job: &Job, command: &CommandLine) -> Result<(), Failure> {
     let settings = CommandLine::of(itself, &["-k", "namespace", "-k", "prefix_command"]).answer()?;
     let (namespace, prefix) = settings.split_once('\n').unwrap_or_default();
     // A hit brings its depfile back, which names these files.
-    let key = blake3::hash(format!("{} {:?}", job.digest(&registry)?, job.dependencies(&registry)?).as_bytes());
+    let key = blake3::hash(format!("{} {:?}", job.digest()?, job.dependencies()?).as_bytes());
     let mut ccache = command.command();
     ccache.env("CCACHE_NAMESPACE", format!("{namespace}mirplug-{key}")).env("CCACHE_PREFIX", own);
     Reentry::offer(

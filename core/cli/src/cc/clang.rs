@@ -3,20 +3,21 @@
 use super::clang_jobs::{Jobs, QUIETLY, TO_DEVICE_LINKER};
 use super::command::{CommandLine, joined};
 use super::job::Job;
-use super::lld;
 use super::outputs::Outputs;
 use super::session::Session;
 use super::tool::{Install, Tool};
+use super::{lld, thin_guard};
 use crate::failure::Failure;
-use mirplug_host::{Fit, Registry, Served};
+use mirplug_host::{Fit, Served};
+use mirplug_wire::Guard;
 use std::ffi::OsString;
 
 /// `known` is the LLVM of a program that is known to be clang itself.
 pub fn run(job: &Job, command: &CommandLine, known: Option<&Install>) -> Result<(), Failure> {
-    let seems_to_compile =
-        command.has_flag(&["c", "S"]) && !command.has_flag(&["E", "M", "MM", "###", "emit-llvm", "cc1"]);
+    let seems_ordinary =
+        command.has_flag(&["c", "S"]) && !command.has_flag(&["E", "M", "MM", "###", "emit-llvm", "cc1", "flto=thin"]);
     match known {
-        Some(install) if seems_to_compile => compile(job, command, install),
+        Some(install) if seems_ordinary => compile(job, command, install),
         _ => Jobs::of(command)?.map_or_else(|| command.pass_through(), |jobs| run_jobs(job, command, &jobs)),
     }
 }
@@ -24,10 +25,10 @@ pub fn run(job: &Job, command: &CommandLine, known: Option<&Install>) -> Result<
 /// Asking the driver what it will do takes as long as a small compile. So it is asked only afterwards, and only if
 /// what the bridge has seen is out of the ordinary.
 fn compile(job: &Job, command: &CommandLine, install: &Install) -> Result<(), Failure> {
-    let session = Session::new(job, install.llvm()?, Fit::SomeModule, true)?;
+    let session = Session::new(job, install.llvm()?, Fit::SomeModule, Guard::InModule)?;
     let judge = |served: &Served| {
-        if served.deferred_otherwise == 0 && served.modules + served.deferred_to_link > 0 {
-            return session.check_each_pass_ran();
+        if served.deferred.iter().all(|&(is_for_lto, _)| is_for_lto) && served.modules + served.deferred.len() > 0 {
+            return check_each_pass_ran(served);
         }
         Jobs::of(command)?.map_or(Ok(()), |jobs| refuse_ir(&jobs).and_then(|()| judge(&session, &jobs, served)))
     };
@@ -42,19 +43,30 @@ fn run_jobs(job: &Job, command: &CommandLine, jobs: &Jobs) -> Result<(), Failure
     let compiles = jobs.generating() + jobs.deferring() > 0;
     if !compiles && !has_lld && !has_device {
         // distcc has the preprocessor write the depfile. Plugins need not exist yet for such a command, though.
-        let registry = jobs.writes_depfile().then(|| job.load().ok()).flatten();
-        let entries = registry.map(|registry| depfile_entries(job, &registry)).transpose()?;
+        let entries = jobs.writes_depfile().then(|| depfile_entries(job).ok()).flatten();
         return command.with(entries.unwrap_or_default()).pass_through();
     }
     let fit = if compiles || has_device { Fit::SomeModule } else { Fit::EachModule };
-    // Bitcode that goes straight to our own link needs no guard, which would change the names that ThinLTO gives.
-    let session = Session::new(job, jobs.install.llvm()?, fit, has_device || !has_lld)?;
+    let thin_files = jobs.thin_files();
+    let guard = match &thin_files[..] {
+        _ if has_lld && !has_device => Guard::Needless,
+        [] => Guard::InModule,
+        _ => Guard::InFile,
+    };
+    let session = Session::new(job, jobs.install.llvm()?, fit, guard)?;
     let mut flags = flags(job, &session)?;
     if has_lld {
         flags.extend(lld::flags(job, &session)?.into_iter().flat_map(|flag| ["-Xlinker".into(), flag]));
     }
     let outputs = Outputs::before_run(jobs.outputs());
-    session.run(&mut command.with(flags).command(), |served| judge(&session, jobs, served), || outputs.discard())
+    let finish = |served: &Served| {
+        judge(&session, jobs, served)?;
+        let mut unguarded = thin_files.iter().zip(&served.deferred).filter(|(_, (_, guard))| *guard == Guard::InFile);
+        unguarded.try_for_each(|(file, _)| {
+            thin_guard::add(file).map_err(|error| Failure::io(&format!("guard {}", file.display()), &error))
+        })
+    };
+    session.run(&mut command.with(flags).command(), finish, || outputs.discard())
 }
 
 fn refuse_ir(jobs: &Jobs) -> Result<(), Failure> {
@@ -64,11 +76,15 @@ fn refuse_ir(jobs: &Jobs) -> Result<(), Failure> {
 }
 
 fn judge(session: &Session, jobs: &Jobs, served: &Served) -> Result<(), Failure> {
-    if served.modules < jobs.generating() || served.deferred_to_link + served.deferred_otherwise < jobs.deferring() {
+    if served.modules < jobs.generating() || served.deferred.len() < jobs.deferring() {
         return Err(session.passes_did_not_run());
     }
     // A link may see only a device's code, or only hits in its cache.
-    if jobs.generating() + jobs.deferring() > 0 { session.check_each_pass_ran() } else { Ok(()) }
+    if jobs.generating() + jobs.deferring() > 0 { check_each_pass_ran(served) } else { Ok(()) }
+}
+
+fn check_each_pass_ran(served: &Served) -> Result<(), Failure> {
+    served.unused_pass.clone().map_or(Ok(()), |error| Err(error.into()))
 }
 
 /// Whether the command links with an lld that can take the bridge. Any other linker must not generate code.
@@ -92,13 +108,9 @@ fn flags(job: &Job, session: &Session) -> Result<Vec<OsString>, Failure> {
     let bridge = &session.bridge;
     let loads = [joined("-fpass-plugin=", bridge), TO_DEVICE_LINKER.into(), joined("--load-pass-plugin=", bridge)];
     let [start, end] = QUIETLY.map(OsString::from);
-    Ok([start].into_iter().chain(loads).chain(depfile_entries(job, session.registry)?).chain([end]).collect())
+    Ok([start].into_iter().chain(loads).chain(depfile_entries(job)?).chain([end]).collect())
 }
 
-fn depfile_entries(job: &Job, registry: &Registry) -> Result<Vec<OsString>, Failure> {
-    Ok(job
-        .dependencies(registry)?
-        .iter()
-        .flat_map(|path| ["-Xclang".into(), joined("-fdepfile-entry=", path)])
-        .collect())
+fn depfile_entries(job: &Job) -> Result<Vec<OsString>, Failure> {
+    Ok(job.dependencies()?.iter().flat_map(|path| ["-Xclang".into(), joined("-fdepfile-entry=", path)]).collect())
 }

@@ -94,6 +94,16 @@ impl Jobs {
         self.jobs.iter().enumerate().any(|(index, job)| is_left(job) && !is_passed_on(index))
     }
 
+    /// The files of ThinLTO bitcode that it writes; none unless that is all that it does.
+    pub fn thin_files(&self) -> Vec<PathBuf> {
+        let file = |job: &Words| {
+            let is_thin = job.is_compile() && job.has(&["-flto=thin"]) && job.has(&["-emit-llvm-bc"]);
+            let path = job.output().filter(|path| is_thin && *path != "-").map(PathBuf::from)?;
+            (path.is_file() || !path.exists()).then_some(path).filter(|path| !path.starts_with("/dev"))
+        };
+        self.jobs.iter().map(file).collect::<Option<_>>().unwrap_or_default()
+    }
+
     pub fn writes_depfile(&self) -> bool {
         self.compiles().any(|job| job.has(&["-dependency-file"]))
     }

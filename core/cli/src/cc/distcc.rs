@@ -4,12 +4,13 @@
 //! names, and a client says no more than which it expects, by their digest.
 
 use super::command::{CommandLine, become_command};
-use super::job::{Job, own_file};
+use super::job::Job;
 use super::reentry::{Caller, DIGEST_FLAG, Reentry};
 use super::tool::Tool;
 use super::{clang, config};
 use crate::args::Worker;
 use crate::failure::Failure;
+use crate::plugins::own_file;
 use std::ffi::OsString;
 
 pub fn run(job: &Job, command: &CommandLine) -> Result<(), Failure> {
@@ -17,7 +18,7 @@ pub fn run(job: &Job, command: &CommandLine) -> Result<(), Failure> {
     if command.program.file_name() != Some("distcc".as_ref()) || !is_named {
         return Err(Failure::usage("name both distcc and the compiler, as in `distcc clang`, and no link to distcc"));
     }
-    let digest = job.digest(&job.load()?)?;
+    let digest = job.digest()?;
     let mut distcc = CommandLine::of(&command.program, &["mirplug", &format!("{DIGEST_FLAG}{digest}")]).command();
     // distcc runs the same command here, to preprocess, to link, and when no worker will do.
     let path = std::env::var_os("PATH").unwrap_or_default();
@@ -33,7 +34,7 @@ pub fn accept(job: &Job, words: &[OsString]) -> Result<CommandLine, Failure> {
         .split_first()
         .and_then(|(first, rest)| first.to_str()?.strip_prefix(DIGEST_FLAG).zip(CommandLine::new(rest)));
     let (expected, command) = parts.ok_or_else(|| Failure::usage("this command is not from `mirplug cc -- distcc`"))?;
-    if expected != job.digest(&job.load()?)? {
+    if expected != job.digest()? {
         return Err(Failure::message(
             "this machine's passes are not the client's; both need the same mirplug, plugins, stages and options",
         ));

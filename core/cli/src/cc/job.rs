@@ -4,7 +4,7 @@ use super::config;
 use crate::args::{Cc, Plugins, Run, Stage};
 use crate::failure::Failure;
 use crate::{faults, plugins};
-use mirplug_host::{Origin, Pipeline, Registry};
+use mirplug_host::{Pipeline, Registry};
 use serde::{Deserialize, Serialize};
 use std::fs::File;
 use std::path::{Path, PathBuf};
@@ -35,13 +35,13 @@ impl Job {
             ));
         }
         faults::watch(self.run.timeout)?;
-        let registry = plugins::load(&self.plugins, |name| self.pass_names().any(|wanted| wanted == name))?;
+        let registry = plugins::load(&self.plugins, |name| self.has_pass(name))?;
         self.stages.iter().try_for_each(|stage| Pipeline::parse(&registry, &stage.passes).map(drop))?;
         Ok(registry)
     }
 
-    fn pass_names(&self) -> impl Iterator<Item = &str> {
-        self.stages.iter().flat_map(|stage| Pipeline::names_in(&stage.passes))
+    fn has_pass(&self, name: &str) -> bool {
+        self.stages.iter().any(|stage| Pipeline::names_in(&stage.passes).contains(&name))
     }
 
     /// The same for a process in any folder.
@@ -51,42 +51,29 @@ impl Job {
         Ok(Self { plugins, config: self.config.as_deref().map(absolute).transpose()?, ..self.clone() })
     }
 
-    /// The file that holds each pass.
-    fn pass_files(&self, registry: &Registry) -> Result<Vec<PathBuf>, Failure> {
-        let passes = registry.passes().iter().filter(|pass| self.pass_names().any(|name| name == pass.name()));
-        let file = |origin: &Origin| match origin {
-            Origin::Stock(path) | Origin::Named(path) => absolute(path),
-            _ => own_file(),
-        };
-        let mut files = passes.map(|pass| file(pass.origin())).collect::<Result<Vec<_>, _>>()?;
-        files.dedup();
-        Ok(files)
+    fn plugin_files(&self) -> Result<Vec<PathBuf>, Failure> {
+        plugins::files(&self.plugins, |name| self.has_pass(name))
     }
 
     /// The files whose change must rebuild an object.
-    pub fn dependencies(&self, registry: &Registry) -> Result<Vec<PathBuf>, Failure> {
-        let config = self.config.as_deref().map(absolute).transpose()?;
-        Ok(self.pass_files(registry)?.into_iter().chain(config).collect())
+    pub fn dependencies(&self) -> Result<Vec<PathBuf>, Failure> {
+        self.plugin_files()?.iter().chain(&self.config).map(|path| absolute(path)).collect()
     }
 
     /// Changes with whatever may change the code that comes out, and not with where a file lies.
-    pub fn digest(&self, registry: &Registry) -> Result<String, Failure> {
+    pub fn digest(&self) -> Result<String, Failure> {
         let Run { seed, only, bisect_limit, keep_going, no_verify, .. } = &self.run;
         let seed = seed.unwrap_or_default();
         let mut hasher = blake3::Hasher::new();
         serde_json::to_writer(&mut hasher, &(&self.stages, seed, only, bisect_limit, keep_going, no_verify))
             .map_err(Failure::message)?;
-        let own = own_file()?;
-        for path in self.pass_files(registry)?.iter().filter(|path| **path != own).chain([&own]) {
+        let own = plugins::own_file()?;
+        for path in self.plugin_files()?.iter().filter(|path| **path != own).chain([&own]) {
             let hashed = File::open(path).and_then(|file| hasher.update_reader(file).map(drop));
             hashed.map_err(|error| Failure::io(&format!("read {}", path.display()), &error))?;
         }
         Ok(hasher.finalize().to_hex()[..32].to_owned())
     }
-}
-
-pub fn own_file() -> Result<PathBuf, Failure> {
-    std::env::current_exe().map_err(|error| Failure::io("find mirplug's own file", &error))
 }
 
 fn absolute(path: &Path) -> Result<PathBuf, Failure> {

@@ -7,6 +7,7 @@ use super::session::Session;
 use super::tool::{Install, Tool};
 use crate::failure::Failure;
 use mirplug_host::{Fit, Served};
+use mirplug_wire::Guard;
 use std::path::{Path, PathBuf};
 
 pub fn run(job: &Job, command: &CommandLine, install: &Install) -> Result<(), Failure> {
@@ -18,7 +19,7 @@ pub fn run(job: &Job, command: &CommandLine, install: &Install) -> Result<(), Fa
             "no pass would run: with `-enable-new-pm`, llc lets no plugin into its code generator",
         ));
     }
-    let session = Session::new(job, install.llvm()?, Fit::EachModule, false)?;
+    let session = Session::new(job, install.llvm()?, Fit::EachModule, Guard::InModule)?;
     let outputs = Outputs::before_run(outputs(command));
     let judge = |served: &Served| if served.modules > 0 { Ok(()) } else { Err(session.passes_did_not_run()) };
     session.run(&mut command.with([joined("-load=", &session.bridge)]).command(), judge, || outputs.discard())

@@ -6,18 +6,18 @@ use super::session::Session;
 use super::tool::Install;
 use crate::failure::Failure;
 use mirplug_host::Fit;
-use mirplug_wire::DIGEST_OPTION;
+use mirplug_wire::{DIGEST_OPTION, Guard};
 use std::ffi::OsString;
 
 pub fn run(job: &Job, command: &CommandLine, install: &Install) -> Result<(), Failure> {
-    let session = Session::new(job, install.llvm()?, Fit::EachModule, false)?;
+    let session = Session::new(job, install.llvm()?, Fit::EachModule, Guard::InModule)?;
     // There may be no bitcode, or only hits in the cache. An error stops lld before it writes.
     session.run(&mut command.with(flags(job, &session)?).command(), |_| Ok(()), || ())
 }
 
 /// lld goes on without a library that it cannot load, but not without the option that only the bridge has. That
-/// option also enters the key of the ThinLTO cache.
+/// option also enters the key of the ThinLTO cache, as it would not after `--plugin-opt`.
 pub fn flags(job: &Job, session: &Session) -> Result<[OsString; 2], Failure> {
-    let digest = format!("--plugin-opt=-{DIGEST_OPTION}={}", job.digest(session.registry)?);
-    Ok([joined("--plugin-opt=-load=", &session.bridge), digest.into()])
+    let digest = format!("--mllvm=-{DIGEST_OPTION}={}", job.digest()?);
+    Ok([joined("--mllvm=-load=", &session.bridge), digest.into()])
 }

@@ -5,6 +5,7 @@ mod ccache;
 mod clang;
 mod clang_jobs;
 mod command;
+mod compiler;
 mod config;
 mod distcc;
 mod job;
@@ -14,6 +15,7 @@ mod outputs;
 mod reentry;
 mod rustc;
 mod session;
+mod thin_guard;
 mod tool;
 
 pub use distcc::run_worker;

@@ -8,7 +8,7 @@ use super::tool::Tool;
 use crate::failure::Failure;
 use mirplug_bridge::Llvm;
 use mirplug_host::{Fit, Served};
-use mirplug_wire::{DIGEST_OPTION, PRELOAD_VARIABLE};
+use mirplug_wire::{DIGEST_OPTION, Guard, PRELOAD_VARIABLE};
 use std::ffi::OsString;
 use std::path::Path;
 
@@ -100,7 +100,8 @@ pub fn compile(job: &Job, command: &CommandLine, arguments: &Arguments) -> Resul
     let Tool::Rustc { llvm_version: Some(version) } = Tool::of(&command)? else {
         return Err(Failure::message(format_args!("{} is no rustc with LLVM in it", command.program.display())));
     };
-    let session = Session::new(job, Llvm::of_release(&version).map_err(Failure::message)?, Fit::EachModule, false)?;
+    let session =
+        Session::new(job, Llvm::of_release(&version).map_err(Failure::message)?, Fit::EachModule, Guard::InModule)?;
     if session.bridge.to_string_lossy().contains([' ', ':']) {
         let bridge = session.bridge.display();
         return Err(Failure::message(format_args!(
@@ -109,7 +110,7 @@ pub fn compile(job: &Job, command: &CommandLine, arguments: &Arguments) -> Resul
     }
     if arguments.codegen("incremental").is_some() {
         // Otherwise rustc would reuse objects that other passes, or none, have made.
-        command = command.with([format!("-Cllvm-args=-{DIGEST_OPTION}={}", job.digest(session.registry)?)]);
+        command = command.with([format!("-Cllvm-args=-{DIGEST_OPTION}={}", job.digest()?)]);
     }
     let outer = std::env::var_os("LD_PRELOAD").unwrap_or_default();
     let preload: OsString = [outer.as_os_str(), " ".as_ref(), session.bridge.as_os_str()].into_iter().collect();

@@ -79,7 +79,7 @@ pub fn a_distcc_worker_runs_its_own_copy(bench: &Bench) {
     write_project(bench);
     let port = TcpListener::bind("127.0.0.1:0").and_then(|free| free.local_addr()).unwrap().port();
     let script = format!(
-        r#"mkdir worker; cp passes/* worker; mirplug cc -p dce --at ssa -- clang -c x.c; rm x.o
+        r#"mkdir worker state; cp passes/* worker; mirplug cc -p dce --at ssa -- clang -c x.c; rm x.o
         # distccd gives up root, so all that the worker needs must lie where any user can reach it.
         cp "$L/mirplug" worker/real; cp -r "$MIRPLUG_CACHE" worker/cache; : > served
         printf '#!/bin/sh\necho >> %s/served\nMIRPLUG_CACHE=%s/cache exec %s/real worker --config %s/mine.toml %s\n' \

@@ -5,7 +5,7 @@ use crate::Bench;
 const THROWN: &str = "0 1 2 3 4 5 wordwordword\n";
 const RUNTIME: &str = "clang -O1 -fPIC -c $F/../plugins/examples/block-counters/runtime.c -o runtime.o";
 const COUNT: &str = "cc block_counters block-counters pre-emit";
-const HIP: &str = "clang -O2 -nogpulib -nogpuinc --offload-arch=gfx942 --offload-arch=gfx1100 -fuse-cuid=none -w";
+const HIP: &str = "clang -O2 -nogpulib -nogpuinc --offload-arch=gfx942 --offload-arch=gfx1100 -fuse-cuid=none -w -fPIC";
 const FOLD: &str = "mirplug cc --stats -p si-fold-operands,dce --at replace=si-fold-operands --";
 
 /// Eight modules, each with a static function that ThinLTO promotes, and a `main` that returns 0.
@@ -31,6 +31,10 @@ pub fn passes_run_at_the_link(bench: &Bench, kind: &str) {
         let said = bench.refusal(&format!("{COUNT} {compile} -fPIC -o a.o; {link} {flags} a.o -o x.o"));
         assert!(said.contains("this bitcode was compiled under mirplug"), "{said}");
     }
+    bench.0.write("own.c", r#"__asm__(".globl own\nown: ret"); void own(void); int main(void) { own(); }"#);
+    let with_assembly =
+        format!("{COUNT} clang -flto={kind} -c own.c; {COUNT} {link} own.o -o own; ./own; {link} own.o -o x.o");
+    assert!(bench.refusal(&with_assembly).contains("compiled under mirplug"));
     for linker in ["bfd", "gold"] {
         let said = bench.refusal(&format!("{COUNT} clang++ -flto -fuse-ld={linker} a.o -o x.o"));
         assert!(said.contains("must be ld.lld"), "{said}");
@@ -44,14 +48,12 @@ pub fn passes_run_at_the_link(bench: &Bench, kind: &str) {
 
 pub fn idle_links_change_nothing(bench: &Bench, kind: &str) {
     write_modules(bench);
-    let (compile, link) = (format!("clang -O2 -flto={kind}"), format!("clang -O2 -flto={kind} -fuse-ld=lld"));
-    // The guard is a part of its module, whose hash ThinLTO puts in the names of the locals that it promotes.
-    let strip = if kind == "thin" { "llvm-strip plain program" } else { "" };
+    let (compile, link) = (format!("clang -O2 -fPIC -flto={kind}"), format!("clang -O2 -flto={kind} -fuse-ld=lld"));
     let commands = format!(
-        "{link} *.c -o plain; idle {link} *.c -o program; cmp plain program
-        {compile} -c *.c; {link} *.o -o plain; idle {link} *.o -o program; cmp plain program
-        idle {compile} -c *.c; idle {link} *.o -o program; ./program; {strip}
-        cmp plain program"
+        "{link} *.c -o plain; idle {link} *.c -o program; cmp plain program >&2
+        {compile} -c *.c; {link} *.o -o plain; {link} -shared *.o -o plain.so
+        idle {compile} -c *.c; idle {link} *.o -o program; ./program; cmp plain program >&2
+        idle {link} -shared *.o -o program.so; cmp plain.so program.so >&2"
     );
     assert_eq!(bench.sh(&commands).success(), "");
 }
@@ -71,6 +73,8 @@ pub fn threads_and_caches_give_one_result(bench: &Bench) {
     assert!(generates(&format!("cp $L/libzero_scratch.so libmine.so; {cached}; cp program plain; {zeroed}")));
     assert!(!generates(&format!("cp program zeroed; {zeroed}; cmp program zeroed; {cached}; cmp program plain")));
     assert!(generates(&format!("echo >> libmine.so; {zeroed}")));
+    let guarded = bench.sh(&format!("idle clang -O2 -flto=thin -c *.c; {cached}")).failure(1);
+    assert!(guarded.contains("compiled under mirplug"), "{guarded}");
 }
 
 pub fn a_crash_in_a_link_leaves_nothing(bench: &Bench) {
@@ -79,14 +83,17 @@ pub fn a_crash_in_a_link_leaves_nothing(bench: &Bench) {
     bench.sh("clang -O2 -flto=thin -fPIC -c *.c; command $BUILD_C $F/plugins/faulty.c -o libfaulty.so").success();
     let link = "clang -flto=thin -fuse-ld=lld -shared -Wl,--thinlto-jobs=8 *.o -o $PWD/program";
     let said = bench.sh(&format!("cc libfaulty.so 'faulty<how=segfault>' ssa {link}")).failure(70);
-    assert!(said.contains("of plugin `faulty` crashed on function `bad`") && !said.contains("Stack dump"), "{said}");
+    assert!(
+        said.contains("`faulty` of plugin `unlucky` crashed on function `bad`") && !said.contains("Stack dump"),
+        "{said}"
+    );
     assert_eq!(bench.sh(r#"ls | grep program || true; pgrep -f "$PWD/progra[m]" || true"#).success(), "");
 }
 
 pub fn rustc_takes_passes(bench: &Bench) {
     bench
         .0
-        .write("x.rs", r#"fn main() { println!("{:?}", Vec::from_iter(std::env::args().map(|word| word.len()))); }"#);
+        .write("x.rs", r#"fn main() { println!("{:?}", std::env::args().map(|it| it.len()).collect::<Vec<_>>()); }"#);
     for flags in ["-O -C codegen-units=4", "-O -C lto", "-g"] {
         let compile = format!("rustc {flags} x.rs -o program");
         assert_eq!(bench.sh(&format!("{compile}; mv program plain; idle {compile}; cmp plain program")).success(), "");
@@ -128,7 +135,8 @@ pub fn cargo_takes_passes(bench: &Bench) {
 }
 
 pub fn hip_runs_each_pass_on_its_own_half(bench: &Bench, mode: &str) {
-    let (compile, link) = (format!("{HIP} {mode} -c $P/offload.hip"), format!("{HIP} {mode} --hip-link -no-hip-rt -r"));
+    let (compile, link) =
+        (format!("{HIP} {mode} -c $P/offload.hip"), format!("{HIP} {mode} --hip-link -no-hip-rt -shared"));
     let is_deferred = mode.contains("-fgpu-rdc");
     let build = |under: &str, output: &str| {
         let then = if is_deferred { format!("{under} {link} a.o -o {output}") } else { format!("mv a.o {output}") };

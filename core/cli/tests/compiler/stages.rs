@@ -38,8 +38,7 @@ pub fn notes_and_slots_reach_later_stages(bench: &Bench) {
     let left = |offset| format!(r#"note Some("g had 1 blocks"), slot Some((40, {offset}))"#);
     assert_eq!(of_g, ["note None, slot None".into(), left(0), left(-48)]);
 
-    let on_ir =
-        "mirplug cc -l probe -p leave --at generic -p find --at last -- clang --target=nvptx64 -march=sm_80 -O2 -S x.c";
+    let on_ir = "mirplug cc -l probe -p leave --at generic -p find --at last -- clang --target=nvptx64 -march=sm_80 --cuda-feature=+ptx80 -O2 -S x.c";
     assert!(bench.sh(&format!("{on_ir} 2>&1")).success().contains(r#"note Some("g had 1 blocks"), slot None"#));
 }
 
@@ -92,6 +91,6 @@ pub fn odd_targets_and_fallbacks_compile(bench: &Bench) {
         assert!(!run.err.contains("not verified") && !run.err.contains("# after"), "{compile}: {}", run.err);
         run.success();
     }
-    let mach_o = "cc block_counters block-counters pre-emit clang --target=x86_64-apple-macosx -O2 -S tls.c -o -";
+    let mach_o = "cc block_counters block-counters pre-emit clang --target=x86_64-apple-macosx13 -O2 -S tls.c -o -";
     assert!(bench.sh(mach_o).success().contains(".section\t__DATA,block_counts"));
 }

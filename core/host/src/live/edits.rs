@@ -2,7 +2,7 @@
 
 use crate::{Error, ErrorKind};
 use mirplug_abi::*;
-use mirplug_ir::{Checkpoint, Edit, Function, Global, Piece, PoolConstant, PoolValue};
+use mirplug_ir::{Checkpoint, Edit, FIRST_IN_SERIES, Function, Global, Piece, PoolConstant, PoolValue};
 use mirplug_wire as wire;
 use std::collections::{BTreeSet, HashMap};
 
@@ -68,7 +68,7 @@ pub(super) fn of(f: &Function) -> Result<wire::Edits, Error> {
         wire::Order { block, insts: f.insts(block).map(placed).collect() }
     };
     let successors = |&block: &Block| {
-        let edges = f.edge_probabilities(block).map(|(to, share)| wire::Edge { to, probability: Some(share) });
+        let edges = f.edge_probabilities(block).map(|(to, share)| wire::Edge { to, probability: share });
         wire::Successors { block, edges: edges.collect() }
     };
     let live_ins = |&block: &Block| {
@@ -138,7 +138,7 @@ impl<'f> Numbering<'f> {
 
 fn code(f: &Function, insts: &BTreeSet<Inst>) -> Result<wire::Code, Error> {
     let (mut code, mut names, mut target_flags) = (wire::Code::default(), Numbering::default(), Numbering::default());
-    let mut number = |name: Name| Name(names.of(f.text(name)));
+    let mut number = |name: Name| if name.0 < FIRST_IN_SERIES { Name(names.of(f.text(name))) } else { name };
     for &inst in insts {
         let InstRecord { flags, debug_location, operand_count, access_count, .. } = *f.inst(inst);
         let (flags, debug_location) = (flags.without(InstFlags::BUNDLED), number(debug_location));

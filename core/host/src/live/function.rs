@@ -51,7 +51,7 @@ impl Context {
 
 /// A function as it came.
 pub(super) struct Live {
-    pub message: wire::Function,
+    pub message: Box<wire::Function>,
     pub context: Context,
 }
 
@@ -67,74 +67,53 @@ impl Live {
             let record = f.vreg_mut(added);
             (record.class, record.bank, record.ty) = (vreg.reg_class, vreg.bank, vreg.ty);
         }
-        let blocks: Vec<Block> = message.blocks.iter().map(|head| add_block(&mut f, head)).collect();
-        let mut code = Code::new(&mut f, &message.code).ok_or_else(garbled)?;
-        for (block, head) in blocks.into_iter().zip(&message.blocks) {
-            (0..head.inst_count).try_for_each(|_| code.append_next(&mut f, block)).ok_or_else(garbled)?;
-        }
+        add_names(&mut f, message).and_then(|()| add_blocks(&mut f, message)).ok_or_else(garbled)?;
         let (header, objects) = super::header::load(&message.header, &message.objects, &mut f)?;
         Ok(f.finish(header, objects))
     }
 }
 
-fn add_block(f: &mut Loader, head: &wire::BlockHead) -> Block {
-    let block = f.add_block(head.number);
-    f.place_block(block, head.flags);
-    let attributes = match head.call_frame_size {
-        0 => Name::NONE,
-        bytes => f.intern(&format!("call-frame-size {bytes}")),
-    };
-    let detail = f.block_detail_mut(block);
-    (detail.successors, detail.weights) = head.edges.iter().map(|edge| (edge.to, edge.probability)).unzip();
-    (detail.attributes, detail.successors_known) = (attributes, true);
-    detail.live_ins = head.live_ins.iter().map(|&wire::LiveLanes { reg, lanes }| LiveIn { reg, lanes }).collect();
-    block
+/// In a new function, each text gets the number that it has in the message.
+fn add_names(f: &mut Loader, message: &wire::Function) -> Option<()> {
+    let wire::Code { operands, names, target_flags, .. } = &message.code;
+    let names_agree = (1..).zip(names.iter()).all(|(number, text)| f.intern(&text) == Name(number));
+    let flags_agree = (1..).zip(target_flags.iter()).all(|(number, text)| f.target_flags(&text) == Some(number));
+    wire::Series::PREFIXES
+        .into_iter()
+        .zip(&message.series_lengths)
+        .for_each(|(prefix, &length)| f.add_series(prefix, length));
+    let mut named = operands.iter().filter(|operand| operand.id != 0 && !operand.is_reg());
+    (names_agree && flags_agree && named.all(|&operand| f.with_value(operand).is_ok())).then_some(())
 }
 
-/// The instructions that are still to be added.
-struct Code<'a> {
-    insts: &'a [wire::InstHead],
-    operands: &'a [Operand],
-    accesses: &'a [MemoryAccess],
-    /// Both by the bridge's number.
-    names: Vec<Name>,
-    target_flags: Vec<u16>,
-    /// Room for the parts of one instruction.
-    own_operands: Vec<Operand>,
-    own_accesses: Vec<MemoryAccess>,
-}
-
-impl<'a> Code<'a> {
-    fn new(
-        f: &mut Loader,
-        wire::Code { insts, operands, accesses, names, target_flags }: &'a wire::Code,
-    ) -> Option<Self> {
-        let names = [Name::NONE].into_iter().chain(names.iter().map(|text| f.intern(&text))).collect();
-        let target_flags = [Some(0)].into_iter().chain(target_flags.iter().map(|text| f.target_flags(&text)));
-        let (target_flags, (own_operands, own_accesses)) = (target_flags.collect::<Option<_>>()?, Default::default());
-        Some(Self { insts, operands, accesses, names, target_flags, own_operands, own_accesses })
-    }
-
-    fn append_next(&mut self, f: &mut Loader, block: Block) -> Option<()> {
-        let (head, name) = (self.insts.split_off_first()?, |number: Name| self.names.get(number.index()).copied());
-        self.own_operands.clear();
-        self.own_operands.extend_from_slice(self.operands.split_off(..head.operand_count as usize)?);
-        for operand in self.own_operands.iter_mut().filter(|operand| !operand.is_reg()) {
-            operand.flags = *self.target_flags.get(usize::from(operand.flags))?;
-            if let Some(number) = operand.name() {
-                *operand = f.with_value(Operand { id: name(number)?.0, ..*operand }).ok()?;
-            }
+fn add_blocks(f: &mut Loader, message: &wire::Function) -> Option<()> {
+    let (code, mut edges, mut live_ins) = (&message.code, &message.edges[..], &message.live_ins[..]);
+    let (mut insts, mut operands, mut accesses) = (&code.insts[..], &code.operands[..], &code.accesses[..]);
+    for head in &message.blocks {
+        let block = f.add_block(head.number);
+        f.place_block(block, head.flags);
+        let attributes = match head.call_frame_size {
+            0 => Name::NONE,
+            bytes => f.intern(&format!("call-frame-size {bytes}")),
+        };
+        let detail = f.block_detail_mut(block);
+        (detail.attributes, detail.successors_known) = (attributes, true);
+        for edge in edges.split_off(..head.edge_count as usize)? {
+            detail.successors.push(edge.to);
+            detail.weights.push(Some(edge.probability).filter(|&share| share != u32::MAX));
         }
-        self.own_accesses.clear();
-        self.own_accesses.extend_from_slice(self.accesses.split_off(..head.access_count as usize)?);
-        for access in &mut self.own_accesses {
-            for number in [&mut access.base, &mut access.scope, &mut access.target_flags, &mut access.metadata] {
-                *number = name(*number)?;
-            }
+        let own_live_ins = live_ins.split_off(..head.live_in_count as usize)?.iter();
+        detail.live_ins.extend(own_live_ins.map(|&wire::LiveLanes { reg, lanes }| LiveIn { reg, lanes }));
+        for inst in insts.split_off(..head.inst_count as usize)? {
+            let new = NewInst {
+                opcode: f.target().opcode_from_llvm(inst.opcode),
+                flags: inst.flags,
+                operands: operands.split_off(..inst.operand_count as usize)?,
+                accesses: accesses.split_off(..inst.access_count as usize)?,
+                debug_location: inst.debug_location,
+            };
+            f.append(block, &new, 0);
         }
-        let (opcode, debug_location) = (f.target().opcode_from_llvm(head.opcode), name(head.debug_location)?);
-        let (operands, accesses) = (&self.own_operands, &self.own_accesses);
-        f.append(block, &NewInst { opcode, flags: head.flags, operands, accesses, debug_location }, 0);
-        Some(())
     }
+    Some(())
 }

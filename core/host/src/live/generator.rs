@@ -10,6 +10,7 @@ use crate::{Error, Pipeline, Report, Source};
 use mirplug_ir::{Checkpoint, Globals};
 use mirplug_target::TargetSpec;
 use mirplug_wire::{self as wire, Request};
+use rustix::thread::{CpuSet, sched_setaffinity};
 use std::io::{Read, Write};
 
 /// The globals that passes have added to a module.
@@ -24,6 +25,16 @@ impl Added {
         let all = self.globals.list();
         let new = &all[std::mem::replace(&mut self.sent, all.len())..];
         wire::Changes { globals: new.iter().map(edits::global).collect(), edits }
+    }
+}
+
+/// Working where the compiler waits keeps its processor from going to sleep, and the function in that one's cache.
+fn move_to(processor: u32) {
+    let mut only = CpuSet::new();
+    if (processor as usize) < CpuSet::MAX_CPU {
+        only.set(processor as usize);
+        // We are only slower if this is not allowed.
+        _ = sched_setaffinity(None, &only);
     }
 }
 
@@ -74,13 +85,16 @@ impl Server<'_> {
             let text = self.serve_text(*ir, &target, (place, passes), &notes, (name, report))?;
             channel.answer(&wire::NewText { text })?;
         }
-        let mut context = Context::of_module(target, &module.data_layout)?;
+        let (mut context, mut processor) = (Context::of_module(target, &module.data_layout)?, None);
         while let Request::Function(mut message) = channel.receive()? {
+            if std::mem::replace(&mut processor, message.processor) != processor {
+                processor.into_iter().for_each(move_to);
+            }
             context.update(&mut message)?;
             let place = *places.get(message.place as usize).ok_or_else(garbled)?;
-            let live = Live { message: *message, context: context.clone() };
+            let live = Live { message, context: context.clone() };
             let _turn = take_turn();
-            let edits = self.serve_function(live, place, &run, &mut added.globals, report)?;
+            let edits = self.serve_function(live, place, &run, &mut added.globals, &mut channel.spare, report)?;
             channel.answer(&added.answer(edits))?;
         }
         let _turn = take_turn();
@@ -97,6 +111,7 @@ impl Server<'_> {
         place: usize,
         run: &ModuleRun,
         added: &mut Globals,
+        spare: &mut Option<Box<wire::Function>>,
         report: &mut Report,
     ) -> Result<Option<wire::Edits>, Error> {
         let (mut function, serial) = (report.timed("read", |_| live.load())?, live.message.serial);
@@ -104,8 +119,10 @@ impl Server<'_> {
         report.instructions_in += function.inst_count();
         run.function_at(place, serial, &mut function, added, report)?;
         report.instructions_out += function.inst_count();
-        if report.faults.len() == faults_before {
-            self.suspects.clear(&suspect);
+        if report.faults.len() == faults_before
+            && let Some(Suspect::Function(live)) = self.suspects.clear(suspect)
+        {
+            *spare = Some(live.message);
         }
         let is_changed = !function.edits_since(Checkpoint::START).is_empty();
         let edits = is_changed.then(|| report.timed("write", |_| edits::of(&function))).transpose();
@@ -129,7 +146,7 @@ impl Server<'_> {
         let (mut out, faults_before) = (Vec::new(), report.faults.len());
         let is_changed = transform(&source, &passes, &settings, Some((place, notes)), &mut out, report)?;
         if report.faults.len() == faults_before {
-            self.suspects.clear(&suspect);
+            self.suspects.clear(suspect);
         }
         Ok(is_changed.then_some(out))
     }

@@ -15,7 +15,7 @@ pub use schedule::{Fit, Placement};
 
 use crate::{Error, Registry, Report, Reproducer, Settings};
 use channel::Channel;
-use mirplug_wire::{self as wire, Request};
+use mirplug_wire::{self as wire, Guard, Request};
 use schedule::Schedule;
 use std::io::{Read, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
@@ -25,7 +25,7 @@ use suspects::Suspects;
 pub struct Server<'r> {
     schedule: Schedule<'r>,
     settings: Settings,
-    guards_ir: bool,
+    guard: Guard,
     suspects: Suspects,
     /// Keeps passes that are not parallel to one code generator at a time.
     turn: Mutex<()>,
@@ -37,12 +37,12 @@ pub struct Server<'r> {
 pub struct Served {
     /// How many modules it has generated code for.
     pub modules: usize,
-    /// How many it has written as bitcode for link-time optimization.
-    pub deferred_to_link: usize,
-    /// How many it has written as IR for any other reason.
-    pub deferred_otherwise: usize,
+    /// For each that it has written as IR, in order: whether that is for link-time optimization, and its guard.
+    pub deferred: Vec<(bool, Guard)>,
     /// Whether the bridge has said that it was preloaded.
     pub is_preloaded: bool,
+    /// The first pass that has had no module, and why.
+    pub unused_pass: Option<Error>,
     /// With each module's name.
     reports: Vec<(String, Report)>,
 }
@@ -62,7 +62,7 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl<'r> Server<'r> {
-    /// `guards_ir` is whether IR that the compiler writes must refuse to link without mirplug.
+    /// A server for one run of a compiler.
     ///
     /// # Errors
     /// As for [`Pipeline::parse`](crate::Pipeline::parse), or if there are too many places.
@@ -70,11 +70,11 @@ impl<'r> Server<'r> {
         registry: &'r Registry,
         placements: &[Placement],
         fit: Fit,
-        guards_ir: bool,
+        guard: Guard,
         settings: Settings,
     ) -> Result<Self, Error> {
         let (schedule, (suspects, turn, served)) = (Schedule::new(registry, placements, fit)?, Default::default());
-        Ok(Self { schedule, settings, guards_ir, suspects, turn, served })
+        Ok(Self { schedule, settings, guard, suspects, turn, served })
     }
 
     /// A function that a pass is at work on or has failed on, and the passes at its place.
@@ -99,9 +99,10 @@ impl<'r> Server<'r> {
             }
             Request::Deferral(deferral) => {
                 self.schedule.defer(&deferral.triple);
-                let served = &mut *locked(&self.served);
-                *if deferral.is_for_lto { &mut served.deferred_to_link } else { &mut served.deferred_otherwise } += 1;
-                channel.answer(&wire::Guarding { is_wanted: self.guards_ir })
+                let guard =
+                    if self.guard == Guard::InFile && !deferral.suits_file { Guard::InModule } else { self.guard };
+                locked(&self.served).deferred.push((deferral.is_for_lto, guard));
+                channel.answer(&guard)
             }
             Request::Loaded(_) => {
                 locked(&self.served).is_preloaded = true;
@@ -113,14 +114,6 @@ impl<'r> Server<'r> {
 
     /// What the compiler has done since this was last asked.
     pub fn take_served(&self) -> Served {
-        std::mem::take(&mut locked(&self.served))
-    }
-
-    /// Under [`Fit::SomeModule`], checks that each pass has had a module.
-    ///
-    /// # Errors
-    /// The first that has not, and why.
-    pub fn check_each_pass_ran(&self) -> Result<(), Error> {
-        self.schedule.check_each_ran()
+        Served { unused_pass: self.schedule.check_each_ran().err(), ..std::mem::take(&mut locked(&self.served)) }
     }
 }

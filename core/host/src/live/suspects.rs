@@ -24,8 +24,9 @@ impl Suspects {
         suspect
     }
 
-    pub fn clear(&self, suspect: &Arc<Suspect>) {
-        locked(&self.0).retain(|(other, _)| !Arc::ptr_eq(other, suspect));
+    pub fn clear(&self, suspect: Arc<Suspect>) -> Option<Suspect> {
+        locked(&self.0).retain(|(other, _)| !Arc::ptr_eq(other, &suspect));
+        Arc::into_inner(suspect)
     }
 
     /// LLVM itself cannot read the file of a machine function, which has no real IR.
