@@ -14,6 +14,8 @@ const BRIDGE_FILE: &str = "libmirplug_bridge.so";
 const BRIDGE_UNIT: &str = "bridge.cpp";
 const BRIDGE_FLAGS: &[&str] =
     &["-O2", "-fPIC", "-fno-rtti", "-DNDEBUG", "-fvisibility=hidden", "-fvisibility-inlines-hidden"];
+/// Each compile loads the bridge, and then need not look its own symbols up among all of LLVM's.
+const BRIDGE_LINK_FLAGS: [&str; 2] = ["-shared", "-Wl,-Bsymbolic-functions"];
 /// The describer runs once, and spends that time inside LLVM.
 const DESCRIBE_FLAGS: &[&str] = &["-O1"];
 /// The start of the name of a folder in which a build is under way, or was when it was killed.
@@ -160,7 +162,7 @@ fn build(
 fn build_bridge(toolchain: &Toolchain, work: &Path, library: &Path) -> Result<(), Error> {
     PLUGIN.write_to(work)?;
     write(&work.join(BRIDGE_UNIT), PLUGIN.as_one_unit().as_bytes())?;
-    build(toolchain, &[BRIDGE_UNIT], BRIDGE_FLAGS, &["-shared".to_owned()], work, library)?;
+    build(toolchain, &[BRIDGE_UNIT], BRIDGE_FLAGS, &BRIDGE_LINK_FLAGS.map(String::from), work, library)?;
     seal(library)
 }
 

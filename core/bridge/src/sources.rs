@@ -30,7 +30,9 @@ impl Sources {
     /// Changes with the sources, and with the release, whose compiler flags may differ.
     pub fn hash(&self) -> u64 {
         let mut hasher = DefaultHasher::new();
-        (self.digest, (self.extra)(), env!("CARGO_PKG_VERSION")).hash(&mut hasher);
+        // Each compile pays for this, and a checksum is far quicker than the hasher.
+        let extra: Vec<_> = (self.extra)().iter().map(|(_, text)| crc32fast::hash(text.as_bytes())).collect();
+        (self.digest, extra, env!("CARGO_PKG_VERSION")).hash(&mut hasher);
         hasher.finish()
     }
 

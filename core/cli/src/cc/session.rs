@@ -7,6 +7,7 @@ use crate::failure::{Failure, say};
 use crate::{faults, reproducer, summary};
 use mirplug_bridge::{Llvm, OLDEST_BRIDGED, Prepared};
 use mirplug_host::{ErrorKind, Fit, Placement, Registry, Report, Served, Server, Settings};
+use mirplug_target::{Subtarget, TargetSpec};
 use mirplug_wire::Guard;
 use std::path::PathBuf;
 use std::process::Command;
@@ -45,6 +46,10 @@ impl<'a> Session<'a> {
         let (placements, mut settings) =
             (Vec::from_iter(job.stages.iter().map(place)), job.run.apply_to(Settings::default()));
         settings.target.descriptions = Some(self.descriptions.clone());
+        // Most compiles are for this machine, and its description is ready before the compiler is. A fault shows later.
+        _ = Subtarget::get(
+            &TargetSpec::new(std::env::consts::ARCH, "", "").described_in(Some(self.descriptions.clone())),
+        );
         let server: &Server = Box::leak(Box::new(Server::new(registry, &placements, self.fit, self.guard, settings)?));
         faults::offer_reproducers(&job.plugins, &job.run, move |function| {
             let (file, passes) = server.reproducer(function)?;
