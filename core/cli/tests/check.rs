@@ -246,6 +246,14 @@ fn interpreter_finds_faults() -> Result<(), Failed> {
     Ok(())
 }
 
+/// `@0` and `@"0"` are two functions.
+fn functions_of_one_name_are_paired_in_order() -> Result<(), Failed> {
+    let module = "define i32 @0() {\n  ret i32 1\n}\n\ndefine i32 @\"0\"() {\n  ret i32 2\n}\n";
+    assert!(check(&[], module, module).success().contains(" 0 different"));
+    assert!(check(&[], module, &module.replace("i32 1", "i32 2")).out.contains(" 1 different"));
+    Ok(())
+}
+
 fn main() {
     let needs_llvm = |trial: Trial| trial.with_ignored_flag(llvm_folder().is_none());
     let trials = vec![
@@ -253,6 +261,7 @@ fn main() {
         Trial::test("scalar_past_divergent_exit_differs", scalar_past_divergent_exit_differs),
         Trial::test("selected_verdicts", selected_verdicts),
         Trial::test("verdicts_follow_the_layout", verdicts_follow_the_layout),
+        Trial::test("functions_of_one_name_are_paired_in_order", functions_of_one_name_are_paired_in_order),
         Trial::test("predicated_verdicts", predicated_verdicts),
         Trial::test("selected_faults_are_never_proved", selected_faults_are_never_proved),
         needs_llvm(Trial::test("llvm::interpreter_agrees_with_lli", interpreter_agrees_with_lli)),

@@ -37,6 +37,16 @@ pub struct Functions<'a> {
     functions: Vec<(String, Result<Function, &'static str>)>,
 }
 
+impl Functions<'_> {
+    /// Each name, with how many before it have it too, as `@0` and `@"0"` do.
+    fn keys(&self) -> impl Iterator<Item = (&str, usize)> {
+        let mut counts = BTreeMap::new();
+        self.functions
+            .iter()
+            .map(move |(name, _)| (name.as_str(), *counts.entry(name).and_modify(|it| *it += 1).or_insert(0)))
+    }
+}
+
 impl<'a> Checker<'a> {
     /// `pipeline` runs on each function of the second version, and `runs` is how many inputs to try on generic code.
     pub fn new(pipeline: &'a Pipeline<'a>, settings: &'a Settings, runs: u32) -> Self {
@@ -80,13 +90,12 @@ impl<'a> Checker<'a> {
         mut verdict: impl FnMut(&str, Verdict) + Send,
     ) -> Result<(), Error> {
         let context = Context { operations: self.pipeline.operations(), runs: self.runs, seed: self.settings.seed };
-        let by_name: BTreeMap<&str, _> =
-            after.functions.iter().map(|(name, function)| (name.as_str(), function)).collect();
+        let (by_name, keys) = (BTreeMap::from_iter(after.keys().zip(&after.functions)), Vec::from_iter(before.keys()));
         let (mut added, mut report) = Default::default();
         let passes = ModuleRun::begin(self.pipeline, self.settings, after.name, &mut added, &mut report)?;
         let judge = |(): &mut (), index: usize| {
             let (name, old) = &before.functions[index];
-            let found = match (old, by_name.get(name.as_str())) {
+            let found = match (old, by_name.get(&keys[index]).map(|(_, new)| new)) {
                 (_, None) => Verdict::Unknown("the second file has no such function".into()),
                 (Ok(old), Some(Ok(new))) => {
                     let mut new = new.clone();
