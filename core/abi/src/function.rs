@@ -132,6 +132,7 @@ pub struct VRegRecord {
 /// A basic block and its place.
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, StableAbi)]
+#[doc(alias = "MachineBasicBlock")]
 pub struct BlockRecord {
     /// Its first instruction.
     pub first: Inst,

@@ -51,7 +51,8 @@ macro_rules! layouts {
 
 layouts! {
     ReportTable, TargetTable, QueryTable, EditTable, BlockTable, EdgeTable, MachineTable, ModuleTable, ConstantTable,
-    FrameTable, OperationTable, LayoutTable, LlvmIrTable, NoteTable,
+    FrameTable, OperationTable, LayoutTable, LlvmIrTable, NoteTable, IdiomTable, UnwindTable, LabelTable, QuestionTable,
+    PressureTable, RuleTable,
 }
 
 /// The root module.

@@ -17,6 +17,8 @@ mod frame;
 mod function;
 mod generic;
 mod handle;
+mod idioms;
+mod labels;
 #[doc(hidden)]
 pub mod layout;
 mod llvm_ir;
@@ -28,9 +30,12 @@ mod opcode;
 mod operand;
 mod operation;
 mod plugin;
+mod questions;
+mod rules;
 mod tables;
 mod target;
 mod types;
+mod unwind;
 
 pub use array::{Array, Str};
 pub use constants::*;
@@ -39,6 +44,8 @@ pub use frame::*;
 pub use function::*;
 pub use generic::*;
 pub use handle::*;
+pub use idioms::*;
+pub use labels::*;
 pub use llvm_ir::*;
 pub use machine::*;
 pub use memory::*;
@@ -48,9 +55,12 @@ pub use opcode::Opcode;
 pub use operand::*;
 pub use operation::*;
 pub use plugin::*;
+pub use questions::*;
+pub use rules::*;
 pub use tables::*;
 pub use target::*;
 pub use types::*;
+pub use unwind::*;
 
 /// This contract as a header for C and C++, with inline helpers.
 pub const C_HEADER: &str = include_str!("../include/mirplug.h");

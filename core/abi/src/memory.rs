@@ -32,6 +32,7 @@ open_enum! {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, StableAbi)]
 #[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
+#[doc(alias = "MachineMemOperand")]
 pub struct MemoryAccess {
     /// The distance in bytes from `base`.
     pub offset: i64,

@@ -104,6 +104,7 @@ open_enum! {
 #[repr(C)]
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, StableAbi)]
 #[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
+#[doc(alias = "MachineOperand")]
 pub struct Operand {
     /// What it is.
     pub kind: OperandKind,

@@ -118,6 +118,8 @@ flag_set! {
         PARALLEL = 0, "parallel";
         /// It may add globals. They go before the functions of a `.mir` file, so the host holds its output back.
         ADDS_GLOBALS = 1, "adds-globals";
+        /// It may use [`QuestionTable`](crate::QuestionTable). `mirplug opt` then runs it inside llc.
+        ASKS_LLVM = 2, "asks-llvm";
     }
 }
 

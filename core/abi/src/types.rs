@@ -25,6 +25,7 @@ open_enum! {
 #[repr(C)]
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, StableAbi)]
 #[cfg_attr(feature = "pod", derive(bytemuck::Pod, bytemuck::Zeroable))]
+#[doc(alias = "LLT")]
 pub struct Type {
     /// What each lane is.
     pub kind: TypeKind,

@@ -46,6 +46,7 @@ constexpr Landmark OperandNames[] = {
     {"offset", {"BUFFER_STORE_DWORD_OFFEN", 4}, {"GLOBAL_STORE_DWORD", 2}},
     {"cpol", {"BUFFER_STORE_DWORD_OFFEN", 5}, {"GLOBAL_STORE_DWORD", 3}},
     {"saddr", {"GLOBAL_LOAD_DWORD_SADDR", 1}, {"SCRATCH_LOAD_DWORD_SADDR", 1}},
+    {"sbase", {"S_LOAD_DWORD_IMM", 1}, {"S_BUFFER_LOAD_DWORD_IMM", 1}},
     {"addr", {"DS_WRITE_B32", 0}, {"DS_READ_B32", 1}},
     {"data0", {"DS_WRITE_B32", 1}, {"DS_WRITE2_B32", 1}},
     {"data1", {"DS_WRITE2_B32", 2}, {"DS_CMPST_RTN_B32", 3}},
@@ -116,10 +117,7 @@ const Flag Flags[] = {
 
 class Calibration {
 public:
-  explicit Calibration(const TargetInstrInfo &Info) : Info(Info) {
-    for (unsigned Opcode = 0; Opcode < Info.getNumOpcodes(); ++Opcode)
-      Opcodes[Info.getName(Opcode)] = Opcode;
-  }
+  explicit Calibration(const Machine &M) : M(M), Info(M.instructions()) {}
 
   // Names the numbers that Read finds at the landmarks.
   template <typename Reader> std::map<unsigned, std::string> name(ArrayRef<Landmark> Landmarks, Reader Read) const {
@@ -160,13 +158,10 @@ public:
   }
 
 private:
-  const MCInstrDesc &desc(const char *Name) const {
-    require(Opcodes.contains(Name), Twine(Name) + " exists");
-    return Info.get(Opcodes.at(Name));
-  }
+  const MCInstrDesc &desc(const char *Name) const { return Info.get(M.opcodeNamed(Name)); }
 
+  const Machine &M;
   const TargetInstrInfo &Info;
-  StringMap<unsigned> Opcodes;
 };
 
 int operandNamed(unsigned Opcode, unsigned Name) {
@@ -239,7 +234,7 @@ void addCpuTraits(Facts &Known, const Machine &M, const Calibration &Scale) {
 Facts amdgpuFacts(const std::string &Triple, const std::vector<std::string> &Cpus) {
   Machine M(Triple, "");
   const TargetInstrInfo &Info = M.instructions();
-  Calibration Scale(Info);
+  Calibration Scale(M.indexNames());
   Facts Known;
   nameOperands(Known, Info, Scale);
   nameClassTraits(Known, M.registers());

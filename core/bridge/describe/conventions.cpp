@@ -23,6 +23,7 @@ constexpr Platform Platforms[] = {
     {"x86_64", "x86_64/fuchsia", "x86_64-unknown-fuchsia"},
     {"x86_64", "x86_64/darwin", "x86_64-apple-macosx"},
     {"x86_64", "x86_64/windows", "x86_64-pc-windows-msvc"},
+    {"x86_64", "x86_64/uefi", "x86_64-unknown-uefi"},
     {"x86_64", "i386/elf", "i386-unknown-linux-gnu"},
     {"x86_64", "i386/android", "i686-unknown-linux-android"},
     {"x86_64", "i386/darwin", "i386-apple-macosx"},
@@ -49,6 +50,12 @@ struct Rule {
   uint32_t Feature;
   uint32_t Reserved;
   Span CalleeSaved;
+};
+
+// `Calls` of core/target/src/convention.rs. It is all zero for a platform that has no such form.
+struct Calls {
+  uint32_t Open, Call, Close, StackBytes, Result, Class;
+  Span Arguments;
 };
 
 // Some features stop LLVM when they are turned on alone, so not all can be tried.
@@ -86,7 +93,8 @@ std::vector<Rule> rulesOf(Image &Out, Pool<uint32_t> &Saved, const Platform &Whe
 } // namespace
 
 void describeConventions(Image &Out, const std::string &BackEnd) {
-  std::vector<std::string> Names;
+  std::vector<std::string> Names, SymbolFlags, Masks;
+  std::vector<Calls> AllCalls;
   std::vector<Span> Spans;
   Pool<Rule> Rules;
   Pool<uint32_t> Saved;
@@ -95,9 +103,19 @@ void describeConventions(Image &Out, const std::string &BackEnd) {
       continue;
     Names.push_back(Where.Name);
     Spans.push_back(Rules.add(rulesOf(Out, Saved, Where)));
+    // With no floating-point ABI, RISC-V promises no such register, so the call is sound under each of them.
+    Machine Plain(Where.Triple, "");
+    bool HasCalls = Plain.triple().isArch64Bit() && !Plain.triple().isAMDGCN() && !Plain.triple().isNVPTX();
+    CallForm Form = HasCalls ? callForm(Plain) : CallForm();
+    AllCalls.push_back({Form.Open, Form.Call, Form.Close, Form.StackBytes, Form.Result, Form.Class, Saved.add(Form.Arguments)});
+    SymbolFlags.push_back(Form.SymbolFlags);
+    Masks.push_back(Form.Mask);
   }
   Out.addNames("platform", Names);
   Out.add("platforms", Spans);
+  Out.add("platform.calls", AllCalls);
+  Out.addNames("call-flags", SymbolFlags);
+  Out.addNames("call-mask", Masks);
   Out.add("platform.rules", Rules.Elements);
   Out.add("platform.saved", Saved.Elements);
 }

@@ -32,12 +32,27 @@ public:
 
   static bool isBuilt(const std::string &Triple);
 
+  const llvm::TargetMachine &generator() const { return *Generator; }
+  const llvm::Triple &triple() const { return Generator->getTargetTriple(); }
   const llvm::TargetSubtargetInfo &subtarget() const { return *Subtarget; }
   const llvm::TargetInstrInfo &instructions() const { return *Subtarget->getInstrInfo(); }
   const llvm::TargetRegisterInfo &registers() const { return *Subtarget->getRegisterInfo(); }
   // The features of Cpu alone, without the code generator's defaults.
   std::unique_ptr<llvm::MCSubtargetInfo> bareSubtarget(const std::string &Cpu) const;
   Convention convention() const;
+  // Null for an operand that is no register.
+  const llvm::TargetRegisterClass *classOf(const llvm::MCOperandInfo &Operand) const;
+  unsigned opcodeNamed(llvm::StringRef Name) const {
+    require(Opcodes.contains(Name), Name + " exists");
+    return Opcodes.at(Name);
+  }
+  llvm::MCRegister registerNamed(llvm::StringRef Name) const { return Registers.at(Name); }
+  void withEmptyFunction(llvm::function_ref<void(llvm::MachineFunction &)> Use) const;
+  // Has Read look at the selected instructions of the function that Build adds to a module.
+  void select(llvm::function_ref<llvm::Function &(llvm::Module &)> Build,
+              llvm::function_ref<void(const llvm::MachineFunction &)> Read) const;
+  // Makes the two look-ups by name work.
+  Machine &indexNames();
 
 private:
   llvm::LLVMContext Context;
@@ -45,6 +60,14 @@ private:
   std::unique_ptr<llvm::TargetMachine> Generator;
   llvm::Function *Sample;
   const llvm::TargetSubtargetInfo *Subtarget;
+  llvm::StringMap<unsigned> Opcodes, Registers;
+};
+
+// A call of a C function whose arguments and result are 64-bit integers in registers.
+struct CallForm {
+  uint32_t Open = 0, Call = 0, Close = 0, StackBytes = 0, Result = 0, Class = 0;
+  std::vector<uint32_t> Arguments;
+  std::string SymbolFlags, Mask;
 };
 
 struct OpcodePair {
@@ -66,6 +89,10 @@ struct Facts {
 };
 
 Facts amdgpuFacts(const std::string &Triple, const std::vector<std::string> &Cpus);
+void addCommonTraits(Facts &Known, const Machine &M, size_t CpuCount, bool MayCommute);
+CallForm callForm(const Machine &M);
+// The first of the five operands that make an address.
+std::optional<unsigned> x86Address(const Machine &M, unsigned Opcode);
 
 // Describes the first Count opcodes. Returns how many operand classes depend on the hardware mode.
 unsigned describeInstructions(Image &Out, const Machine &M, const Facts &Known, unsigned Count);
@@ -73,3 +100,5 @@ void describeRegisters(Image &Out, const Machine &M, const Facts &Known, llvm::S
 void describeCpus(Image &Out, const std::string &Triple, const std::vector<std::string> &Cpus, const Facts &Known,
                   unsigned ModalClasses);
 void describeConventions(Image &Out, const std::string &BackEnd);
+void describeAddresses(Image &Out, const Machine &M, const Facts &Known);
+void describeImmediates(Image &Out, const Machine &M);

@@ -10,7 +10,7 @@
 
 using namespace llvm;
 
-static constexpr uint32_t FormatVersion = 2;
+static constexpr uint32_t FormatVersion = 3;
 static constexpr size_t SectionNameSize = 24;
 
 void require(bool Holds, const Twine &Claim) {

@@ -4,6 +4,8 @@
 #include "describe.h"
 #include "triples.h"
 
+#include "llvm/InitializePasses.h"
+#include "llvm/PassRegistry.h"
 #include "llvm/Support/TargetSelect.h"
 #include "llvm/TargetParser/AArch64TargetParser.h"
 
@@ -16,15 +18,17 @@ struct BackEnd {
   std::string Name;
   std::string Triple;
   const char *FlagsRegister = "";
+  // Those with which most opcodes can be read back from their encodings. Null where that is not tried.
+  const char *RichFeatures = nullptr;
 };
 
 // The generic description comes from the first that is built.
 const BackEnd BackEnds[] = {
     {"nvptx64", "nvptx64-unknown-unknown"},
     {"amdgcn", "amdgcn-amd-amdhsa", "scc"},
-    {"x86_64", "x86_64-unknown-unknown", "eflags"},
-    {"aarch64", "aarch64-unknown-unknown", "nzcv"},
-    {"riscv64", "riscv64-unknown-unknown"},
+    {"x86_64", "x86_64-unknown-unknown", "eflags", ""},
+    {"aarch64", "aarch64-unknown-unknown", "nzcv", "+all"},
+    {"riscv64", "riscv64-unknown-unknown", "", "+m,+a,+d,+c,+v,+zba,+zbb,+zbs,+zcb,+zfa,+zfh,+zicbop,+zvbb"},
     {"arm", "arm-unknown-none-eabi", "cpsr"},
     {"avr", "avr", "sreg"},
     {"bpf", "bpfel"},
@@ -60,6 +64,11 @@ void describeTarget(Image &Out, const BackEnd &Target) {
   if (Target.Name == "amdgcn")
     Known = amdgpuFacts(Target.Triple, Cpus);
 #endif
+  Machine Rich(Target.Triple, "", Target.RichFeatures ? Target.RichFeatures : "");
+  addCommonTraits(Known, Rich.indexNames(), Cpus.size(), Target.RichFeatures || Target.Name == "amdgcn");
+  describeAddresses(Out, Rich, Known);
+  if (Target.RichFeatures)
+    describeImmediates(Out, Rich);
   unsigned ModalClasses = describeInstructions(Out, M, Known, M.instructions().getNumOpcodes());
   describeRegisters(Out, M, Known, Target.FlagsRegister);
   describeCpus(Out, Target.Triple, Cpus, Known, ModalClasses);
@@ -71,6 +80,8 @@ void describeTarget(Image &Out, const BackEnd &Target) {
 int main(int Count, char **Arguments) {
   InitializeAllTargets();
   InitializeAllTargetMCs();
+  InitializeAllDisassemblers();
+  initializeCodeGen(*PassRegistry::getPassRegistry());
   StringRef Wanted = Count == 2 ? Arguments[1] : "";
   auto Built = make_filter_range(BackEnds, [](const BackEnd &Target) { return Machine::isBuilt(Target.Triple); });
   require(!Built.empty(), "it has a target");

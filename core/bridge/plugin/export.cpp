@@ -30,7 +30,11 @@ static wire::Convention conventionOf(const Mirror &M) {
   for (unsigned Reg = 1; !M.Untouched.empty() && Reg < M.TRI.getNumRegs(); ++Reg)
     if (M.Untouched[Reg / 32] >> Reg % 32 & 1 && M.TRI.subregs(Reg).empty())
       Saved.push_back(Reg);
-  return {wordsOf(MRI.reservedRegsFrozen() ? MRI.getReservedRegs() : M.TRI.getReservedRegs(M.MF)), std::move(Saved)};
+  auto Words = wordsOf(MRI.reservedRegsFrozen() ? MRI.getReservedRegs() : M.TRI.getReservedRegs(M.MF));
+  for (MCRegister Reg : M.Reserved)
+    for (MCRegAliasIterator Alias(Reg, &M.TRI, /*IncludeSelf=*/true); Alias.isValid(); ++Alias)
+      Words[(*Alias).id() / 32] |= 1u << (*Alias).id() % 32;
+  return {std::move(Words), std::move(Saved)};
 }
 
 static void exportWhatDiffers(const Mirror &M, Recent &Sent, wire::Function &Out) {
@@ -87,6 +91,7 @@ static wire::BlockHead exportBlock(Mirror &M, MachineBasicBlock &Block, wire::Fu
   Head.number = Block.getNumber();
   Head.flags = flagsOf(Block);
   Head.call_frame_size = Block.getCallFrameSize();
+  Head.align = Block.getAlignment().value();
   Head.edge_count = Block.succ_size();
   for (auto Edge = Block.succ_begin(); Edge != Block.succ_end(); ++Edge)
     Out.edges.push_back({M.BlockHandles[(*Edge)->getNumber()], Block.hasSuccessorProbabilities()

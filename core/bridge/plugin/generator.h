@@ -4,7 +4,9 @@
 #include "connection.h"
 
 #include "llvm/ADT/DenseMap.h"
+#include "llvm/CodeGen/MachineFunction.h"
 #include "llvm/IR/Attributes.h"
+#include "llvm/IR/GlobalValue.h"
 
 namespace llvm {
 class Function;
@@ -23,10 +25,46 @@ struct Recent {
   wire::Convention Convention;
 };
 
+// What passes have done to a function, for the audit before its printer.
+struct EditRecord {
+  struct Opcode {
+    std::string Pass;
+    bool IsNewPseudo = false;
+  };
+  struct JumpTable {
+    unsigned Index, EntryBytes;
+    const llvm::MachineBasicBlock *Base;
+  };
+
+  std::string LastPass;
+  llvm::DenseMap<unsigned, Opcode> Made;
+  // Whether some edit came after the frame was laid out.
+  bool IsLate = false;
+  std::vector<JumpTable> CompressedTables;
+};
+
+struct Reservation {
+  llvm::SmallVector<llvm::MCRegister, 2> Regs;
+  bool IsOccupied = false;
+};
+
+// A function that a pass has added, and the stage of the one that it was working on.
+struct Thunk {
+  uint32_t Place;
+  llvm::MachineFunctionProperties Properties;
+  bool IsLaidOut;
+};
+
+class Lowering;
+
 struct Generator {
   explicit Generator(const llvm::TargetMachine &Target) : Target(Target) {}
 
+  Lowering &lowering(const llvm::MachineFunction &MF);
+
   const llvm::TargetMachine &Target;
+  // Whether this is `llc -run-pass`, which generates no code.
+  bool IsOnFile = false;
   Connection Host;
   std::vector<wire::Anchor> Places;
   // How many times the pipeline has each place in it.
@@ -40,17 +78,33 @@ struct Generator {
   bool RanBeforeSelection = false;
   // The last function that GlobalISel gave up on, which SelectionDAG then selects without saying so.
   const llvm::Function *FellBack = nullptr;
+  llvm::DenseMap<const llvm::Function *, EditRecord> Edited;
+  llvm::DenseMap<const llvm::Function *, Reservation> Reserved;
+  // Those that have not yet come to their stage.
+  llvm::DenseMap<const llvm::Function *, Thunk> Thunks;
+  // A pass of ours that has run just before register allocation.
+  const llvm::Pass *BeforeAllocation = nullptr;
+  llvm::DenseMap<const llvm::TargetSubtargetInfo *, std::shared_ptr<Lowering>> Lowerings;
 };
 
 // machine_passes.cpp
 llvm::Pass *createBridge(char &ID, std::shared_ptr<Generator> Owner, uint32_t Place);
 llvm::Pass *createFallbackGuard(char &ID, std::shared_ptr<Generator> Owner);
+llvm::Pass *createFileRun(char &ID);
+
+// audit.cpp
+llvm::Pass *createAudit(std::shared_ptr<Generator> Owner);
+
+// reserve.cpp
+llvm::Pass *createOccupy(char &ID, std::shared_ptr<Generator> Owner);
+llvm::Pass *createRelease(char &ID, std::shared_ptr<Generator> Owner);
 
 // module_text.cpp
 void runOnText(Generator &Owner, llvm::Module &Module);
 
 // globals.cpp
 void addGlobals(const std::vector<wire::Global> &Globals, llvm::Module &Module, bool IsTooLate);
+llvm::GlobalValue::LinkageTypes toLlvmLinkage(MpLinkage Linkage);
 
 // deferral.cpp
 void removeGuard(llvm::Module &Module);

@@ -26,7 +26,7 @@ static Constant *valueOf(const wire::Piece &Piece, Module &Module) {
   return Target;
 }
 
-static GlobalValue::LinkageTypes toLlvm(MpLinkage Linkage) {
+GlobalValue::LinkageTypes toLlvmLinkage(MpLinkage Linkage) {
   switch (Linkage) {
   case MP_LINKAGE_PRIVATE:
     return GlobalValue::PrivateLinkage;
@@ -65,7 +65,7 @@ void addGlobals(const std::vector<wire::Global> &Globals, Module &Module, bool I
       fail("this target writes its globals first, so a pass must add `" + Name + "` in `begin_module`");
     Constant *Value = Fields.empty() ? nullptr : ConstantStruct::getAnon(Fields, /*Packed=*/true);
     auto *Global = new GlobalVariable(Module, Value ? Value->getType() : Type::getInt8Ty(Module.getContext()),
-                                      Flags & MP_GLOBAL_FLAGS_CONSTANT, toLlvm(Linkage), Value, Name, nullptr,
+                                      Flags & MP_GLOBAL_FLAGS_CONSTANT, toLlvmLinkage(Linkage), Value, Name, nullptr,
                                       GlobalValue::NotThreadLocal, AddressSpace);
     Global->setSection(sectionFor(Module, Name, Section));
     Global->setAlignment(Align(Alignment));

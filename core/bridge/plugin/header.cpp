@@ -74,6 +74,7 @@ static void exportCallSites(const Mirror &M, wire::Header &Out) {
 wire::Header exportHeader(const Mirror &M) {
   wire::Header Out;
   Out.stage = M.Stage;
+  Out.has_sections = M.MF.hasBBSections();
   Out.align = M.MF.getAlignment().value();
   Out.flags = flagsOf(M);
   Out.frame = exportFrame(M.MF.getFrameInfo());

@@ -60,9 +60,9 @@ struct Room {
 
 class Mirror : public Room {
 public:
-  Mirror(llvm::MachineFunction &Function, MpStage Stage, Room &Spare)
+  Mirror(llvm::MachineFunction &Function, MpStage Stage, const llvm::Pass &Stager, Room &Spare)
       : Room(std::move(Spare)), MF(Function), TII(*MF.getSubtarget().getInstrInfo()),
-        TRI(*MF.getSubtarget().getRegisterInfo()), Stage(Stage), Spare(Spare) {}
+        TRI(*MF.getSubtarget().getRegisterInfo()), Stage(Stage), Stager(Stager), Spare(Spare) {}
   ~Mirror() {
     clear();
     Spare = std::move(*this);
@@ -85,6 +85,12 @@ public:
   // A number for something else that has no name.
   unsigned serial(const void *Object) { return Serials.try_emplace(Object, Serials.size()).first->second; }
 
+  llvm::MachineBasicBlock *block(MpBlock Handle) {
+    if (!StandIns)
+      return Blocks[Handle];
+    llvm::MachineBasicBlock *&StandIn = (*StandIns)[Handle];
+    return StandIn = StandIn ? StandIn : MF.CreateMachineBasicBlock();
+  }
   int firstFrameIndex() const { return MF.getFrameInfo().getObjectIndexBegin(); }
   int frameIndex(uint32_t StackObject) const {
     return NewSlots.contains(StackObject) ? NewSlots.at(StackObject) : StackObject;
@@ -102,6 +108,12 @@ public:
   const llvm::TargetInstrInfo &TII;
   const llvm::TargetRegisterInfo &TRI;
   const MpStage Stage;
+  // The pass that has the function.
+  const llvm::Pass &Stager;
+  // Present during a question, whose blocks the function may not have yet.
+  std::optional<llvm::DenseMap<MpBlock, llvm::MachineBasicBlock *>> StandIns;
+  // Those that passes have reserved, and LLVM has not yet.
+  llvm::ArrayRef<llvm::MCRegister> Reserved;
   // The registers that callers have been told the function leaves alone, under interprocedural allocation.
   llvm::ArrayRef<uint32_t> Untouched;
   // The number in the message of each of LLVM's values.
@@ -134,6 +146,26 @@ std::vector<wire::TargetField> exportTargetInfo(const llvm::MachineFunction &MF)
 
 // replay.cpp
 void replay(const wire::Edits &Edits, Mirror &M);
+void replayRegister(const wire::ChangedRegister &Changed, Mirror &M);
+// Rewrites the instruction that Slot gives for each place in the code, or makes one there.
+void buildInstructions(const wire::Code &Code, Mirror &M, llvm::function_ref<llvm::MachineInstr *&(size_t)> Slot);
+
+// questions.cpp
+wire::Changes answer(const wire::Question &Asked, Mirror &M, Generator &Owner);
+
+// audit.cpp. It comes before the replay.
+void noteEdits(const wire::Edits &Edits, const Mirror &M, Generator &Owner);
+
+// reserve.cpp. It and the next give the reason if they refuse.
+std::optional<std::string> reserve(Generator &Owner, const Mirror &M, llvm::MCRegister Reg);
+
+// thunks.cpp
+std::optional<std::string> addThunk(Generator &Owner, const Mirror &M, llvm::StringRef Name, MpLinkage Linkage);
+// False for a new function at an earlier stage than its own.
+bool isDue(Generator &Owner, llvm::MachineFunction &MF, uint32_t Place);
+
+// machine_passes.cpp
+void recomputeIntervals(llvm::MachineFunction &MF, llvm::LiveIntervals &Intervals);
 
 // operands.cpp
 void exportOperands(Mirror &M, const llvm::MachineInstr &MI, std::vector<MpOperand> &Out);

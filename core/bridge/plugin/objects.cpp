@@ -127,6 +127,8 @@ void exportObjects(const Mirror &M, wire::Objects &Out) {
 }
 
 static void addStackObject(const MpStackObject &New, Mirror &M) {
+  if (M.NewSlots.contains(New.id))
+    return;
   Align Alignment(New.slot.align);
   if (Alignment > M.MF.getSubtarget().getFrameLowering()->getStackAlign() && !M.TRI.canRealignStack(M.MF))
     M.refuse("asked for a stack slot aligned to " + Twine(Alignment.value()) +

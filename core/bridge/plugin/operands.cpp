@@ -226,7 +226,7 @@ MachineOperand rebuild(Mirror &M, const MpOperand &Operand, const wire::Code &Co
   case MP_OPERAND_KIND_FLOAT:
     return MachineOperand::CreateFPImm(parseFloat(M, Value, Text));
   case MP_OPERAND_KIND_BLOCK:
-    return MachineOperand::CreateMBB(M.Blocks[Id]);
+    return MachineOperand::CreateMBB(M.block(Id));
   case MP_OPERAND_KIND_STACK_OBJECT:
     return MachineOperand::CreateFI(M.frameIndex(Id));
   case MP_OPERAND_KIND_FIXED_STACK_OBJECT:
@@ -245,6 +245,9 @@ MachineOperand rebuild(Mirror &M, const MpOperand &Operand, const wire::Code &Co
   case MP_OPERAND_KIND_GLOBAL: {
     auto *Global =
         Seen ? static_cast<GlobalValue *>(Seen) : MF.getFunction().getParent()->getNamedValue(unquoted(Text));
+    // A global that a pass adds is sent only once the function is done.
+    if (!Global && M.StandIns)
+      return MachineOperand::CreateES("pending");
     return MachineOperand::CreateGA(Known(Global, "global"), Value);
   }
   case MP_OPERAND_KIND_MC_SYMBOL:

@@ -75,14 +75,19 @@ thread_local struct {
 } Building;
 
 // LLVM tells passes apart by id alone, so each place has its own.
-char PlaceIds[wire::MostPlaces], GuardId;
+char PlaceIds[wire::MostPlaces], GuardId, OccupyId, ReleaseId, FileId;
 
 template <uint32_t Place> Pass *makeBridge() { return createBridge(PlaceIds[Place], Building.Owner.lock(), Place); }
 
 template <uint32_t... Place> bool registerPasses(std::integer_sequence<uint32_t, Place...>) {
   static const std::string Names[] = {(Place ? "mirplug-" + std::to_string(Place + 1) : "mirplug")...};
   auto MakeGuard = [] { return createFallbackGuard(GuardId, Building.Owner.lock()); };
+  auto MakeOccupy = [] { return createOccupy(OccupyId, Building.Owner.lock()); };
+  auto MakeRelease = [] { return createRelease(ReleaseId, Building.Owner.lock()); };
   static const PassInfo Infos[] = {
+      {"mirplug's reserved registers, before allocation", "mirplug-occupy", &OccupyId, MakeOccupy, false, false},
+      {"mirplug's reserved registers, after allocation", "mirplug-release", &ReleaseId, MakeRelease, false, false},
+      {"mirplug's passes on a file", wire::FilePass, &FileId, [] { return createFileRun(FileId); }, false, false},
       {"mirplug's check for a GlobalISel fallback", "mirplug-guard", &GuardId, MakeGuard, false, false},
       {"mirplug's passes", Names[Place], &PlaceIds[Place], makeBridge<Place>, false, false}...};
   for (const PassInfo &Info : Infos)
@@ -110,6 +115,8 @@ AsmPrinter *makePrinter(TargetMachine &Machine, std::unique_ptr<MCStreamer> &&St
       Building.Manager->add(createBridge(PlaceIds[Place], Owner, Place));
       Building.Config->printAndVerify("After mirplug's passes");
     }
+  if (Owner && !Owner->Places.empty())
+    Building.Manager->add(createAudit(Owner));
   std::scoped_lock Lock(OriginalsLock);
   return Originals.at(&Machine.getTarget()).createAsmPrinter(Machine, std::move(Streamer));
 }
@@ -151,7 +158,7 @@ void addPlace(Generator &Owner, uint32_t Place, TargetMachine &Machine, TargetPa
         Config.insertPass(&PlaceIds[Other], Ours);
     return Config.insertPass(passNamed(Name), Ours);
   case wire::Relation::Last:
-    return interceptPrinter(Machine.getTarget());
+    return;
   }
 }
 
@@ -166,9 +173,14 @@ RegisterTargetPassConfigCallback Hook([](TargetMachine &Machine, PassManagerBase
     for (auto [Place, Anchor] : enumerate(Owner->Places))
       if (IsEarly == (Anchor.relation == wire::Relation::Before))
         addPlace(*Owner, Place, Machine, *Config);
-  const PassInfo *Selector = PassRegistry::getPassRegistry()->getPassInfo(StringRef("instruction-select"));
-  if (Selector && !Owner->Places.empty())
-    Config->insertPass(Selector->getTypeInfo(), &GuardId);
+  if (Owner->Places.empty())
+    return;
+  interceptPrinter(Machine.getTarget());
+  for (auto [Anchor, Ours] : {std::pair("instruction-select", &GuardId),
+                              {Config->getOptimizeRegAlloc() ? "machine-scheduler" : "twoaddressinstruction", &OccupyId},
+                              {"fixup-statepoint-caller-saved", &ReleaseId}})
+    if (const PassInfo *Known = PassRegistry::getPassRegistry()->getPassInfo(StringRef(Anchor)))
+      Config->insertPass(Known->getTypeInfo(), Ours);
 });
 
 } // namespace

@@ -1,15 +1,18 @@
 // Makes a pipeline's edits in the live function. What the pipeline did not touch is never rewritten.
 #include "mirror.h"
 
+#include "llvm/CodeGen/MachineInstrBuilder.h"
+#include "llvm/CodeGen/MachineJumpTableInfo.h"
 #include "llvm/CodeGen/MachineRegisterInfo.h"
 #include "llvm/CodeGen/RegisterBankInfo.h"
 #include "llvm/IR/DebugInfoMetadata.h"
+#include "llvm/MC/MCContext.h"
 
 using namespace llvm;
 
 namespace mirplug {
 
-static void replayRegister(const wire::ChangedRegister &Changed, Mirror &M) {
+void replayRegister(const wire::ChangedRegister &Changed, Mirror &M) {
   MachineRegisterInfo &MRI = M.MF.getRegInfo();
   auto [Class, Bank, Type] = Changed.now;
   bool IsNew = Changed.vreg >= MRI.getNumVirtRegs();
@@ -75,15 +78,13 @@ static void setOperands(Mirror &M, MachineInstr &MI, ArrayRef<MpOperand> Operand
 }
 
 // An instruction that exists is rewritten in place, and so keeps its symbols, debug number and call-site information.
-static void replayInstructions(const wire::Edits &Edits, Mirror &M) {
-  const wire::Code &Code = Edits.code;
+void buildInstructions(const wire::Code &Code, Mirror &M, function_ref<MachineInstr *&(size_t)> Slot) {
   ArrayRef<MpOperand> Operands = Code.operands;
   ArrayRef<MpMemoryAccess> Accesses = Code.accesses;
-  for (auto [Handle, Head] : zip(Edits.built, Code.insts)) {
+  for (auto [Index, Head] : enumerate(Code.insts)) {
     const MCInstrDesc &Desc = M.TII.get(Head.opcode);
     DebugLoc Location(dyn_cast_or_null<DILocation>(findMetadata(M, Head.debug_location, Code)));
-    M.Insts.resize(std::max<size_t>(M.Insts.size(), Handle + 1));
-    MachineInstr *&MI = M.Insts[Handle];
+    MachineInstr *&MI = Slot(Index);
     if (!MI)
       MI = M.MF.CreateMachineInstr(Desc, Location, /*NoImplicit=*/true);
     if (!Desc.isCall() && MI->isCandidateForAdditionalCallInfo())
@@ -146,6 +147,18 @@ static void replayEdges(const wire::Successors &Now, Mirror &M) {
     Block->addSuccessor(M.Blocks[Edge.to], BranchProbability::getRaw(Edge.probability));
 }
 
+// An instruction has room for one symbol on each side, so a second is a label of its own.
+static void replayLabel(const wire::Label &New, Mirror &M) {
+  MachineInstr &MI = *M.Insts[New.inst];
+  MCSymbol *Symbol = M.MF.getContext().getOrCreateSymbol(New.name);
+  if (!(New.is_after ? MI.getPostInstrSymbol() : MI.getPreInstrSymbol()))
+    return New.is_after ? MI.setPostInstrSymbol(M.MF, Symbol) : MI.setPreInstrSymbol(M.MF, Symbol);
+  if (MI.isBundled() || MI.isTerminator())
+    M.refuse("put a second label on one side of a terminator or of an instruction in a bundle");
+  BuildMI(*MI.getParent(), std::next(MI.getIterator(), New.is_after), DebugLoc(), M.TII.get(TargetOpcode::ANNOTATION_LABEL))
+      .addSym(Symbol);
+}
+
 void replay(const wire::Edits &Edits, Mirror &M) {
   bool HasSections = M.MF.front().isBeginSection();
   replayProperties(Edits, M);
@@ -153,8 +166,20 @@ void replay(const wire::Edits &Edits, Mirror &M) {
     replayRegister(Changed, M);
   std::vector<MachineBasicBlock *> Erased = replayLayout(Edits, M);
   replayObjects(Edits.objects, M);
-  replayInstructions(Edits, M);
+  if (!Edits.built.empty())
+    M.Insts.resize(std::max<size_t>(M.Insts.size(), Edits.built.back() + 1));
+  buildInstructions(Edits.code, M, [&](size_t Index) -> MachineInstr *& { return M.Insts[Edits.built[Index]]; });
   replayOrders(Edits, M);
+  for (const wire::Label &New : Edits.labels)
+    replayLabel(New, M);
+  for (auto [Block, Bytes] : Edits.alignments) {
+    M.Blocks[Block]->setAlignment(Align(Bytes), /*MaxBytes=*/0);
+    M.MF.ensureAlignment(Align(Bytes));
+  }
+  for (const auto &[Table, Blocks] : Edits.jump_targets)
+    // LLVM itself can only replace every entry that leads to one block.
+    transform(Blocks, const_cast<MachineJumpTableEntry &>(M.MF.getJumpTableInfo()->getJumpTables()[Table]).MBBs.begin(),
+              [&](MpBlock Handle) { return M.Blocks[Handle]; });
   for (const wire::Successors &Now : Edits.successors)
     replayEdges(Now, M);
   for (const wire::LiveIns &Now : Edits.live_ins) {

@@ -103,7 +103,8 @@ impl Page {
         let mut page = self.title(self.name(Namespace::OPCODE, opcode.0), "an opcode");
         for (index, operand) in target.operand_infos(info).iter().enumerate() {
             let direction = if index < info.def_count.into() { "def" } else { "use" };
-            page += &format!("  operand {index}: {direction} {}\n", self.operand(operand));
+            let range = target.immediate_range(opcode, index).map(|range| format!(", {range}")).unwrap_or_default();
+            page += &format!("  operand {index}: {direction} {}{range}\n", self.operand(operand));
         }
         let related = target.names(Namespace::RELATION).filter_map(|relation| {
             let other = target.related(target.find(Namespace::RELATION, relation)?, opcode)?;

@@ -148,7 +148,7 @@ impl Run<'_> {
             report.instructions_in = function.inst_count();
 
             if self.is_fit_for_passes(function, report) {
-                self.passes.function_at(self.place, 0, function, &mut written.added, report)?;
+                self.passes.function_at(self.place, 0, None, function, &mut written.added, report)?;
                 written.is_changed = !function.edits_since(Checkpoint::START).is_empty();
                 self.module.check_dialect(function)?;
             }

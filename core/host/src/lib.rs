@@ -32,6 +32,7 @@ mod random;
 mod registry;
 mod report;
 mod reproducer;
+mod rules;
 mod run;
 mod settings;
 mod syntax;

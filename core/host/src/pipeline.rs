@@ -97,6 +97,11 @@ impl<'r> Pipeline<'r> {
         self.steps.iter().for_each(|step| step.instances.lock().unwrap_or_else(PoisonError::into_inner).clear());
     }
 
+    /// Whether any pass may put questions to LLVM, which it then can only inside one.
+    pub fn asks_llvm(&self) -> bool {
+        self.passes().any(|pass| pass.descriptor.flags.has(PassFlags::ASKS_LLVM))
+    }
+
     /// Whether any pass may add globals.
     pub(crate) fn adds_globals(&self) -> bool {
         self.steps.iter().any(|step| step.pass.descriptor.flags.has(PassFlags::ADDS_GLOBALS))

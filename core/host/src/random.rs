@@ -12,6 +12,11 @@ impl Random {
         Self(Cell::new(function.bytes().map(u64::from).fold(stir(stir(0, seed), step as u64), stir)))
     }
 
+    /// The next number, which stays the next.
+    pub fn peek(&self) -> u64 {
+        Self(self.0.clone()).next()
+    }
+
     pub fn next(&self) -> u64 {
         self.0.set(self.0.get().wrapping_add(0x9E37_79B9_7F4A_7C15));
         let mix = |bits: u64, shift: u32, factor: u64| (bits ^ bits >> shift).wrapping_mul(factor);

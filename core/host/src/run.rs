@@ -1,11 +1,13 @@
 //! A pipeline at work on one module.
 
 use crate::call::ModuleState;
+use crate::live::Visit;
 use crate::module::place_of;
 use crate::random::Random;
-use crate::tables::{Notes, Surroundings};
+use crate::tables::{Notes, Surroundings, Workspace};
 use crate::{Error, ErrorKind, Item, Pass, Pipeline, Report, Settings, Timing, Trace};
-use mirplug_abi::Stage;
+use mirplug_abi::{PassFlags, Stage};
+use mirplug_idioms::{Labels, check_unwind_info};
 use mirplug_ir::{Fault, Function, Globals, verify_edits, verify_edits_of_unverified};
 use mirplug_text::{Diagnostic, mir};
 use std::collections::HashMap;
@@ -16,6 +18,9 @@ use std::time::Instant;
 
 /// The notes that last from one of a compiler's stages to the next, by a function's name and, if it has none, number.
 pub(crate) type NoteBook = Mutex<HashMap<(String, u32), Notes>>;
+
+const NO_CONVENTION: &str = "found no free register in some functions, since it is not known which their code reads: \
+    they are naked, or have funclets or a split stack, or are in a file and follow no plain C convention";
 
 /// A pipeline between the two ends of a module. Several threads may give it functions.
 ///
@@ -59,7 +64,7 @@ impl<'a> ModuleRun<'a> {
 
     /// Runs each pass on a function. If one fails, all their edits are taken back.
     pub fn function(&self, function: &mut Function, added: &mut Globals, report: &mut Report) -> Result<(), Error> {
-        self.function_at(0, 0, function, added, report)
+        self.function_at(0, 0, None, function, added, report)
     }
 
     /// The same for the passes at one of a compiler's stages. `serial` tells apart functions that have no name.
@@ -67,6 +72,7 @@ impl<'a> ModuleRun<'a> {
         &self,
         place: usize,
         serial: u32,
+        mut visit: Option<&mut Visit>,
         function: &mut Function,
         added: &mut Globals,
         report: &mut Report,
@@ -80,7 +86,8 @@ impl<'a> ModuleRun<'a> {
         let mut notes = book().and_then(|book| book.get(&key(function)).cloned()).unwrap_or_default();
         let (start, mut own_globals) = (function.checkpoint(), Globals::default());
         let mut steps = (0..self.pipeline.steps.len()).filter(|&index| self.pipeline.steps[index].place == place);
-        let run = |index| self.checked_step(index, function, &mut notes, &mut own_globals, report);
+        let run =
+            |index| self.checked_step(index, function, (&mut notes, visit.as_deref_mut()), &mut own_globals, report);
         let Err(error) = steps.try_for_each(run) else {
             if let Some(mut book) = book().filter(|_| !notes.is_empty()) {
                 book.insert(key(function), notes);
@@ -104,7 +111,7 @@ impl<'a> ModuleRun<'a> {
         &self,
         index: usize,
         function: &mut Function,
-        notes: &mut Notes,
+        memory: (&mut Notes, Option<&mut Visit>),
         added: &mut Globals,
         report: &mut Report,
     ) -> Result<(), Error> {
@@ -119,7 +126,7 @@ impl<'a> ModuleRun<'a> {
         }
         let before = (settings.trace == Trace::Diff).then(|| mir::print_body(function));
         let (size, began) = (settings.itemize.then(|| function.inst_count()), Instant::now());
-        self.step(index, function, notes, added, report)?;
+        self.step(index, function, memory, added, report)?;
         let elapsed = began.elapsed();
         report.add_time(Timing { phase: pass.name(), elapsed });
         if let Some(before) = size {
@@ -138,9 +145,12 @@ impl<'a> ModuleRun<'a> {
             return Ok(());
         }
         let operations = self.pipeline.operations();
-        let verdict = report.timed("verify", |_| match self.notes {
-            Some(_) => verify_edits_of_unverified(function, operations, start),
-            None => verify_edits(function, operations, start).map(|()| None),
+        let verdict = report.timed("verify", |_| {
+            match self.notes {
+                Some(_) => verify_edits_of_unverified(function, operations, start),
+                None => verify_edits(function, operations, start).map(|()| None),
+            }
+            .and_then(|inherited| check_unwind_info(function, start).map(|()| inherited))
         });
         // What LLVM itself has made is never refused, though the passes' edits to it then cannot be judged.
         if let Some(Fault { message, .. }) = verdict.map_err(|fault| broken_by(pass, function, &fault))? {
@@ -155,16 +165,27 @@ impl<'a> ModuleRun<'a> {
         &self,
         index: usize,
         function: &mut Function,
-        notes: &mut Notes,
+        (notes, mut visit): (&mut Notes, Option<&mut Visit>),
         added: &mut Globals,
         report: &mut Report,
     ) -> Result<(), Error> {
         let (step, stage) = (&self.pipeline.steps[index], function.stage());
         check_needs(&step.pass, function, stage)?;
         let random = Random::new(self.settings.seed, index, function.name());
-        let surroundings =
-            Surroundings { stage, operations: self.pipeline.operations(), rows: &self.pipeline.rows, random, notes };
-        step.instance_for(function)?.run(function, &self.states[index], surroundings, added, report)
+        visit.iter_mut().for_each(|visit| visit.steps.push((step.pass.clone(), function.checkpoint())));
+        let labels = Labels::new(random.peek() ^ visit.as_ref().map_or(0, |visit| visit.number.into()));
+        let may_ask = step.pass.descriptor.flags.has(PassFlags::ASKS_LLVM);
+        let workspace = &mut Workspace { visit, may_ask, labels, ..Workspace::default() };
+        let (operations, rows) = (self.pipeline.operations(), &self.pipeline.rows);
+        let surroundings = Surroundings { stage, operations, rows, random, notes, workspace };
+        step.instance_for(function)?.run(function, &self.states[index], surroundings, added, report)?;
+        if workspace.has_asked_in_vain {
+            report.warnings.push(Diagnostic::warning(None, format!("{} {NO_CONVENTION}", step.pass)));
+        }
+        let quote = |text: &str| mirplug_text::quote(text).into_owned();
+        std::mem::take(&mut workspace.records).write(function, &mut workspace.labels, stage, quote).map_err(|refusal| {
+            Error::new(ErrorKind::Pass, format!("{} failed: {refusal}", step.pass)).in_function(function.name())
+        })
     }
 }
 

@@ -41,8 +41,9 @@ impl std::error::Error for EditError {}
 
 pub(crate) type Result<T = ()> = std::result::Result<T, EditError>;
 
+/// Refuses an edit.
 #[cold]
-pub(crate) fn refuse<T>(reason: impl fmt::Display) -> Result<T> {
+pub fn refuse<T>(reason: impl fmt::Display) -> Result<T> {
     Err(EditError(reason.to_string().into()))
 }
 
@@ -114,6 +115,20 @@ impl Function {
             self.journal.push(Edit::SetOperand { inst, index, old });
         }
         Ok(())
+    }
+
+    /// Makes the operands in a chain, such as that of a register's uses, into what `change` gives for each.
+    pub fn rewrite_chain(&mut self, first: Slot, change: impl Fn(Operand) -> Operand) -> Result {
+        let slots: Vec<Slot> = std::iter::successors(first.get(), |slot| self.links[slot.index()].next.get()).collect();
+        slots.into_iter().try_for_each(|slot| {
+            let inst = self.links[slot.index()].inst;
+            self.set_operand(inst, slot.0 - self.inst(inst).first_operand, change(self.operands[slot.index()]))
+        })
+    }
+
+    /// Drops the `killed` flags of a virtual register.
+    pub fn clear_kills(&mut self, vreg: VReg) -> Result {
+        self.rewrite_chain(self.vreg(vreg).first_use, |operand| operand.without_flags(RegFlags::KILLED))
     }
 
     /// Moves an instruction. It leaves its bundle, and joins any that it lands in.
@@ -193,14 +208,16 @@ impl Function {
         }
     }
 
+    /// Refuses an instruction that the function does not have.
     #[inline(always)]
-    pub(crate) fn check_inst(&self, inst: Inst) -> Result {
+    pub fn check_inst(&self, inst: Inst) -> Result {
         ensure(inst.index() < self.insts.len(), "instruction with handle", inst.0)?;
         if self.contains(inst) { Ok(()) } else { refuse(format_args!("instruction {} was erased", inst.0)) }
     }
 
+    /// Refuses a point that the function does not have.
     #[inline(always)]
-    pub(crate) fn check_position(&self, at: Position) -> Result {
+    pub fn check_position(&self, at: Position) -> Result {
         let Some(before) = at.before.get() else { return self.check_block(at.block) };
         self.check_inst(before)?;
         ensure(self.inst(before).block == at.block, "instruction in that block with handle", before.0)

@@ -71,6 +71,8 @@ pub struct BlockDetail {
     pub name: Name,
     /// The text in the parentheses of its label.
     pub attributes: Name,
+    /// The alignment that it states, or 0.
+    pub align: u32,
     /// The blocks that it leads to.
     pub successors: SmallVec<[Block; 4]>,
     /// The weight of each successor, where one is given.
@@ -100,6 +102,10 @@ impl Trailer {
         "deactivation-symbol",
         "debug-instr-number",
     ];
+    /// A label at the instruction's address.
+    pub const BEFORE: Self = Self(0);
+    /// A label at its end.
+    pub const AFTER: Self = Self(1);
     /// Memory-model relaxation annotations.
     pub const MMRA: Self = Self(4);
 
@@ -141,6 +147,11 @@ impl Function {
     #[inline]
     pub fn text(&self, name: Name) -> &str {
         self.names.text(name)
+    }
+
+    /// Whether `name` is one of its own.
+    pub fn has_name(&self, name: Name) -> bool {
+        self.names.contains(name)
     }
 
     /// The name for `text`. Names are never taken back, so this is no edit.
@@ -218,7 +229,12 @@ impl Function {
     /// An instruction's operands.
     #[inline(always)]
     pub fn operands(&self, inst: Inst) -> &[Operand] {
-        let record = self.inst(inst);
+        self.operands_of(self.inst(inst))
+    }
+
+    /// The same for a record that an edit may since have replaced.
+    #[inline(always)]
+    pub fn operands_of(&self, record: &InstRecord) -> &[Operand] {
         &self.operands[record.first_operand as usize..][..record.operand_count as usize]
     }
 

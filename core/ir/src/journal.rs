@@ -1,7 +1,9 @@
 //! The record of edits, which tells whether a pass changed anything and can take its changes back.
 
-use crate::Function;
-use mirplug_abi::{Bank, Block, Inst, InstFlags, InstRecord, JumpTableKind, Operand, Position, RegClass, Type, VReg};
+use crate::{Function, Trailer};
+use mirplug_abi::{
+    Bank, Block, Inst, InstFlags, InstRecord, JumpTableKind, Name, Operand, Position, RegClass, Type, VReg,
+};
 
 /// One edit, with what it overwrote.
 #[derive(Clone, Copy, Debug)]
@@ -22,6 +24,9 @@ pub enum Edit {
     NewStackSlot { align: u64 },
     NewConstant,
     NewJumpTable { old_kind: JumpTableKind },
+    JumpTarget { table: u32, entry: u32, old: Block },
+    Label { inst: Inst, side: Trailer },
+    Align { block: Block, old_attributes: Name, old: u32 },
 }
 
 /// A moment in a function's history.
@@ -95,6 +100,16 @@ impl Function {
             Edit::NewJumpTable { old_kind } => {
                 self.objects.jump_tables.pop();
                 self.objects.jump_table_kind = old_kind;
+            }
+            Edit::JumpTarget { table, entry, old } => {
+                self.objects.jump_tables[table as usize].blocks[entry as usize] = old;
+            }
+            Edit::Label { inst, side } => {
+                self.annotations.entry(inst).or_default().trailers.retain(|(trailer, _)| *trailer != side);
+            }
+            Edit::Align { block, old_attributes, old } => {
+                let detail = &mut self.block_details[block.index()];
+                (detail.attributes, detail.align) = (old_attributes, old);
             }
             Edit::Erase { inst, from } => {
                 self.attach(inst, from);

@@ -25,12 +25,13 @@ pub mod llvm_ir;
 mod loader;
 mod names;
 mod operations;
+mod placement;
 mod spare;
 mod verify;
 
 pub use constants::{MAX_DIGITS, float};
 pub use dialect::Dialect;
-pub use edit::{EditError, NewInst};
+pub use edit::{EditError, NewInst, refuse};
 pub use flow::Flow;
 pub use frame::*;
 pub use function::*;

@@ -90,7 +90,8 @@ impl Function {
             let is_flags = reg == self.target.flags_register;
             return if is_flags { RegState::NONE } else { RegState::RESERVED | RegState::CALLEE_SAVED };
         };
-        let is_saved = convention.callee_saved.iter().any(|&saved| self.target.overlap(saved, reg));
+        let is_saved =
+            self.is_outlined() || convention.callee_saved.iter().any(|&saved| self.target.overlap(saved, reg));
         let flag = |holds, flag| if holds { flag } else { RegState::NONE };
         flag(convention.reserves(reg), RegState::RESERVED) | flag(is_saved, RegState::CALLEE_SAVED)
     }
@@ -122,6 +123,7 @@ impl Function {
                 .flat_map(entering)
                 .for_each(|reg| read(&mut open, reg));
             if properties.has(Properties::RETURN) {
+                self.is_outlined().then(|| read(&mut open, reg));
                 restored.iter().for_each(|&reg| read(&mut open, reg));
             }
             if !self.overstates_writes(inst) {
@@ -143,6 +145,11 @@ impl Function {
     fn overstates_writes(&self, inst: Inst) -> bool {
         let opcode = self.inst(inst).opcode;
         opcode == Opcode::BUNDLE || self.spelling(Namespace::OPCODE, opcode.0) == b"VZEROUPPER"
+    }
+
+    /// Such a function is a piece of its callers, which may go on to read any register.
+    fn is_outlined(&self) -> bool {
+        self.header.info.flags.has(FunctionFlags::IS_OUTLINED)
     }
 
     fn classes_of(&self, reg: Reg) -> impl Iterator<Item = &ClassInfo> {

@@ -4,7 +4,7 @@
 
 use crate::host::tables;
 use crate::{At, Function, Result};
-use mirplug_abi::{Block, CERTAIN, Reg};
+use mirplug_abi::{Block, CERTAIN, Opcode, Properties, Reg};
 
 /// Apart from [`Self::redirect_edge`] and [`Self::split_edge`], these change no branch. Keep branches and edges in
 /// step; the verifier checks that you have.
@@ -72,9 +72,11 @@ impl Function {
     }
 
     /// Puts a new block on an edge that a direct branch or a fall-through takes, for code that runs only there.
+    #[doc(alias = "SplitCriticalEdge")]
     pub fn split_edge(&mut self, from: Block, to: Block) -> Result<Block> {
         let is_next = self.block(from).next == to;
-        let middle = self.new_block(if is_next { from } else { self.last_block().unwrap_or(from) })?;
+        let after = if is_next { from } else { self.make_room_after(from)? };
+        let middle = self.new_block(after)?;
         self.add_edge(middle, to, 1.0)?;
         if !is_next || self.is_generic() {
             self.insert(At::End(middle), self.jump(to)?)?;
@@ -82,6 +84,24 @@ impl Function {
         self.replace_phi_block(to, from, middle)?;
         self.redirect_edge(from, to, middle)?;
         self.update_live_ins(middle).map(|()| middle)
+    }
+
+    /// A block that nothing falls out of, and that has the funclet, the section and the unwind state of `from`.
+    fn make_room_after(&mut self, from: Block) -> Result<Block> {
+        const FARTHEST: usize = 32;
+        let fall_through = |block: Block| {
+            let last = std::iter::successors(self.block(block).last.get().map(|it| self.inst(it)), |inst| inst.prev());
+            let ends =
+                last.filter(|inst| !inst.has(Properties::META)).take(1).any(|inst| inst.has(Properties::BARRIER));
+            self.block(block).next.get().filter(|next| !ends && self.successors(block).contains(next))
+        };
+        let is_alike = |&block: &Block| !self.insts(block).any(|inst| inst.opcode() == Opcode::CFI_INSTRUCTION);
+        let mut chain = std::iter::successors(Some(from), |&block| fall_through(block).filter(is_alike)).take(FARTHEST);
+        if let Some(end) = chain.find(|&block| fall_through(block).is_none()) {
+            return Ok(end);
+        }
+        let jump = self.jump(self.block(from).next)?;
+        self.insert(self.block(from).last.get().map_or(At::End(from), At::After), jump).map(|_| from)
     }
 
     /// How likely a block is to take an edge, from 0 to 1.

@@ -14,6 +14,7 @@ use smallvec::SmallVec;
 ///     f.replace_with_value(multiply, sum)
 /// }
 /// ```
+#[doc(alias = "MachineIRBuilder")]
 pub struct Builder<'f> {
     /// The function.
     pub f: &'f mut Function,

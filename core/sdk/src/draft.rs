@@ -17,6 +17,7 @@ use mirplug_abi::*;
 /// ```
 #[derive(Clone, Debug)]
 #[must_use]
+#[doc(alias = "BuildMI", alias = "MachineInstrBuilder")]
 pub struct Draft {
     /// What it does.
     pub opcode: Opcode,

@@ -27,6 +27,7 @@ use std::cell::RefCell;
 ///     Ok(inst.opcode())
 /// }
 /// ```
+#[doc(alias = "MachineFunction", alias = "MachineRegisterInfo")]
 pub struct Function {
     pub(crate) view: *mut FunctionView<'static>,
     target: Target,
@@ -49,6 +50,12 @@ pub enum At {
     Start(Block),
     /// At the end of a block, before its terminators.
     End(Block),
+}
+
+impl From<Position> for At {
+    fn from(Position { block, before }: Position) -> Self {
+        before.get().map_or(Self::End(block), Self::Before)
+    }
 }
 
 /// An operand that names a virtual register.
@@ -233,6 +240,7 @@ impl Function {
 
     /// The instruction that defines a virtual register, if exactly one operand does.
     #[inline(always)]
+    #[doc(alias = "getVRegDef")]
     pub fn def(&self, vreg: VReg) -> Option<InstRef<'_>> {
         let link = self.view().links.get(self.vreg(vreg).first_def.index())?;
         (link.next == Slot::NONE).then(|| self.inst(link.inst))
@@ -245,6 +253,7 @@ impl Function {
 
     /// The operands that read a virtual register, in no set order. Debug instructions are left out.
     #[inline]
+    #[doc(alias = "use_nodbg_operands")]
     pub fn uses(&self, vreg: VReg) -> impl Iterator<Item = Use> {
         self.chain(self.vreg(vreg).first_use)
     }
@@ -263,6 +272,7 @@ impl Function {
 
     /// The one operand that reads a virtual register, if there is exactly one.
     #[inline]
+    #[doc(alias = "hasOneNonDBGUse")]
     pub fn only_use(&self, vreg: VReg) -> Option<Use> {
         let mut uses = self.uses(vreg);
         uses.next().filter(|_| uses.next().is_none())
@@ -291,6 +301,7 @@ impl Function {
     }
 
     /// Makes a virtual register in a class.
+    #[doc(alias = "createVirtualRegister")]
     pub fn new_vreg(&mut self, class: RegClass) -> Result<VReg> {
         self.new_constrained(class, Bank::NONE, Type::NONE)
     }
@@ -365,6 +376,7 @@ impl Function {
     }
 
     /// Moves an instruction.
+    #[doc(alias = "splice")]
     pub fn relocate(&mut self, inst: Inst, to: At) -> Result {
         // SAFETY: as in `intern`.
         let status = unsafe { (self.edits.relocate)(self.view, inst, self.position(to)) };
@@ -373,6 +385,7 @@ impl Function {
 
     /// Removes an instruction.
     #[inline]
+    #[doc(alias = "eraseFromParent")]
     pub fn erase(&mut self, inst: Inst) -> Result {
         // SAFETY: as in `intern`.
         let status = unsafe { (self.edits.erase)(self.view, inst) };
@@ -380,6 +393,7 @@ impl Function {
     }
 
     /// Makes everything that reads `old`, debug instructions included, read `new`.
+    #[doc(alias = "replaceRegWith")]
     pub fn replace_uses(&mut self, old: VReg, new: VReg) -> Result {
         let mut readers = smallvec::SmallVec::<[Use; 8]>::new();
         self.uses(old).chain(self.debug_uses(old)).for_each(|reader| readers.push(reader));
@@ -390,6 +404,7 @@ impl Function {
     }
 
     /// Drops the `killed` flags of a virtual register, as is needed once it lives longer.
+    #[doc(alias = "clearKillFlags")]
     pub fn clear_kills(&mut self, vreg: VReg) -> Result {
         // Walking a long list again for each use that joins it would be quadratic.
         const MANY_USES: usize = 32;

@@ -30,7 +30,7 @@ impl<'f> InstRef<'f> {
         !defines
             || self.operands().iter().any(writes_physical)
             || self.is_in_bundle()
-            || matches!(self.opcode(), Opcode::INLINEASM | Opcode::INLINEASM_BR)
+            || self.is_inline_asm()
             || (!is_pure_anyway && self.has(P::SIDE_EFFECTS | P::MAY_STORE | P::CALL | P::TERMINATOR))
             || (self.has(P::MAY_LOAD) && !is_simple_load())
             || may_trap()

@@ -52,7 +52,8 @@ optional_tables! {
     edges: EdgeTable,
     target: TargetTable, query: QueryTable, edit: EditTable, blocks: BlockTable, machine: MachineTable,
     module: ModuleTable, constants: ConstantTable, frame: FrameTable, operations: OperationTable, layout: LayoutTable,
-    llvm_ir: LlvmIrTable, notes: NoteTable,
+    llvm_ir: LlvmIrTable, notes: NoteTable, idioms: IdiomTable, unwind: UnwindTable, labels: LabelTable,
+    questions: QuestionTable, pressure: PressureTable, rules: RuleTable,
 }
 
 /// Without this one, a plugin could not say what else it lacks.

@@ -1,60 +1,25 @@
-//! Jumps, calls and unwind directives, as each target writes them.
+//! What each CPU writes in its own way: jumps, calls, copies, constants, and saving a register.
 
-use crate::{At, Draft, Error, Function, InstRef, Result};
+#![allow(unsafe_code)]
+
+use crate::host::tables;
+use crate::{At, Draft, Error, Function, Result, Target};
 use mirplug_abi::*;
 
-/// How an ELF target calls a C function with integer arguments in registers.
-struct CallIdiom {
-    arch: &'static str,
-    /// The opcodes before and after the call.
-    brackets: [&'static str; 2],
-    call: &'static str,
-    symbol_flags: &'static str,
-    mask: &'static str,
-    arguments: &'static [&'static str],
-    result: &'static str,
-    class: &'static str,
+impl Target {
+    /// What the field of an opcode's explicit operand can hold, if that is known. The verifier holds passes to it.
+    pub fn immediate_range(&self, opcode: Opcode, index: usize) -> Option<ImmediateRange> {
+        let mut range = ImmediateRange::default();
+        // SAFETY: the view is the host's own.
+        (unsafe { (tables().idioms.immediate_range)(self.view, opcode, index as u32, &mut range) } != 0)
+            .then_some(range)
+    }
 }
 
-const CALLS: [CallIdiom; 3] = [
-    CallIdiom {
-        arch: "x86_64",
-        brackets: ["ADJCALLSTACKDOWN64", "ADJCALLSTACKUP64"],
-        call: "CALL64pcrel32",
-        symbol_flags: "x86-plt",
-        mask: "csr_64",
-        arguments: &["rdi", "rsi", "rdx", "rcx", "r8", "r9"],
-        result: "rax",
-        class: "gr64",
-    },
-    CallIdiom {
-        arch: "aarch64",
-        brackets: ["ADJCALLSTACKDOWN", "ADJCALLSTACKUP"],
-        call: "BL",
-        symbol_flags: "",
-        mask: "csr_aarch64_aapcs",
-        arguments: &["x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7"],
-        result: "x0",
-        class: "gpr64",
-    },
-    CallIdiom {
-        arch: "riscv64",
-        brackets: ["ADJCALLSTACKDOWN", "ADJCALLSTACKUP"],
-        call: "PseudoCALL",
-        symbol_flags: "riscv-call",
-        // It promises no floating-point register, so it holds under every float ABI.
-        mask: "csr_ilp32_lp64",
-        arguments: &["x10", "x11", "x12", "x13", "x14", "x15", "x16", "x17"],
-        result: "x10",
-        class: "gpr",
-    },
-];
-
-/// What a triple has in it when its C convention is not the one in [`CALLS`].
-const OTHER_CONVENTIONS: [&str; 8] = ["windows", "win32", "mingw", "cygwin", "uefi", "apple", "darwin", "x32"];
-
+/// Unless they say otherwise, these are for x86-64, AArch64 and RISC-V 64, at any stage after selection. What they make
+/// leaves the flags alone.
 impl Function {
-    /// An unconditional branch. The edge is yours to add.
+    /// An unconditional branch, on amdgcn and NVPTX and in generic code too. The edge is yours to add.
     pub fn jump(&self, to: Block) -> Result<Draft> {
         let name = match self.target().arch() {
             _ if self.is_generic() => "G_BR",
@@ -70,85 +35,78 @@ impl Function {
         Ok(Draft::new(self.target().opcode(name)?).operand(Operand::block(to)))
     }
 
-    /// An unwind directive in MIR's words, such as `adjust_cfa_offset 8` or `offset $rbx, -16`.
-    pub fn cfi(&mut self, directive: &str) -> Draft {
-        Draft::new(Opcode::CFI_INSTRUCTION).operand(Operand::new(OperandKind::CFI, self.intern(directive.trim()).0, 0))
+    /// Copies a register, on any target. After allocation it makes a real instruction, since nothing may be left to
+    /// expand a `COPY`; for any but general registers, that [asks LLVM](crate::PassInfo::asks_llvm).
+    #[doc(alias = "copyPhysReg")]
+    pub fn insert_copy(&mut self, at: At, to: impl Into<Reg>, from: impl Into<Reg>) -> Result {
+        // SAFETY: the view is the running pass's, and `&mut self` shows that nothing borrows its arrays.
+        self.outcome(unsafe { (tables().idioms.copy)(self.view, self.position(at), to.into(), from.into()) })
+    }
+
+    /// Puts any number in a general register, on amdgcn and in generic code too.
+    #[doc(alias = "movImm")]
+    pub fn insert_constant(&mut self, at: At, to: impl Into<Reg>, value: i64) -> Result {
+        // SAFETY: as in `insert_copy`.
+        self.outcome(unsafe { (tables().idioms.constant)(self.view, self.position(at), to.into(), value) })
+    }
+
+    /// General registers of 64 bits that overlap none of `taken`, and the point at which they may be overwritten.
+    ///
+    /// Those that are not free at `at` are saved before that point and restored after it, with the red zone and the
+    /// unwind info kept right. The stack pointer is then lower there, so ask for locations with the new point, and do
+    /// not branch away from it. Before allocation they are new virtual registers.
+    ///
+    /// ```
+    /// # use mirplug_sdk::{Address, prelude::*};
+    /// fn clear(f: &mut Function, at: At, global: Operand) -> Result {
+    ///     let (at, [zero]) = f.borrow_registers(at, &[])?;
+    ///     f.insert_constant(at, zero, 0)?;
+    ///     f.insert_store(at, zero, Address::of(global))
+    /// }
+    /// ```
+    #[doc(alias = "RegScavenger", alias = "scavengeRegisterBackwards")]
+    pub fn borrow_registers<const N: usize>(&mut self, at: At, taken: &[Reg]) -> Result<(At, [Reg; N])> {
+        let (mut inside, mut found, taken) = (self.position(at), [Reg::NONE; N], Array::new(taken));
+        // SAFETY: as in `insert_copy`; all three live for the call.
+        let status =
+            unsafe { (tables().idioms.borrow_registers)(self.view, &mut inside, taken, found.as_mut_ptr(), N as u32) };
+        self.outcome(status).map(|()| (inside.into(), found))
+    }
+
+    /// The point at which the condition flags may be overwritten, as for [`Self::borrow_registers`]. List in `taken` the
+    /// registers that your code there uses.
+    pub fn borrow_flags(&mut self, at: At, taken: &[Reg]) -> Result<At> {
+        let mut inside = self.position(at);
+        // SAFETY: as in `borrow_registers`.
+        self.outcome(unsafe { (tables().idioms.borrow_flags)(self.view, &mut inside, Array::new(taken)) })?;
+        Ok(inside.into())
     }
 
     /// Whether [`Self::insert_call`] may be used at a point: it is outside other calls and bundles, and no physical
     /// register that a call overwrites is live there.
     pub fn can_call_at(&self, at: At) -> bool {
-        let Position { block, before } = self.position(at);
-        let (target, next) = (self.target(), before.get().map(|next| self.inst(next)));
-        let later = || std::iter::successors(next, |inst| inst.next());
-        let earlier = self.insts(block).take_while(|inst| inst.id() != before);
-        let brackets = earlier.filter(|inst| target.opcode_name(inst.opcode()).starts_with("ADJCALLSTACK")).count();
-        let is_in_call = self.block(block).flags.has(BlockFlags::WITHIN_CALL) != (brackets % 2 == 1);
-        let read =
-            later().flat_map(|inst| inst.operands()).filter_map(|operand| operand.reg().filter(|_| operand.is_use()));
-        let passed_on = self.successors(block).iter().flat_map(|&successor| self.live_ins(successor));
-        // Where the convention is unknown every register counts as reserved, even the one for results.
-        let result =
-            CALLS.iter().find(|idiom| idiom.arch == target.arch()).and_then(|idiom| target.register(idiom.result).ok());
-        let knows_reserved = result.is_some_and(|result| !self.is_reserved(result));
-        let is_lost = |reg| {
-            let state = self.register_state(at, reg);
-            state.has(RegState::LIVE) && !(knows_reserved && state.has(RegState::RESERVED))
-        };
-        !is_in_call
-            && self.attribute("naked").is_none()
-            && !next.is_some_and(|next| next.opcode().is_phi() || next.flags().has(InstFlags::BUNDLED))
-            && !read.chain(passed_on).filter(|reg| reg.is_physical()).any(is_lost)
+        // SAFETY: the view is the running pass's.
+        unsafe { (tables().idioms.can_call_at)(self.view, self.position(at)) != 0 }
     }
 
-    /// Calls a C function with 64-bit integers or pointers, and gives the register that holds its result.
-    /// It is for the `ssa` stage on x86-64, AArch64 and RISC-V 64, with ELF.
+    /// Calls a C function with 64-bit integers or pointers, as LLVM does on the platform, and gives the register that
+    /// holds its result. It is for the `ssa` stage.
     pub fn insert_call(&mut self, at: At, callee: &str, arguments: &[VReg]) -> Result<VReg> {
-        let target = self.target();
-        let is_elf = !OTHER_CONVENTIONS.iter().any(|other| target.triple().contains(other));
-        let Some(idiom) = CALLS.iter().find(|idiom| idiom.arch == target.arch() && is_elf) else {
-            return Err(Error::new(format_args!(
-                "the SDK knows no call for `{}`; build one from its opcodes",
-                target.triple()
-            )));
-        };
-        if !self.stage().has(Stage::SSA) || arguments.len() > idiom.arguments.len() || !self.can_call_at(at) {
-            let most = idiom.arguments.len();
-            return Err(Error::new(format_args!(
-                "a call needs the ssa stage, at most {most} arguments, and `can_call_at`"
-            )));
-        }
-        let [open, close] = idiom.brackets.map(|name| {
-            let opcode = target.opcode(name)?;
-            Ok::<_, Error>(Draft::new(opcode).operands(target.operand_infos(opcode).map(|_| Operand::imm(0))))
-        });
-        let (returned, result) = (target.register(idiom.result)?, self.new_vreg(target.class(idiom.class)?)?);
-        let mut call = Draft::new(target.opcode(idiom.call)?)
-            .operand(self.external_symbol(callee, idiom.symbol_flags))
-            .operand(self.register_mask(idiom.mask)?)
-            .implicit_def(returned);
-        let mut last = self.insert(at, open?)?;
-        for (&argument, name) in arguments.iter().zip(idiom.arguments) {
-            let reg = target.register(name)?;
-            self.clear_kills(argument)?;
-            last = self.insert(At::After(last), Draft::new(Opcode::COPY).def(reg).read(argument))?;
-            call = call.implicit_read(reg);
-        }
-        for draft in [call, close?, Draft::new(Opcode::COPY).def(result).read(returned)] {
-            last = self.insert(At::After(last), draft)?;
-        }
-        Ok(result)
+        let (at, mut result) = (self.position(at), VReg::NONE);
+        // SAFETY: as in `borrow_registers`.
+        let status =
+            unsafe { (tables().idioms.call)(self.view, at, Str::new(callee), Array::new(arguments), &mut result) };
+        self.outcome(status).map(|()| result)
     }
 
-    /// The first point in a block at which code may go late in code generation: past labels, x86's landing marker for
-    /// indirect branches, and the room for patches and `__fentry__`, all of which must keep their addresses.
+    /// The first point in a block at which code may go late in code generation, on any target: past labels, the landing
+    /// pads of indirect branches (`endbr`, `bti`, `paciasp`, `lpad`), and the room for patches and `__fentry__`.
+    #[doc(alias = "SkipPHIsAndLabels")]
     pub fn first_point(&self, block: Block) -> At {
-        let is_marker = |inst: &InstRef| {
-            matches!(inst.opcode(), Opcode::EH_LABEL | Opcode::PATCHABLE_FUNCTION_ENTER | Opcode::FENTRY_CALL)
-                || self.target().opcode_name(inst.opcode()).starts_with("ENDBR")
-        };
-        let leading = self.insts(block).take_while(|inst| is_marker(inst) || inst.has(Properties::META));
-        leading.filter(is_marker).last().map_or(At::Start(block), |marker| At::After(marker.id()))
+        // SAFETY: the view is the running pass's.
+        let Position { before, .. } = unsafe { (tables().idioms.first_point)(self.view, block) };
+        let leader = before.get().map_or(self.block(block).last.get(), |next| Some(self.inst(next).prev()?.id()));
+        leader.map_or(At::Start(block), At::After)
     }
 
     /// Whether it still has generic instructions.

@@ -6,6 +6,7 @@ use std::fmt;
 
 /// An instruction, borrowed from its function. It displays as MIR.
 #[derive(Clone, Copy)]
+#[doc(alias = "MachineInstr")]
 pub struct InstRef<'f> {
     function: &'f Function,
     id: Inst,
@@ -36,10 +37,26 @@ impl<'f> InstRef<'f> {
         self.record.opcode
     }
 
-    /// Whether its opcode has any of these properties.
+    /// Whether it has any of these properties: those of its opcode, and those that inline assembly declares.
     #[inline]
+    #[doc(alias = "mayLoad", alias = "mayStore", alias = "isCall", alias = "hasUnmodeledSideEffects")]
     pub fn has(self, properties: Properties) -> bool {
         self.function.target().info(self.opcode()).properties.has(properties)
+            || (self.is_inline_asm() && self.declared_properties().has(properties))
+    }
+
+    /// Whether it is a statement of inline assembly.
+    #[inline]
+    pub fn is_inline_asm(self) -> bool {
+        matches!(self.opcode(), Opcode::INLINEASM | Opcode::INLINEASM_BR)
+    }
+
+    #[cold]
+    fn declared_properties(self) -> Properties {
+        use Properties as P;
+        let bits = [(1, P::SIDE_EFFECTS), (8, P::MAY_LOAD), (16, P::MAY_STORE), (32, P::CONVERGENT)];
+        let declared = self.imm(1).unwrap_or(0);
+        bits.into_iter().filter(|(bit, _)| declared & bit != 0).fold(P::NONE, |all, (_, property)| all | property)
     }
 
     /// Its row in the table of generic operations.

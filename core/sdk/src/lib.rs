@@ -35,6 +35,7 @@
 //! Reads index the host's arrays directly, and edits are calls that the host checks. What is read
 //! borrows the [`Function`], so using it after an edit does not compile; keep handles such as [`Inst`] instead.
 
+mod addresses;
 pub mod bench;
 mod blocks;
 mod builder;
@@ -52,6 +53,7 @@ pub mod glue;
 mod host;
 mod idioms;
 mod inst;
+mod labels;
 mod layout;
 pub mod legalize;
 mod llvm_ir;
@@ -60,7 +62,11 @@ mod module;
 mod notes;
 mod operands;
 mod pass;
+mod pressure;
+mod questions;
+mod rules;
 mod target;
+mod unwind;
 
 pub use builder::Builder;
 pub use cursor::Cursor;
@@ -70,11 +76,13 @@ pub use flow::Flow;
 pub use function::{At, Function, Use};
 pub use host::count;
 pub use inst::InstRef;
+pub use labels::Record;
 pub use log;
 pub use mirplug_abi::{
-    Array, AttributePlace, Bank, Block, BlockFlags, BlockRecord, CallArgument, Cycle, CycleRecord, FloatConstant,
-    FloatMode, FloatPredicate, Form, FrameFlags, FrameInfo, FunctionFlags, FunctionInfo, FunctionLiveIn, GpuInfo,
-    Inheritance, Inst, InstFlags, IntPredicate, JumpTableKind, LaneState, Lanes, Linkage, MemoryAccess, MemoryFacts,
+    Address, AddressFlags, Array, AttributePlace, Bank, Block, BlockFlags, BlockRecord, CallArgument, Cfi, CfiKind,
+    Cycle, CycleRecord, Dependence, DependenceKind, Extension, FloatConstant, FloatMode, FloatPredicate, Form,
+    FrameFlags, FrameInfo, FunctionFlags, FunctionInfo, FunctionLiveIn, GpuInfo, ImmediateRange, Inheritance, Inst,
+    InstFlags, InstSize, IntPredicate, JumpTableKind, LaneState, Lanes, Linkage, MemoryAccess, MemoryFacts,
     MemoryFlags, MemoryLayout, Name, Opcode, OpcodeInfo, Operand, OperandFlags, OperandInfo, OperandKind, OperandName,
     OperandType, Operation, OperationFacts, OperationFlags, OperationRow, Ordering, PassOption, Place,
     PluginDescriptor, PointerSize, PoolEntry, PoolLane, Properties, Reg, RegClass, RegFlags, RegState, Role, StackId,
@@ -83,7 +91,12 @@ pub use mirplug_abi::{
 pub use module::{Global, Module};
 pub use operands::Operands;
 pub use pass::{Options, Pass, PassInfo};
+pub use questions::{Branch, Condition, Context, Source};
+#[doc(hidden)]
+pub use rules::Found;
+pub use rules::{Pattern, RuleSet};
 pub use target::{ClassTrait, OpcodeTrait, Relation, Target};
+pub use unwind::Home;
 
 /// What most passes need.
 pub mod prelude {

@@ -14,6 +14,7 @@ impl Function {
     }
 
     /// Whether a physical register may be overwritten at a point: it is not live, reserved or callee-saved.
+    #[doc(alias = "LivePhysRegs", alias = "LiveRegUnits")]
     pub fn is_free(&self, at: At, reg: Reg) -> bool {
         self.register_state(at, reg) == RegState::NONE
     }
@@ -41,6 +42,7 @@ impl Function {
     }
 
     /// Makes a stack object, and gives the operand that names it. The frame must not be laid out yet.
+    #[doc(alias = "CreateStackObject")]
     pub fn new_stack_slot(&mut self, size: u64, align: u64) -> Result<Operand> {
         let mut slot = Operand::imm(0);
         // SAFETY: the view is the running pass's, and `&mut self` shows that nothing borrows its arrays.

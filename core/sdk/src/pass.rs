@@ -4,6 +4,7 @@ use crate::{Function, Module, Result, Target};
 use mirplug_abi::{Array, OperationRow, OptionKind, OptionValue, PassFlags, PassOption, Stage};
 
 /// A pass. One instance is made for each subtarget, and may run on several functions at once.
+#[doc(alias = "MachineFunctionPass")]
 pub trait Pass: Sized + Send + Sync + 'static {
     /// Its name, options and needs.
     const INFO: PassInfo;
@@ -12,6 +13,7 @@ pub trait Pass: Sized + Send + Sync + 'static {
     fn new(target: &Target, options: &Options) -> Result<Self>;
 
     /// Runs on one function.
+    #[doc(alias = "runOnMachineFunction")]
     fn run(&self, f: &mut Function) -> Result;
 
     /// Runs before a module's first function. A module may have several instances, so keep what concerns all of it
@@ -68,6 +70,12 @@ impl PassInfo {
     #[must_use]
     pub const fn adds_globals(self) -> Self {
         Self { flags: self.flags.with(PassFlags::ADDS_GLOBALS), ..self }
+    }
+
+    /// Lets it put questions to LLVM, such as [`Function::branch`]. `mirplug opt` and `test` then run it inside llc.
+    #[must_use]
+    pub const fn asks_llvm(self) -> Self {
+        Self { flags: self.flags.with(PassFlags::ASKS_LLVM), ..self }
     }
 
     /// Makes it run on one function at a time, in the module's order.

@@ -17,8 +17,9 @@ use mirplug_abi::*;
 /// }
 /// ```
 #[derive(Clone, Copy)]
+#[doc(alias = "TargetInstrInfo", alias = "TargetRegisterInfo", alias = "TargetSubtargetInfo", alias = "MCInstrDesc")]
 pub struct Target {
-    view: &'static TargetView<'static>,
+    pub(crate) view: &'static TargetView<'static>,
 }
 
 /// A named set of opcodes, such as AMDGPU's `SALU`.

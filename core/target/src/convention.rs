@@ -3,7 +3,7 @@
 use crate::features::Features;
 use crate::image::{Image, NameTable};
 use bytemuck::{Pod, Zeroable};
-use mirplug_abi::{Reg, Span, TargetView};
+use mirplug_abi::{Reg, RegClass, Span, TargetView};
 
 /// What LLVM says of a function with the C calling convention and a frame pointer, on the plainest CPU.
 ///
@@ -20,6 +20,54 @@ impl Convention {
     /// Whether `reg` is reserved.
     pub fn reserves(&self, reg: Reg) -> bool {
         self.reserved.get(reg.0 as usize / 32).is_some_and(|word| word >> (reg.0 % 32) & 1 != 0)
+    }
+}
+
+/// How LLVM calls a C function whose arguments and result are 64-bit integers in registers.
+#[derive(Clone, Copy, Debug)]
+pub struct CallForm {
+    /// LLVM's numbers for the opcodes that open the sequence, call, and close it.
+    pub opcodes: [u32; 3],
+    /// The bytes of stack that the callee may use even so.
+    pub stack_bytes: u32,
+    /// The callee's target flags.
+    pub symbol_flags: &'static str,
+    /// The name of the register mask.
+    pub mask: &'static str,
+    /// The registers for arguments, in order.
+    pub arguments: &'static [Reg],
+    /// The register for the result.
+    pub result: Reg,
+    /// The class for such values.
+    pub class: RegClass,
+}
+
+#[repr(C)]
+#[derive(Clone, Copy, Pod, Zeroable)]
+struct Calls {
+    opcodes: [u32; 3],
+    stack_bytes: u32,
+    result: Reg,
+    class: u32,
+    arguments: Span,
+}
+
+/// The kind of file that a compiler writes.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[allow(missing_docs, reason = "they are proper names")]
+pub enum ObjectFormat {
+    Elf,
+    MachO,
+    Coff,
+}
+
+impl ObjectFormat {
+    pub(crate) fn of(triple: &str) -> Option<Self> {
+        Some(match system(triple)? {
+            "darwin" => Self::MachO,
+            "windows" | "uefi" => Self::Coff,
+            _ => Self::Elf,
+        })
     }
 }
 
@@ -40,6 +88,9 @@ pub(crate) struct Platforms {
     spans: &'static [Span],
     rules: &'static [Rule],
     saved: &'static [Reg],
+    calls: &'static [Calls],
+    call_flags: NameTable,
+    call_masks: NameTable,
 }
 
 impl Platforms {
@@ -49,11 +100,26 @@ impl Platforms {
             spans: image.records("platforms"),
             rules: image.records("platform.rules"),
             saved: image.records("platform.saved"),
+            calls: image.records("platform.calls"),
+            call_flags: image.names("call-flags"),
+            call_masks: image.names("call-mask"),
         }
     }
 
+    fn find(&self, view: &TargetView) -> Option<usize> {
+        self.names.find(&format!("{}/{}", view.arch.as_str(), system(view.triple.as_str())?))
+    }
+
+    pub fn call_form(&self, view: &TargetView) -> Option<CallForm> {
+        let platform = self.find(view)?;
+        let Calls { opcodes, stack_bytes, result, class, arguments } = *self.calls.get(platform)?;
+        let (symbol_flags, mask) = (self.call_flags.name(platform)?, self.call_masks.name(platform)?);
+        let (arguments, class) = (run(self.saved, &arguments)?, RegClass(class as u16).get()?);
+        Some(CallForm { opcodes, stack_bytes, symbol_flags, mask, arguments, result, class })
+    }
+
     pub fn convention(&self, view: &TargetView, features: &Features) -> Option<Convention> {
-        let platform = self.names.find(&format!("{}/{}", view.arch.as_str(), system(view.triple.as_str())?))?;
+        let platform = self.find(view)?;
         let mut found = Convention { reserved: vec![0; view.registers.len().div_ceil(32)], callee_saved: Vec::new() };
         for rule in run(self.rules, self.spans.get(platform)?)? {
             if rule.feature == ALWAYS || features.has(rule.feature as usize) {
@@ -86,6 +152,7 @@ fn system(triple: &str) -> Option<&'static str> {
             "fuchsia" => "fuchsia",
             "apple" | "darwin" | "macos" | "macosx" | "ios" | "tvos" | "watchos" | "xros" => "darwin",
             "windows" | "win" | "mingw" | "msvc" | "cygwin" | "cygnus" => "windows",
+            "uefi" => "uefi",
             "amdhsa" | "cuda" | "nvcl" => "gpu",
             _ => return None,
         };

@@ -2,6 +2,7 @@
 
 use crate::convention::Platforms;
 use crate::image::{Image, NameTable};
+use crate::operands::OperandFacts;
 use mirplug_abi::{Array, Namespace, Opcode, OpcodeInfo, Properties, RegClass, SetId, Span, TargetView};
 
 pub(crate) struct Description {
@@ -24,6 +25,7 @@ pub(crate) struct Description {
     pub class_traits: &'static [SetId],
     pub masks: &'static [SetId],
     pub platforms: Platforms,
+    pub operand_facts: OperandFacts,
     relations: &'static [Span],
     relation_pairs: &'static [[u32; 2]],
 }
@@ -89,6 +91,7 @@ impl Description {
             class_traits: image.records("class-trait.sets"),
             masks: image.records("mask.sets"),
             platforms: Platforms::new(image),
+            operand_facts: OperandFacts::new(image),
             relations: image.records("relations"),
             relation_pairs: image.records("relation.pairs"),
         }

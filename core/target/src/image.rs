@@ -4,7 +4,7 @@ use bytemuck::Pod;
 use mirplug_abi::Span;
 
 const MAGIC: &[u8] = b"MIRPLUGD";
-const FORMAT_VERSION: u32 = 2;
+const FORMAT_VERSION: u32 = 3;
 const SECTION_NAME_SIZE: usize = 24;
 
 /// A file's sections, borrowed in place.

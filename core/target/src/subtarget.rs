@@ -3,8 +3,8 @@
 use crate::architecture::{Architecture, cpu_of_triple};
 use crate::description::Description;
 use crate::features::Features;
-use crate::{Convention, bundled, did_you_mean, folder, triple};
-use mirplug_abi::{Array, Namespace, Opcode, SetId, Str, TargetView};
+use crate::{AddressForm, CallForm, Convention, ObjectFormat, bundled, did_you_mean, folder, triple};
+use mirplug_abi::{Array, ImmediateRange, Namespace, Opcode, SetId, Str, TargetView};
 use std::collections::BTreeMap;
 use std::path::PathBuf;
 use std::sync::{Mutex, PoisonError};
@@ -142,6 +142,32 @@ impl Subtarget {
     /// The registers that a C function must leave alone or restore; `None` if that is not known for the triple.
     pub fn convention(&self) -> Option<Convention> {
         self.description.platforms.convention(&self.view, &self.features)
+    }
+
+    /// How a C function is called; `None` if that is not known for the triple.
+    pub fn call_form(&self) -> Option<CallForm> {
+        self.description.platforms.call_form(&self.view)
+    }
+
+    /// The format of its objects; `None` if the triple has a word that is not known.
+    pub fn object_format(&self) -> Option<ObjectFormat> {
+        ObjectFormat::of(self.view.triple.as_str())
+    }
+
+    /// Where an opcode has its address, if it has just one among its explicit operands.
+    pub fn address_form(&self, opcode: Opcode) -> Option<&'static AddressForm> {
+        self.description.operand_facts.address_form(opcode)
+    }
+
+    /// What the field of an explicit operand can hold, if that is known.
+    pub fn immediate_range(&self, opcode: Opcode, operand: usize) -> Option<ImmediateRange> {
+        self.description.operand_facts.immediate_range(opcode, operand)
+    }
+
+    /// A test for the opcodes that have a trait, such as `call-frame`.
+    pub fn opcodes_with(&self, name: &str) -> impl Fn(Opcode) -> bool + Copy + '_ {
+        let set = SetId(self.find(Namespace::OPCODE_TRAIT, name).unwrap_or_default() as u16);
+        move |opcode| opcode.target_index().is_some_and(|index| self.set_contains(set, index))
     }
 
     /// Features that were asked for and that the target does not have.

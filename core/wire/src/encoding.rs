@@ -73,7 +73,7 @@ macro_rules! copied {
 
 copied! {
     u8 as "uint8_t", u32 as "uint32_t", u64 as "uint64_t",
-    Bank, Block, BlockFlags, CallArgument, FieldKind, FrameFlags, FrameInfo, FunctionFlags, FunctionLiveIn, GlobalFlags,
+    Bank, Block, BlockFlags, CallArgument, Dependence, FieldKind, FrameFlags, FrameInfo, FunctionFlags, FunctionLiveIn, GlobalFlags,
     Inst, InstFlags, JumpTableKind, LaneState, Linkage, MemoryAccess, Name, Operand, Reg, RegClass, StackObject, Stage,
     Type, VReg,
 }

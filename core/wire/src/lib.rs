@@ -27,6 +27,9 @@ pub const PRELOAD_VARIABLE: &str = "MIRPLUG_BRIDGE_PRELOAD";
 /// The LLVM option through which a digest of the passes enters the compiler's own caches.
 pub const DIGEST_OPTION: &str = "mirplug-passes";
 
+/// The name under which `llc -run-pass` finds the bridge.
+pub const FILE_PASS: &str = "mirplug-file";
+
 macro_rules! complaint {
     () => {
         r#""this bitcode was compiled under mirplug, whose passes run at the link: link it with `mirplug cc` and lld""#
@@ -55,6 +58,7 @@ pub fn cpp_header() -> String {
         ("SocketVariable", SOCKET_VARIABLE),
         ("PreloadVariable", PRELOAD_VARIABLE),
         ("DigestOption", DIGEST_OPTION),
+        ("FilePass", FILE_PASS),
         ("GuardAssembly", GUARD_ASSEMBLY),
     ];
     let numbers = [("MostPlaces", MOST_PLACES as u32), ("FirstInSeries", FIRST_IN_SERIES), ("SeriesSpan", SERIES_SPAN)];

@@ -1,5 +1,6 @@
 //! The messages. A code generator has a connection of its own, and sends `OpenGenerator`, `BeginModule`, perhaps
-//! `ModuleText`, any number of `Function`s, and `EndModule`. Each other request comes alone.
+//! `ModuleText`, any number of `Function`s, and `EndModule`. Each other request comes alone. The answer to a
+//! `Function` may be a [`Question`], and so may the answer to the reply.
 
 use crate::encoding::{Wire, taken};
 use mirplug_abi::*;
@@ -42,6 +43,33 @@ messages! {
         Needless,
     }
 
+    /// What a [`Question`] is about, and so which of its fields count and what its reply is.
+    enum Topic {
+        /// `code` ends a block whose successors are `blocks`: an [`Analysis`].
+        #[default]
+        AnalyzeBranch,
+        /// `operands` are a condition: an [`Analysis`] with its opposite, or with none.
+        ReverseCondition,
+        /// Branches to `targets` on the condition in `operands`, from a block whose successors are `blocks`: [`Built`].
+        InsertBranch,
+        /// The second of `operands` is to be copied to the first: [`Built`].
+        Copy,
+        /// One instruction: a [`Measure`].
+        Measure,
+        /// Two instructions: a [`Verdict`].
+        Alias,
+        /// A block's instructions: a [`Graph`].
+        Dependences,
+        /// The function: a [`Context`].
+        Context,
+        /// One instruction: a [`Source`].
+        Source,
+        /// The register in `operands`: a [`Verdict`].
+        Reserve,
+        /// `name` and `linkage`: a [`Verdict`].
+        AddFunction,
+    }
+
     ---
 
     /// A place in LLVM's pipeline.
@@ -74,6 +102,7 @@ messages! {
         number: u32,
         flags: BlockFlags,
         call_frame_size: u32,
+        align: u32,
         inst_count: u32,
         edge_count: u32,
         live_in_count: u32,
@@ -111,6 +140,10 @@ messages! {
         stage: Stage,
         /// Whether LLVM holds live intervals, which need a definition on each path to a use.
         has_live_intervals: bool,
+        /// Whether the printer comes next.
+        is_final: bool,
+        /// Whether its blocks have been put in sections.
+        has_sections: bool,
         align: u64,
         flags: FunctionFlags,
         frame: FrameInfo,
@@ -164,6 +197,18 @@ messages! {
     /// All the live-ins of a block.
     struct LiveIns { block: Block, regs: Vec<LiveLanes> }
 
+    /// A label on one side of an instruction.
+    struct Label { inst: Inst, is_after: bool, name: String }
+
+    /// A block's new alignment.
+    struct Alignment { block: Block, bytes: u32 }
+
+    /// All the entries of a jump table.
+    struct JumpTargets { table: u32, blocks: Vec<Block> }
+
+    /// A pass that has changed the function, as messages name it, and the opcodes of what it has made.
+    struct Author { pass: String, opcodes: Vec<u32> }
+
     /// The final state of whatever the passes touched.
     struct Edits {
         has_new_calls: bool,
@@ -182,7 +227,51 @@ messages! {
         orders: Vec<Order>,
         successors: Vec<Successors>,
         live_ins: Vec<LiveIns>,
+        labels: Vec<Label>,
+        alignments: Vec<Alignment>,
+        jump_targets: Vec<JumpTargets>,
+        authors: Vec<Author>,
     }
+
+    /// Something that a pass wants to know. `vregs` and `stack` are those that are new since the last.
+    struct Question {
+        topic: Topic,
+        vregs: Vec<ChangedRegister>,
+        stack: Vec<StackObject>,
+        code: Code,
+        operands: Vec<Operand>,
+        blocks: Vec<Block>,
+        targets: Vec<Block>,
+        name: String,
+        linkage: Linkage,
+    }
+
+    /// What `analyzeBranch` gives.
+    struct Analysis { is_known: bool, condition: Vec<Operand>, taken: Block, otherwise: Block }
+
+    /// An instruction whose operands are registers, immediates and blocks.
+    struct BuiltInst { opcode: u32, operands: Vec<Operand> }
+
+    /// Instructions that LLVM has made.
+    struct Built { insts: Vec<BuiltInst> }
+
+    /// An instruction's size and latency.
+    struct Measure { least_bytes: u32, most_bytes: u32, latency: u32 }
+
+    /// Yes or no.
+    struct Verdict { holds: bool }
+
+    /// Dependences, with each instruction's place in the question for its handle.
+    struct Graph { edges: Vec<Dependence> }
+
+    /// What LLVM IR says of a function.
+    struct Context { section: String, linkage: Linkage, annotations: Vec<String> }
+
+    /// A place in the source.
+    struct Source { file: String, line: u32, column: u32 }
+
+    /// Why a question has no answer.
+    struct Refusal { reason: String }
 
     /// A piece of a global's first value. A pointer's bytes are the name of its target.
     struct Piece { kind: FieldKind, size: u64, value: u64, bytes: Vec<u8> }
@@ -224,7 +313,7 @@ messages! {
     struct EndModule {}
 
     /// What the passes have done since the last answer.
-    struct Changes { globals: Vec<Global>, edits: Option<Edits> }
+    struct Changes { globals: Vec<Global>, edits: Option<Edits>, question: Option<Question> }
 
     /// A module is about to be written as IR, so that its code is generated later.
     struct Deferral {
@@ -249,6 +338,14 @@ messages! {
     BeginModule -> Changes;
     ModuleText -> NewText;
     Function -> Changes;
+    Analysis -> Changes;
+    Built -> Changes;
+    Measure -> Changes;
+    Verdict -> Changes;
+    Graph -> Changes;
+    Context -> Changes;
+    Source -> Changes;
+    Refusal -> Changes;
     EndModule -> Changes;
     Deferral -> Guard;
     Loaded -> Done;

@@ -174,6 +174,15 @@ static inline MpOperand mp_operand(const MpFunctionView *f, MpInst inst, uint32_
   return *(const MpOperand *)mp_element(first, record->operand_count, f->operands.stride, index, "the operands");
 }
 
+/* Whether an instruction has any of these MP_PROPERTIES_ flags. Inline assembly has those that its statement declares. */
+static inline bool mp_inst_has(const MpFunctionView *f, MpInst inst, MpProperties properties) {
+  MpOpcode opcode = mp_opcode(f, inst);
+  int64_t stated = opcode == MP_OPCODE_INLINEASM || opcode == MP_OPCODE_INLINEASM_BR ? mp_operand(f, inst, 1).value : 0;
+  MpProperties own = (stated & 1 ? MP_PROPERTIES_SIDE_EFFECTS : 0) | (stated & 8 ? MP_PROPERTIES_MAY_LOAD : 0) |
+                     (stated & 16 ? MP_PROPERTIES_MAY_STORE : 0) | (stated & 32 ? MP_PROPERTIES_CONVERGENT : 0);
+  return (own & properties) != 0 || mp_opcode_has(f->target, opcode, properties);
+}
+
 /* Operand `index` if it is a register, and otherwise MP_REG_NONE. */
 static inline MpReg mp_reg(const MpFunctionView *f, MpInst inst, uint32_t index) {
   MpOperand operand = mp_operand(f, inst, index);

@@ -30,6 +30,11 @@ const SOURCES: &[&str] = &[
     "generic",
     "llvm_ir",
     "notes",
+    "idioms",
+    "unwind",
+    "labels",
+    "questions",
+    "rules",
 ];
 
 fn crate_file(path: &str) -> std::path::PathBuf {

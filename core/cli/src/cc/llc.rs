@@ -6,9 +6,11 @@ use super::outputs::Outputs;
 use super::session::Session;
 use super::tool::{Install, Tool};
 use crate::failure::Failure;
-use mirplug_host::{Fit, Served};
-use mirplug_wire::Guard;
+use mirplug_host::{Fit, Report, Served, Source};
+use mirplug_wire::{FILE_PASS, Guard};
+use std::fs;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 pub fn run(job: &Job, command: &CommandLine, install: &Install) -> Result<(), Failure> {
     if command.has_flag(&["version", "help", "help-hidden"]) {
@@ -23,6 +25,30 @@ pub fn run(job: &Job, command: &CommandLine, install: &Install) -> Result<(), Fa
     let outputs = Outputs::before_run(outputs(command));
     let judge = |served: &Served| if served.modules > 0 { Ok(()) } else { Err(session.passes_did_not_run()) };
     session.run(&mut command.with([joined("-load=", &session.bridge)]).command(), judge, || outputs.discard())
+}
+
+/// What a job's passes make of a `.mir` file inside an llc, where they can put questions to LLVM.
+pub fn run_on_file(job: &Job, llc: &Path, flags: &[String], source: &Source) -> Result<(Vec<u8>, Report), Failure> {
+    let command = CommandLine::of(llc, &[]);
+    let Tool::Llc(install) = Tool::of(&command)? else { unreachable!("`find` gives only an llc") };
+    let session = Session::new(job, install.llvm()?, Fit::EachModule, Guard::InModule)?;
+    let cannot_pass = |error| Failure::io("hand the file to llc", &error);
+    let folder = tempfile::tempdir().map_err(cannot_pass)?;
+    crate::faults::remove_after_crash(folder.path());
+    let name = Path::new(source.name()).file_name().unwrap_or("input".as_ref());
+    fs::write(folder.path().join(name), source.text()).map_err(cannot_pass)?;
+    let mut llc =
+        Command::new(mirplug_bridge::on_path(llc).and_then(|it| it.canonicalize().ok()).unwrap_or(llc.into()));
+    llc.current_dir(&folder).arg(joined("-load=", &session.bridge)).arg(format!("-run-pass={FILE_PASS}"));
+    let output = Path::new(name).with_added_extension("out");
+    llc.args(flags)
+        .args(["-x=mir", "-emit-call-site-info", "-o"])
+        .arg(Path::new(".").join(&output))
+        .arg("--")
+        .arg(name);
+    let judge = |served: &Served| if served.modules > 0 { Ok(()) } else { Err(session.passes_did_not_run()) };
+    let report = session.report_of(&mut llc, judge, || ())?;
+    Ok((fs::read(folder.path().join(output)).map_err(cannot_pass)?, report))
 }
 
 /// The files that it may write.

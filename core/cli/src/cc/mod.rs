@@ -19,12 +19,12 @@ mod thin_guard;
 mod tool;
 
 pub use distcc::run_worker;
-pub use llc::find as find_llc;
+pub use job::Job;
+pub use llc::{find as find_llc, run_on_file as run_in_llc};
 
 use crate::args::Cc;
 use crate::failure::Failure;
 use command::CommandLine;
-use job::Job;
 use reentry::{Caller, Reentry};
 use std::ffi::OsString;
 use tool::Tool;

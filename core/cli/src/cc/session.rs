@@ -66,6 +66,16 @@ impl<'a> Session<'a> {
         judge: impl FnOnce(&Served) -> Result<(), Failure>,
         discard: impl FnOnce(),
     ) -> Result<(), Failure> {
+        self.report_of(command, judge, discard).map(|report| summary::show(&self.job.run, &report))
+    }
+
+    /// The same, and leaves the summary to the caller.
+    pub fn report_of(
+        &self,
+        command: &mut Command,
+        judge: impl FnOnce(&Served) -> Result<(), Failure>,
+        discard: impl FnOnce(),
+    ) -> Result<Report, Failure> {
         // Plugins load while the compiler does.
         let compiler = Compiler::start(command)?;
         let server = match self.start_server() {
@@ -85,12 +95,10 @@ impl<'a> Session<'a> {
             _ if !status.success() => Err(Failure::of_child(status)),
             _ => judge(&served),
         };
-        match outcome {
-            Ok(()) => summary::show(&self.job.run, &report),
-            Err(_) if status.success() => discard(),
-            Err(_) => {}
+        if outcome.is_err() && status.success() {
+            discard();
         }
-        outcome
+        outcome.map(|()| report)
     }
 
     pub fn passes_did_not_run(&self) -> Failure {

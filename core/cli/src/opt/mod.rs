@@ -2,12 +2,14 @@
 
 mod llvm_passes;
 
-use crate::args::{Emit, FileType, Opt};
+use crate::args::{Emit, FileType, Opt, Stage};
 use crate::failure::{Failure, say};
 use crate::output::Output;
-use crate::{faults, input, plugins, reproducer, summary};
+use crate::{cc, faults, input, plugins, reproducer, summary};
 use llvm_passes::{Leg, Route};
 use mirplug_host::{ErrorKind, Format, Pipeline, Report, Reproducer, Settings, Source, optimize};
+use mirplug_target::BUNDLED_LLVM;
+use mirplug_wire::FILE_PASS;
 use std::io::Write;
 use std::path::Path;
 use std::sync::{Mutex, PoisonError};
@@ -37,6 +39,9 @@ pub fn run(args: &Opt) -> Result<(), Failure> {
         let (mut between, is_last) = (Vec::new(), legs.peek().is_none());
         let out = if is_last { output.writer() } else { &mut between };
         match leg {
+            Leg::Ours(passes, pipeline) if pipeline.asks_llvm() && Format::of(source) == Format::Mir => {
+                out.write_all(&run_in_llc(args, passes, source, &mut report)?).map_err(cannot_write)?;
+            }
             Leg::Ours(passes, pipeline) => {
                 *CURRENT.lock().unwrap_or_else(PoisonError::into_inner) = Some((source, passes));
                 let mut settings = settings.clone();
@@ -75,6 +80,25 @@ fn run_ours(
         ErrorKind::Output(_) => Failure::message(format_args!("cannot write {destination}: {error}")),
         _ => Failure::in_source(&error, source),
     })
+}
+
+fn run_in_llc(args: &Opt, passes: String, source: &Source, report: &mut Report) -> Result<Vec<u8>, Failure> {
+    let major = args.target.llvm().unwrap_or(BUNDLED_LLVM);
+    let Some(llc) = cc::find_llc(major) else {
+        return Err(Failure::message(format_args!(
+            "`{passes}` puts questions to LLVM, and so needs llc {major} installed"
+        )));
+    };
+    let stages = vec![Stage { passes, at: format!("after={FILE_PASS}").parse().map_err(Failure::message)? }];
+    let job = cc::Job { plugins: args.passes.plugins.clone(), stages, run: args.run.clone(), ..cc::Job::default() };
+    let (text, own) = cc::run_in_llc(&job, &llc, &args.target.llc_flags(), source)?;
+    own.counters.into_iter().for_each(|(counter, amount)| *report.counters.entry(counter).or_default() += amount);
+    report.timings.extend(own.timings);
+    report.faults.extend(own.faults);
+    report.functions_run += own.functions_run;
+    report.instructions_in = if report.instructions_in == 0 { own.instructions_in } else { report.instructions_in };
+    report.instructions_out = own.instructions_out;
+    Ok(text)
 }
 
 fn settings(args: &Opt) -> Settings {

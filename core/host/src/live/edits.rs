@@ -1,8 +1,8 @@
 //! Sums a function's journal up for the bridge: the final state of whatever an edit has touched, and nothing else.
 
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Pass};
 use mirplug_abi::*;
-use mirplug_ir::{Checkpoint, Edit, FIRST_IN_SERIES, Function, Global, Piece, PoolConstant, PoolValue};
+use mirplug_ir::{Checkpoint, Edit, FIRST_IN_SERIES, Function, Global, Piece, PoolConstant, PoolValue, Trailer};
 use mirplug_wire as wire;
 use std::collections::{BTreeSet, HashMap};
 
@@ -15,6 +15,9 @@ struct Touched {
     reordered: BTreeSet<Block>,
     edges: BTreeSet<Block>,
     live_ins: BTreeSet<Block>,
+    labels: BTreeSet<(Inst, Trailer)>,
+    aligned: BTreeSet<Block>,
+    retargeted: BTreeSet<u32>,
     has_new_layout: bool,
     new_slots: usize,
     new_constants: usize,
@@ -43,6 +46,9 @@ impl Touched {
                 Edit::NewStackSlot { .. } => touched.new_slots += 1,
                 Edit::NewConstant => touched.new_constants += 1,
                 Edit::NewJumpTable { .. } => touched.new_jump_tables += 1,
+                Edit::JumpTarget { table, .. } => _ = touched.retargeted.insert(table),
+                Edit::Label { inst, side } => _ = touched.labels.insert((inst, side)),
+                Edit::Align { block, .. } => _ = touched.aligned.insert(block),
             }
         }
         // The bridge never hears of what was made and then erased.
@@ -53,16 +59,44 @@ impl Touched {
             blocks.retain(|&block| f.contains_block(block) || (block != Block::NONE && !made.contains(&block)));
         }
         touched.built.retain(|&inst| f.contains(inst));
+        touched.labels.retain(|&(inst, _)| f.contains(inst));
+        touched.aligned.retain(|&block| f.contains_block(block));
         touched
     }
 }
 
-pub(super) fn of(f: &Function) -> Result<wire::Edits, Error> {
-    let touched = Touched::in_function(f);
-    let register = |&vreg: &VReg| {
-        let VRegRecord { class: reg_class, bank, ty, .. } = *f.vreg(vreg);
-        wire::ChangedRegister { vreg, now: wire::VirtualRegister { reg_class, bank, ty } }
+pub(super) fn register(f: &Function, vreg: VReg) -> wire::ChangedRegister {
+    let VRegRecord { class: reg_class, bank, ty, .. } = *f.vreg(vreg);
+    wire::ChangedRegister { vreg, now: wire::VirtualRegister { reg_class, bank, ty } }
+}
+
+/// `steps` has each pass with the moment at which it began.
+fn authors(f: &Function, steps: &[(Pass, Checkpoint)]) -> Vec<wire::Author> {
+    let ends = steps.iter().skip(1).map(|(_, start)| *start).chain([f.checkpoint()]);
+    let author = |((pass, start), end): (&(Pass, Checkpoint), Checkpoint)| {
+        let own = &f.edits_since(*start)[..f.edits_since(*start).len() - f.edits_since(end).len()];
+        let made = own.iter().filter_map(|edit| match *edit {
+            Edit::Insert(inst) | Edit::Replace { inst, .. } | Edit::SetOperand { inst, .. } => {
+                llvm_opcode(f, inst).ok()
+            }
+            _ => None,
+        });
+        let opcodes = made.collect::<BTreeSet<_>>().into_iter().collect();
+        (!own.is_empty()).then(|| wire::Author { pass: pass.to_string(), opcodes })
     };
+    steps.iter().zip(ends).filter_map(author).collect()
+}
+
+pub(super) fn of(f: &Function, steps: &[(Pass, Checkpoint)]) -> Result<wire::Edits, Error> {
+    let touched = Touched::in_function(f);
+    let label = |&(inst, side): &(Inst, Trailer)| wire::Label {
+        inst,
+        is_after: side == Trailer::AFTER,
+        name: f.label(inst, side).unwrap_or_default().into(),
+    };
+    let alignment = |&block: &Block| wire::Alignment { block, bytes: f.block_detail(block).align };
+    let targets =
+        |&table: &u32| wire::JumpTargets { table, blocks: f.objects().jump_tables[table as usize].blocks.clone() };
     let order = |&block: &Block| {
         let placed = |inst| wire::Placed { inst, is_bundled: f.inst(inst).flags.has(InstFlags::BUNDLED) };
         wire::Order { block, insts: f.insts(block).map(placed).collect() }
@@ -79,16 +113,20 @@ pub(super) fn of(f: &Function) -> Result<wire::Edits, Error> {
         has_new_calls: f.has_new_calls(),
         flags: f.info().flags,
         frame_flags: f.frame_info().flags,
-        vregs: touched.vregs.iter().map(register).collect(),
+        vregs: touched.vregs.iter().map(|&vreg| register(f, vreg)).collect(),
         block_count: f.block_count() as u32,
         layout: f.blocks().take_while(|_| touched.has_new_layout).collect(),
         objects: new_objects(f, &touched),
         built: touched.built.iter().copied().collect(),
-        code: code(f, &touched.built)?,
+        code: code(f, touched.built.iter().copied())?,
         erased: touched.erased.iter().copied().collect(),
         orders: touched.reordered.iter().map(order).collect(),
         successors: touched.edges.iter().map(successors).collect(),
         live_ins: touched.live_ins.iter().map(live_ins).collect(),
+        labels: touched.labels.iter().map(label).collect(),
+        alignments: touched.aligned.iter().map(alignment).collect(),
+        jump_targets: touched.retargeted.iter().map(targets).collect(),
+        authors: authors(f, steps),
     })
 }
 
@@ -136,10 +174,10 @@ impl<'f> Numbering<'f> {
     }
 }
 
-fn code(f: &Function, insts: &BTreeSet<Inst>) -> Result<wire::Code, Error> {
+pub(super) fn code(f: &Function, insts: impl Iterator<Item = Inst>) -> Result<wire::Code, Error> {
     let (mut code, mut names, mut target_flags) = (wire::Code::default(), Numbering::default(), Numbering::default());
     let mut number = |name: Name| if name.0 < FIRST_IN_SERIES { Name(names.of(f.text(name))) } else { name };
-    for &inst in insts {
+    for inst in insts {
         let InstRecord { flags, debug_location, operand_count, access_count, .. } = *f.inst(inst);
         let (flags, debug_location) = (flags.without(InstFlags::BUNDLED), number(debug_location));
         let opcode = llvm_opcode(f, inst)?;

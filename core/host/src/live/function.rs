@@ -97,7 +97,7 @@ fn add_blocks(f: &mut Loader, message: &wire::Function) -> Option<()> {
             bytes => f.intern(&format!("call-frame-size {bytes}")),
         };
         let detail = f.block_detail_mut(block);
-        (detail.attributes, detail.successors_known) = (attributes, true);
+        (detail.attributes, detail.align, detail.successors_known) = (attributes, head.align, true);
         for edge in edges.split_off(..head.edge_count as usize)? {
             detail.successors.push(edge.to);
             detail.weights.push(Some(edge.probability).filter(|&share| share != u32::MAX));

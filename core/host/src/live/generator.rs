@@ -3,7 +3,7 @@
 use super::channel::{Channel, garbled};
 use super::function::{Context, Live};
 use super::suspects::Suspect;
-use super::{Server, edits, locked};
+use super::{Server, Visit, edits, locked};
 use crate::driver::transform;
 use crate::run::{ModuleRun, NoteBook};
 use crate::{Error, Pipeline, Report, Source};
@@ -24,7 +24,7 @@ impl Added {
     fn answer(&mut self, edits: Option<wire::Edits>) -> wire::Changes {
         let all = self.globals.list();
         let new = &all[std::mem::replace(&mut self.sent, all.len())..];
-        wire::Changes { globals: new.iter().map(edits::global).collect(), edits }
+        wire::Changes { globals: new.iter().map(edits::global).collect(), edits, question: None }
     }
 }
 
@@ -86,6 +86,7 @@ impl Server<'_> {
             channel.answer(&wire::NewText { text })?;
         }
         let (mut context, mut processor) = (Context::of_module(target, &module.data_layout)?, None);
+        let mut visits = 0..;
         while let Request::Function(mut message) = channel.receive()? {
             if std::mem::replace(&mut processor, message.processor) != processor {
                 processor.into_iter().for_each(move_to);
@@ -94,7 +95,8 @@ impl Server<'_> {
             let place = *places.get(message.place as usize).ok_or_else(garbled)?;
             let live = Live { message, context: context.clone() };
             let _turn = take_turn();
-            let edits = self.serve_function(live, place, &run, &mut added.globals, &mut channel.spare, report)?;
+            let turn = (place, visits.next().unwrap_or_default());
+            let edits = self.serve_function(live, turn, &run, &mut added.globals, channel, report)?;
             channel.answer(&added.answer(edits))?;
         }
         let _turn = take_turn();
@@ -108,24 +110,32 @@ impl Server<'_> {
     fn serve_function(
         &self,
         live: Live,
-        place: usize,
+        (place, number): (usize, u32),
         run: &ModuleRun,
         added: &mut Globals,
-        spare: &mut Option<Box<wire::Function>>,
+        channel: &mut Channel<impl Read + Write>,
         report: &mut Report,
     ) -> Result<Option<wire::Edits>, Error> {
         let (mut function, serial) = (report.timed("read", |_| live.load())?, live.message.serial);
+        let exchange = &mut |question| {
+            channel.answer(&wire::Changes { question: Some(question), ..wire::Changes::default() })?;
+            channel.receive()
+        };
+        let (known, has_sections) =
+            ((function.vregs().len(), function.objects().stack.len()), live.message.header.has_sections);
+        let mut visit = Visit { number, steps: Vec::new(), exchange, known, has_sections };
         let (suspect, faults_before) = (self.suspects.add(Suspect::Function(live), place), report.faults.len());
         report.instructions_in += function.inst_count();
-        run.function_at(place, serial, &mut function, added, report)?;
+        run.function_at(place, serial, Some(&mut visit), &mut function, added, report)?;
+        let steps = visit.steps;
         report.instructions_out += function.inst_count();
         if report.faults.len() == faults_before
             && let Some(Suspect::Function(live)) = self.suspects.clear(suspect)
         {
-            *spare = Some(live.message);
+            channel.spare = Some(live.message);
         }
         let is_changed = !function.edits_since(Checkpoint::START).is_empty();
-        let edits = is_changed.then(|| report.timed("write", |_| edits::of(&function))).transpose();
+        let edits = is_changed.then(|| report.timed("write", |_| edits::of(&function, &steps))).transpose();
         function.recycle();
         edits
     }

@@ -31,6 +31,7 @@ pub(super) fn load(header: &wire::Header, objects: &wire::Objects, f: &mut Loade
         unstated: FunctionFlags::NONE,
         stage: Some(header.stage),
         has_live_intervals: header.has_live_intervals,
+        is_final: header.is_final,
         frame: header.frame,
         gpu,
         live_ins: header.live_ins.clone(),

@@ -3,6 +3,7 @@
 //! Each of the compiler's code generators has a stream, and passes, of its own. On any error we hang up, and the
 //! bridge then stops the compiler.
 
+mod branches;
 mod channel;
 mod edits;
 mod function;
@@ -10,8 +11,11 @@ mod generator;
 mod header;
 mod schedule;
 mod suspects;
+mod visit;
 
+pub(crate) use branches::Branch;
 pub use schedule::{Fit, Placement};
+pub(crate) use visit::Visit;
 
 use crate::{Error, Registry, Report, Reproducer, Settings};
 use channel::Channel;

@@ -66,6 +66,8 @@ no_answers! {
     FloatConstant => FloatConstant::default(), Array<'static, u8> => Array::default(),
     Array<'static, i32> => Array::default(), OperationFacts => OperationFacts::default(),
     MemoryLayout => MemoryLayout::default(), MemoryFacts => MemoryFacts::default(), TailKind => TailKind::NONE,
+    Position => Position { block: Block::NONE, before: Inst::NONE }, Location => Location::default(),
+    Cfi => Cfi::default(), Array<'static, Position> => Array::default(), Array<'static, u32> => Array::default(),
     *const Operation<'static> => std::ptr::null(), *mut ModuleView<'static> => std::ptr::null_mut(),
 }
 

@@ -1,7 +1,7 @@
 //! Physical registers, the frame, symbols, bundles and attributes.
 
 use super::loan::table_functions;
-use super::session::{View, edit, read, status};
+use super::session::{View, edit, read, status, store, workspace};
 use mirplug_abi::*;
 use mirplug_text::{quote, unquote};
 
@@ -23,11 +23,14 @@ const NO_SUCH_FLAGS: u16 = u16::MAX;
 
 table_functions! {
     fn register_state(view: *mut View, at: Position, reg: Reg) -> RegState {
-        read(view).1.register_state(at, reg)
+        let function = read(view).1;
+        workspace(view).has_asked_in_vain |= function.convention().is_none() && reg != function.target().flags_register;
+        function.register_state(at, reg)
     }
 
     fn free_register(view: *mut View, at: Position, class: RegClass, taken: Array<Reg>) -> Reg {
         let taken: Vec<Reg> = taken.iter().copied().collect();
+        workspace(view).has_asked_in_vain |= read(view).1.convention().is_none();
         read(view).1.free_register(at, class, &taken).unwrap_or_default()
     }
 
@@ -67,9 +70,7 @@ table_functions! {
 
     fn attribute(view: *mut View, name: Str, value: *mut Str<'static>) -> u32 {
         let found = read(view).1.attribute(name.as_str());
-        if !value.is_null() {
-            value.write(Str::new(found.unwrap_or_default()));
-        }
+        store(value, Str::new(found.unwrap_or_default()));
         found.is_some().into()
     }
 

@@ -7,18 +7,25 @@ mod constants;
 mod frame;
 mod function;
 mod generic;
+mod idioms;
+mod labels;
 mod llvm_ir;
 mod loan;
 mod machine;
 mod module;
 mod notes;
+mod questions;
 mod report;
+mod rules;
 mod session;
 mod target;
+mod unwind;
+mod workspace;
 
 pub(crate) use module::ModuleSession;
 pub(crate) use notes::Notes;
 pub(crate) use session::{Session, Surroundings};
+pub(crate) use workspace::Workspace;
 
 use mirplug_abi::*;
 
@@ -40,6 +47,12 @@ pub(crate) fn find(id: &str) -> Option<*const Opaque> {
         LayoutTable::ID => (&raw const generic::LAYOUT).cast(),
         LlvmIrTable::ID => (&raw const llvm_ir::TABLE).cast(),
         NoteTable::ID => (&raw const notes::TABLE).cast(),
+        IdiomTable::ID => (&raw const idioms::TABLE).cast(),
+        PressureTable::ID => (&raw const idioms::PRESSURE).cast(),
+        UnwindTable::ID => (&raw const unwind::TABLE).cast(),
+        LabelTable::ID => (&raw const labels::TABLE).cast(),
+        QuestionTable::ID => (&raw const questions::TABLE).cast(),
+        RuleTable::ID => (&raw const rules::TABLE).cast(),
         _ => return None,
     })
 }

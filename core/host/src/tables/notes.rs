@@ -1,7 +1,7 @@
 //! What a pass leaves for a later one.
 
 use super::loan::table_functions;
-use super::session::{Session, View, read};
+use super::session::{Session, View, read, store};
 use mirplug_abi::*;
 use std::collections::BTreeMap;
 
@@ -33,9 +33,7 @@ table_functions! {
 
     fn note(view: *mut View, key: Str, bytes: *mut Array<'static, u8>) -> u32 {
         let Some(Note::Bytes(found)) = (*read(view).0.notes).get(key.as_str()) else { return 0 };
-        if !bytes.is_null() {
-            bytes.write(Array::new(found));
-        }
+        store(bytes, Array::new(found));
         1
     }
 
@@ -53,9 +51,8 @@ table_functions! {
         let is_kept = |object: &StackObject| object.slot.size != 0 || object.flags.has(StackObjectFlags::VARIABLE_SIZED);
         if !function.stack_object(found).is_some_and(is_kept) {
             return 0;
-        } else if !slot.is_null() {
-            slot.write(found);
         }
+        store(slot, found);
         1
     }
 }

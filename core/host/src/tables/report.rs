@@ -20,7 +20,7 @@ extern "C" fn log(level: u32, module: Str, message: Str) {
     log::log!(target: module.as_str(), level, "{}{}", place.unwrap_or_default(), message.as_str());
 }
 
-extern "C" fn count(counter: Str, amount: u64) {
+pub(super) extern "C" fn count(counter: Str, amount: u64) {
     let counter = counter.as_str();
     in_call(|call| {
         let counters = &mut call.notes().counters;

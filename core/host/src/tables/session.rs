@@ -1,6 +1,6 @@
 //! A function on loan to a pass.
 
-use super::Notes;
+use super::{Notes, Workspace};
 use crate::random::Random;
 use mirplug_abi::*;
 use mirplug_ir::{EditError, Function, NewInst, Operations};
@@ -10,12 +10,13 @@ use std::collections::HashMap;
 pub(super) type View = FunctionView<'static>;
 
 /// What a pass may ask about besides its function.
-pub(crate) struct Surroundings<'a> {
+pub(crate) struct Surroundings<'a, 'v, 'c> {
     pub stage: Stage,
     pub operations: &'a Operations,
     pub rows: &'a [Operation<'a>],
     pub random: Random,
     pub notes: &'a mut Notes,
+    pub workspace: &'a mut Workspace<'v, 'c>,
 }
 
 /// The pass gets a pointer to the first field, and hands it back with each call.
@@ -30,6 +31,7 @@ pub(crate) struct Session {
     pub(super) rows: *const [Operation<'static>],
     pub(super) random: Random,
     pub(super) notes: *mut Notes,
+    workspace: *mut Workspace<'static, 'static>,
     pub(super) refusal: String,
     lent_text: RefCell<String>,
     /// The constructs whose text the pass has read, so that the same text gets it the same name back.
@@ -43,7 +45,7 @@ impl Session {
     pub fn lend<T>(
         function: &mut Function,
         module: *mut ModuleView<'static>,
-        Surroundings { stage, operations, rows, random, notes }: Surroundings,
+        Surroundings { stage, operations, rows, random, notes, workspace }: Surroundings,
         work: impl FnOnce(*mut View) -> T,
     ) -> T {
         let function = std::ptr::from_mut(function);
@@ -59,6 +61,7 @@ impl Session {
             rows,
             random,
             notes,
+            workspace: std::ptr::from_mut(workspace).cast(),
             refusal,
             lent_text,
             construct_names,
@@ -108,9 +111,26 @@ pub(super) unsafe fn read(view: *mut View) -> (&'static Session, &'static Functi
 pub(super) unsafe fn edit<T>(view: *mut View, change: impl FnOnce(&mut Function) -> Result<T, EditError>) -> Option<T> {
     // SAFETY: the caller's promise.
     unsafe {
-        let session = &mut *view.cast::<Session>();
-        let result = change(&mut *session.function);
-        session.conclude(result)
+        let result = change(&mut *(*view.cast::<Session>()).function);
+        (*view.cast::<Session>()).conclude(result)
+    }
+}
+
+/// # Safety
+/// As for [`read`]. The last answer of this must no longer be in use.
+pub(super) unsafe fn workspace(view: *mut View) -> &'static mut Workspace<'static, 'static> {
+    // SAFETY: the caller's promise.
+    unsafe { &mut *(*view.cast::<Session>()).workspace }
+}
+
+/// Hands a value to the pass, unless it has given no place for it.
+///
+/// # Safety
+/// `place` must be null, or valid for a write.
+pub(super) unsafe fn store<T>(place: *mut T, value: T) {
+    if !place.is_null() {
+        // SAFETY: the caller's promise.
+        unsafe { place.write(value) }
     }
 }
 

@@ -7,7 +7,7 @@ pub(super) static TABLE: TargetTable = TargetTable { find, name, related };
 
 /// # Safety
 /// `view` must be null or what the host gave to a pass, which is a `Subtarget` seen through its first field.
-unsafe fn subtarget(view: *const TargetView<'static>) -> Option<&'static Subtarget> {
+pub(super) unsafe fn subtarget(view: *const TargetView<'static>) -> Option<&'static Subtarget> {
     // SAFETY: the caller's promise; a subtarget is never freed.
     unsafe { view.cast::<Subtarget>().as_ref() }
 }

@@ -132,24 +132,29 @@ impl Function {
         }
     }
 
-    pub(crate) fn check_block(&self, block: Block) -> Result {
+    /// Refuses a block that the function does not have.
+    pub fn check_block(&self, block: Block) -> Result {
         ensure(self.contains_block(block), "block with handle", block.0)
     }
 
-    fn check_later_block(&self, block: Block) -> Result {
+    pub(crate) fn check_later_block(&self, block: Block) -> Result {
         self.check_block(block)?;
         if block == self.entry { refuse("the entry block must stay first, and no edge may lead to it") } else { Ok(()) }
+    }
+
+    /// Whether a point lies between the two pseudo-instructions that enclose a call and its arguments.
+    pub fn is_within_call(&self, at: Position) -> bool {
+        let is_bracket = self.target.opcodes_with("call-frame");
+        let before = self.insts(at.block).take_while(|&inst| inst != at.before);
+        let brackets = before.filter(|&inst| is_bracket(self.inst(inst).opcode)).count();
+        self.block(at.block).flags.has(BlockFlags::WITHIN_CALL) != (brackets % 2 == 1)
     }
 
     fn check_split(&self, at: Position) -> Result {
         self.check_position(at)?;
         let before = || self.insts(at.block).take_while(|&inst| inst != at.before);
         let next = at.before.get().map(|next| self.inst(next));
-        // Every target names the pseudo-instructions around a call's arguments so.
-        let bounds_call =
-            |inst: &Inst| self.spelling(Namespace::OPCODE, self.inst(*inst).opcode.0).starts_with(b"ADJCALLSTACK");
         let flags = self.block(at.block).flags;
-        let starts_in_call = flags.has(BlockFlags::WITHIN_CALL);
         // A landing pad starts with a label, and a call that may unwind stands between two.
         let labels = before().filter(|&inst| self.inst(inst).opcode == Opcode::EH_LABEL).count();
         let is_pad = flags.has(BlockFlags::LANDING_PAD)
@@ -160,7 +165,7 @@ impl Function {
             "before a phi or within a bundle"
         } else if before().any(|inst| self.opcode_info(inst).properties.has(Properties::TERMINATOR)) {
             "after a terminator"
-        } else if starts_in_call != (before().filter(bounds_call).count() % 2 == 1) {
+        } else if self.is_within_call(at) {
             "within a call sequence"
         } else if is_pad != (labels % 2 == 1) {
             "between the labels of a call that may unwind, or before that of a landing pad"

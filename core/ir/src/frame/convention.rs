@@ -10,6 +10,14 @@ impl Function {
         self.convention.get_or_init(|| self.usual_convention().filter(|_| !self.hides_reads())).as_ref()
     }
 
+    /// Counts a register, and all that overlap it, as reserved from now on.
+    pub fn reserve(&mut self, reg: Reg) {
+        let Some(mut convention) = self.convention().cloned() else { return };
+        let aliases = (1..self.target.registers.len()).filter(|&other| self.target.overlap(reg, Reg(other as u32)));
+        aliases.for_each(|alias| convention.reserved[alias / 32] |= 1 << (alias % 32));
+        self.convention = Some(convention).into();
+    }
+
     /// Whether its code may read registers that no operand names, so that none can be called free.
     pub(crate) fn hides_reads(&self) -> bool {
         ["naked", "split-stack"].iter().any(|name| self.attribute(name).is_some())

@@ -20,6 +20,20 @@ impl Function {
         Some(&tables[tables.binary_search_by_key(&operand.id, |table| table.id).ok()?])
     }
 
+    /// Makes one entry of a jump table lead to another block.
+    pub fn set_jump_target(&mut self, table: Operand, entry: u32, block: Block) -> Result {
+        self.check_later_block(block)?;
+        let tables = &mut self.objects.jump_tables;
+        let found = tables.iter().position(|it| table.kind == OperandKind::JUMP_TABLE && it.id == table.id);
+        let Some((table, target)) =
+            found.and_then(|table| Some((table, tables[table].blocks.get_mut(entry as usize)?)))
+        else {
+            return refuse(format_args!("that is no jump table with an entry {entry}"));
+        };
+        self.journal.push(Edit::JumpTarget { table: table as u32, entry, old: std::mem::replace(target, block) });
+        Ok(())
+    }
+
     /// Makes a jump table. All of a function's are of one kind.
     pub fn new_jump_table(&mut self, kind: JumpTableKind, blocks: Vec<Block>) -> Result<Operand> {
         let (tables, old_kind) = (&self.objects.jump_tables, self.objects.jump_table_kind);

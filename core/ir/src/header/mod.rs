@@ -25,6 +25,8 @@ pub struct Header {
     pub stage: Option<Stage>,
     /// Whether a compiler holds live intervals for it, and will compute them again after an edit.
     pub has_live_intervals: bool,
+    /// Whether the printer comes next, so that nothing will mend its unwind info.
+    pub is_final: bool,
     /// Its frame.
     pub frame: FrameInfo,
     /// What AMDGPU notes of it.
@@ -60,6 +62,7 @@ impl Default for Header {
             unstated: Self::INFERRED,
             stage: None,
             has_live_intervals: false,
+            is_final: false,
             frame: FrameInfo::default(),
             gpu: GpuInfo::default(),
             live_ins: Vec::new(),
@@ -81,6 +84,11 @@ impl Function {
     /// Whether its blocks' lists of live-ins can be trusted.
     pub fn tracks_liveness(&self) -> bool {
         self.header.info.flags.has(FunctionFlags::TRACKS_LIVENESS)
+    }
+
+    /// See [`Header::is_final`].
+    pub fn is_final(&self) -> bool {
+        self.header.is_final
     }
 
     /// What AMDGPU notes of it.

@@ -19,8 +19,13 @@ use mirplug_abi::{AttributePlace, Inst, Name, Operand, OperandKind, Type};
 use std::sync::{Arc, LazyLock};
 
 /// Attributes that make a function preserve more than its calling convention says.
-const PRESERVING_ATTRIBUTES: [&str; 4] =
-    ["interrupt", "no_caller_saved_registers", "aarch64_pstate_sm_body", "aarch64_pstate_sm_enabled"];
+const PRESERVING_ATTRIBUTES: [&str; 5] = [
+    "interrupt",
+    "no_caller_saved_registers",
+    "aarch64_pstate_sm_body",
+    "aarch64_pstate_sm_enabled",
+    "speculative_load_hardening",
+];
 
 /// The types that make LLVM choose a vector calling convention, or keep a register for errors.
 const SPECIAL_PARAMETERS: [&str; 3] = ["<vscale", "swifterror", "target(\""];

@@ -1,6 +1,7 @@
 //! The verifier. It stops at the first fault, in layout order.
 
 mod blocks;
+mod encodable;
 mod families;
 mod generic;
 mod memo;
@@ -94,6 +95,10 @@ pub fn verify_edits(function: &Function, operations: &Operations, checkpoint: Ch
         }
     }
     verify_where(function, operations, |inst| is_anything_suspect || edited[inst.index()])?;
+    for inst in (0..).map(Inst).zip(&edited).filter_map(|(inst, &is)| (is && function.contains(inst)).then_some(inst)) {
+        let fault = |message| Fault { block: function.inst(inst).block, inst: Some(inst), message };
+        encodable::check(function, inst).map_err(fault)?;
+    }
     reshaped.sort_unstable();
     reshaped.dedup();
     reshaped.into_iter().filter(|&block| function.contains_block(block)).try_for_each(|block| {
@@ -128,7 +133,7 @@ fn loses_mask(function: &Function, inst: Inst, old: &InstRecord) -> bool {
     let has_mask = |operands: &[Operand]| operands.iter().any(|operand| operand.kind == OperandKind::REGISTER_MASK);
     function.opcode_info(inst).properties.has(Properties::CALL)
         && function.contains(inst)
-        && has_mask(&function.operands[old.first_operand as usize..][..old.operand_count as usize])
+        && has_mask(function.operands_of(old))
         && !has_mask(function.operands(inst))
 }
 

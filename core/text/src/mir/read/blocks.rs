@@ -87,12 +87,13 @@ impl FunctionReader<'_> {
         }
         let name = if self.s.eat(b'.') { block_name(&mut self.s) } else { "" };
         self.s.skip_blanks();
-        let (attributes, flags) = if self.s.peek() == b'(' { attributes(&mut self.s)? } else { ("", BlockFlags::NONE) };
+        let (attributes, flags, align) =
+            if self.s.peek() == b'(' { attributes(&mut self.s)? } else { Default::default() };
         self.s.expect_mark(b':')?;
         self.f.place_block(block, flags);
         let (name, attributes) = (self.f.intern(name), self.f.intern(attributes));
         let detail = self.f.block_detail_mut(block);
-        (detail.name, detail.attributes, detail.origin) = (name, attributes, at as u32);
+        (detail.name, detail.attributes, detail.align, detail.origin) = (name, attributes, align, at as u32);
         Ok(block)
     }
 
@@ -201,13 +202,13 @@ fn block_name<'a>(s: &mut Scanner<'a>) -> &'a str {
     s.since(start)
 }
 
-/// The text in a label's parentheses, and the flags that it sets.
-fn attributes<'a>(s: &mut Scanner<'a>) -> Result<(&'a str, BlockFlags)> {
+/// The text in a label's parentheses, and the flags and the alignment that it sets.
+fn attributes<'a>(s: &mut Scanner<'a>) -> Result<(&'a str, BlockFlags, u32)> {
     s.expect_mark(b'(')?;
     let start = s.at;
-    let mut flags = BlockFlags::NONE;
+    let (mut flags, mut align) = (BlockFlags::NONE, 0);
     if s.eat_mark(b')') {
-        return Ok(("", flags));
+        return Ok(("", flags, align));
     }
     loop {
         let at = s.at;
@@ -220,6 +221,8 @@ fn attributes<'a>(s: &mut Scanner<'a>) -> Result<(&'a str, BlockFlags)> {
                 return s.expected("a block attribute or `%ir-block.`");
             }
             s.symbol()?;
+        } else if word == "align" {
+            align = s.unsigned()?;
         } else if VALUED_ATTRIBUTES.contains(&word) {
             s.take_while(|byte| WORD.has(byte) || byte == b' ');
         } else if flag.is_none() {
@@ -228,7 +231,7 @@ fn attributes<'a>(s: &mut Scanner<'a>) -> Result<(&'a str, BlockFlags)> {
         }
         let text = s.since(start).trim_end();
         if !s.eat_mark(b',') {
-            return s.expect_mark(b')').map(|()| (text, flags));
+            return s.expect_mark(b')').map(|()| (text, flags, align));
         }
     }
 }
