@@ -728,6 +728,10 @@ typedef uint32_t MpPassFlags;
 #define MP_PASS_FLAGS_PARALLEL (1u << 0)
 /* It may add globals. They go before the functions of a `.mir` file, so the host holds its output back. */
 #define MP_PASS_FLAGS_ADDS_GLOBALS (1u << 1)
+/* It may use `QuestionTable`. `mirplug opt` then runs it inside llc. */
+#define MP_PASS_FLAGS_ASKS_LLVM (1u << 2)
+/* It is for a compiler's stages after SSA form, and `run` first gets each function at `ssa` too, to prepare it. */
+#define MP_PASS_FLAGS_PREPARES (1u << 3)
 
 #define MP_REPORT_TABLE_ID "mirplug.report.1"
 
@@ -946,6 +950,87 @@ typedef uint32_t MpInheritance;
 
 #define MP_NOTE_TABLE_ID "mirplug.notes.1"
 
+/* How an `Address` widens its index. */
+typedef uint32_t MpExtension;
+/* It is as wide as the address. */
+#define MP_EXTENSION_NONE 0
+#define MP_EXTENSION_ZERO_32 1
+#define MP_EXTENSION_SIGN_32 2
+
+/* What else an access does with its `Address`. */
+typedef uint32_t MpAddressFlags;
+/* It also adds to its base register, before or after. */
+#define MP_ADDRESS_FLAGS_UPDATES_BASE (1u << 0)
+
+#define MP_IDIOM_TABLE_ID "mirplug.idioms.1"
+
+/* What a `Cfi` says. The CFA is the caller's stack pointer. */
+typedef uint32_t MpCfiKind;
+/* One that only has its text. */
+#define MP_CFI_KIND_OTHER 0
+/* The CFA is `reg + offset`. */
+#define MP_CFI_KIND_DEF_CFA 1
+/* The CFA is now counted from `reg`. */
+#define MP_CFI_KIND_DEF_CFA_REGISTER 2
+/* The CFA is now `offset` from its register. */
+#define MP_CFI_KIND_DEF_CFA_OFFSET 3
+/* The CFA is `offset` further from its register. */
+#define MP_CFI_KIND_ADJUST_CFA_OFFSET 4
+/* `reg` is saved at the CFA plus `offset`. */
+#define MP_CFI_KIND_OFFSET 5
+/* `reg` is saved at the CFA's register plus `offset`. */
+#define MP_CFI_KIND_REL_OFFSET 6
+/* `reg` is saved in `other`. */
+#define MP_CFI_KIND_REGISTER 7
+/* `reg` is where it was on entry. */
+#define MP_CFI_KIND_RESTORE 8
+/* `reg` holds the caller's value. */
+#define MP_CFI_KIND_SAME_VALUE 9
+/* The caller's value of `reg` is lost. */
+#define MP_CFI_KIND_UNDEFINED 10
+#define MP_CFI_KIND_REMEMBER_STATE 11
+#define MP_CFI_KIND_RESTORE_STATE 12
+/* Bytes of DWARF, which only its text has. */
+#define MP_CFI_KIND_ESCAPE 13
+
+#define MP_UNWIND_TABLE_ID "mirplug.unwind.1"
+
+/* What a `RecordField` holds. */
+typedef uint32_t MpRecordFieldKind;
+/* Its `bytes`. */
+#define MP_RECORD_FIELD_KIND_BYTES 0
+/* The low `size` bytes of `value`, in the target's order. */
+#define MP_RECORD_FIELD_KIND_INTEGER 1
+/* The address of `to`, as wide as a pointer. The section is then writable, for the dynamic linker. */
+#define MP_RECORD_FIELD_KIND_ADDRESS 2
+/* The distance from the field to `to`, in 32 bits. */
+#define MP_RECORD_FIELD_KIND_RELATIVE 3
+/* The distance from the label `from` to the label `to`, in `size` bytes. */
+#define MP_RECORD_FIELD_KIND_DIFFERENCE 4
+/* The distance from the field to a copy of its `bytes` that ends in a zero, in 32 bits. */
+#define MP_RECORD_FIELD_KIND_STRING 5
+
+#define MP_LABEL_TABLE_ID "mirplug.labels.1"
+
+/* Why one instruction must stay before another. */
+typedef uint32_t MpDependenceKind;
+/* The second reads a register that the first writes. */
+#define MP_DEPENDENCE_KIND_DATA 0
+/* The second writes a register that the first reads. */
+#define MP_DEPENDENCE_KIND_ANTI 1
+/* Both write one register. */
+#define MP_DEPENDENCE_KIND_OUTPUT 2
+/* Memory, or another effect. */
+#define MP_DEPENDENCE_KIND_ORDER 3
+/* One of them is a call, a label or some other end of a scheduling region. */
+#define MP_DEPENDENCE_KIND_BOUNDARY 4
+
+#define MP_QUESTION_TABLE_ID "mirplug.questions.1"
+
+#define MP_PRESSURE_TABLE_ID "mirplug.pressure.1"
+
+#define MP_RULE_TABLE_ID "mirplug.rules.1"
+
 typedef struct MpType MpType;
 typedef struct MpPointerSize MpPointerSize;
 typedef struct MpOperand MpOperand;
@@ -1006,6 +1091,24 @@ typedef struct MpLayoutTable MpLayoutTable;
 typedef struct MpMemoryFacts MpMemoryFacts;
 typedef struct MpLlvmIrTable MpLlvmIrTable;
 typedef struct MpNoteTable MpNoteTable;
+typedef struct MpAddress MpAddress;
+typedef struct MpImmediateRange MpImmediateRange;
+typedef struct MpIdiomTable MpIdiomTable;
+typedef struct MpCfi MpCfi;
+typedef struct MpLocation MpLocation;
+typedef struct MpUnwindTable MpUnwindTable;
+typedef struct MpRecordField MpRecordField;
+typedef struct MpLabelTable MpLabelTable;
+typedef struct MpBranchView MpBranchView;
+typedef struct MpInstSize MpInstSize;
+typedef struct MpDependence MpDependence;
+typedef struct MpContextView MpContextView;
+typedef struct MpSourceView MpSourceView;
+typedef struct MpQuestionTable MpQuestionTable;
+typedef struct MpPressureTable MpPressureTable;
+typedef struct MpRuleMatch MpRuleMatch;
+typedef struct MpRuleJudge MpRuleJudge;
+typedef struct MpRuleTable MpRuleTable;
 
 typedef MP_ARRAY_OF(MpBlock) MpBlockArray;
 typedef MP_ARRAY_OF(MpBlockFacts) MpBlockFactsArray;
@@ -1014,6 +1117,7 @@ typedef MP_ARRAY_OF(MpCallArgument) MpCallArgumentArray;
 typedef MP_ARRAY_OF(MpClassInfo) MpClassInfoArray;
 typedef MP_ARRAY_OF(MpClassPart) MpClassPartArray;
 typedef MP_ARRAY_OF(MpCycleRecord) MpCycleRecordArray;
+typedef MP_ARRAY_OF(MpDependence) MpDependenceArray;
 typedef MP_ARRAY_OF(MpField) MpFieldArray;
 typedef MP_ARRAY_OF(MpFunctionLiveIn) MpFunctionLiveInArray;
 typedef MP_ARRAY_OF(int32_t) MpI32Array;
@@ -1032,6 +1136,8 @@ typedef MP_ARRAY_OF(MpPassDescriptor) MpPassDescriptorArray;
 typedef MP_ARRAY_OF(MpPassOption) MpPassOptionArray;
 typedef MP_ARRAY_OF(MpPlace) MpPlaceArray;
 typedef MP_ARRAY_OF(MpPoolLane) MpPoolLaneArray;
+typedef MP_ARRAY_OF(MpPosition) MpPositionArray;
+typedef MP_ARRAY_OF(MpRecordField) MpRecordFieldArray;
 typedef MP_ARRAY_OF(MpReg) MpRegArray;
 typedef MP_ARRAY_OF(MpRegClass) MpRegClassArray;
 typedef MP_ARRAY_OF(MpSpan) MpSpanArray;
@@ -1041,6 +1147,7 @@ typedef MP_ARRAY_OF(MpSubRegInfo) MpSubRegInfoArray;
 typedef MP_ARRAY_OF(uint16_t) MpU16Array;
 typedef MP_ARRAY_OF(uint32_t) MpU32Array;
 typedef MP_ARRAY_OF(uint8_t) MpU8Array;
+typedef MP_ARRAY_OF(MpVReg) MpVRegArray;
 typedef MP_ARRAY_OF(MpVRegRecord) MpVRegRecordArray;
 
 /* A scalar, a pointer, or a vector of either. */
@@ -1897,6 +2004,275 @@ struct MpNoteTable {
   uint32_t (*slot_note)(MpFunctionView *function, MpStr key, MpOperand *slot);
 };
 
+/* `segment + base + index * scale + offset`. A register that is absent is `Reg::NONE`. */
+struct MpAddress {
+  /* A register, or a stack object until the frame is laid out. */
+  MpOperand base;
+  /* A register. */
+  MpOperand index;
+  /* A number of bytes, whatever unit the instruction counts in; or a symbol. */
+  MpOperand offset;
+  /* What the index is multiplied by. */
+  uint32_t scale;
+  /* How the index is widened first. */
+  MpExtension extension;
+  /* x86's segment register. */
+  MpReg segment;
+  /* What else happens. */
+  MpAddressFlags flags;
+  /* How many bytes are read or written; 0 if that is not known. It is ignored in an address that is given. */
+  uint64_t width;
+};
+
+/* The values that an immediate's field can hold: the multiples of `step` from `least` to `most`. */
+struct MpImmediateRange {
+  /* The least. */
+  int64_t least;
+  /* The greatest. */
+  int64_t most;
+  /* At least 1. */
+  int64_t step;
+};
+
+/* Code for x86-64, AArch64 and RISC-V 64, at any stage after selection. None of it changes the flags, or a register
+   that it is not given. Each function that returns a status is an edit, and `EditTable` has the reason for a refusal. */
+struct MpIdiomTable {
+  /* 1 if an instruction has one address in its explicit operands, which is then stored. amdgcn's and generic
+     accesses have them too. */
+  uint32_t (*address)(MpFunctionView *function, MpInst inst, MpAddress *address);
+  /* Gives an instruction another address. It is refused if the opcode has no room for some part. */
+  MpStatus (*set_address)(MpFunctionView *function, MpInst inst, MpAddress address);
+  /* Puts an address in a 64-bit register. A segment is refused. */
+  MpStatus (*compute_address)(MpFunctionView *function, MpPosition at, MpReg to, MpAddress address);
+  /* Loads 64 bits. */
+  MpStatus (*load)(MpFunctionView *function, MpPosition at, MpReg to, MpAddress address);
+  /* Stores 64 bits. It borrows a register if the address needs one. */
+  MpStatus (*store)(MpFunctionView *function, MpPosition at, MpReg from, MpAddress address);
+  /* Copies a register, on any target. It asks LLVM for physical registers that are not both general ones. */
+  MpStatus (*copy)(MpFunctionView *function, MpPosition at, MpReg to, MpReg from);
+  /* Puts a number in a general register, also on amdgcn and in generic code. */
+  MpStatus (*constant)(MpFunctionView *function, MpPosition at, MpReg to, int64_t value);
+  /* Fills `registers` with `count` general registers of 64 bits that overlap none of `taken`. They may be
+     overwritten at the point that is stored in `at`. Those that were not free are saved before it and restored after
+     it, with the red zone and the unwind info kept right. Before allocation they are new virtual registers. */
+  MpStatus (*borrow_registers)(MpFunctionView *function, MpPosition *at, MpRegArray taken, MpReg *registers, uint32_t count);
+  /* The same for the condition flags. What holds them meanwhile overlaps none of `taken`. */
+  MpStatus (*borrow_flags)(MpFunctionView *function, MpPosition *at, MpRegArray taken);
+  /* 1 if `call` may be used at a point. */
+  uint32_t (*can_call_at)(MpFunctionView *function, MpPosition at);
+  /* Calls a C function with 64-bit integers or pointers, at the `ssa` stage, and stores the register with its result. */
+  MpStatus (*call)(MpFunctionView *function, MpPosition at, MpStr callee, MpVRegArray arguments, MpVReg *result);
+  /* The first point of a block at which code may go: past phis, labels, landing pads and the room for patches. */
+  MpPosition (*first_point)(MpFunctionView *function, MpBlock block);
+  /* The point before a block's terminators. */
+  MpPosition (*last_point)(MpFunctionView *function, MpBlock block);
+  /* 1 if it is known what an explicit operand's field can hold, which is then stored. Any thread may call it. */
+  uint32_t (*immediate_range)(const MpTargetView *target, MpOpcode opcode, uint32_t index, MpImmediateRange *range);
+};
+
+/* An unwind directive. What its kind does not use is zero. */
+struct MpCfi {
+  /* See `CfiKind`. */
+  int64_t offset;
+  /* What it says. */
+  MpCfiKind kind;
+  /* See `CfiKind`. */
+  MpReg reg;
+  /* See `CfiKind`. */
+  MpReg other;
+};
+
+/* Where a value is: in `reg`, or with `in_memory` at `reg + offset`. */
+struct MpLocation {
+  /* Bytes. */
+  int64_t offset;
+  /* `Reg::NONE` if the value cannot be found. */
+  MpReg reg;
+  /* 0 or 1. */
+  uint32_t in_memory;
+};
+
+/* The frame of a function for x86-64, AArch64 or RISC-V 64, once it is laid out. A location holds at the point that
+   it was asked for. */
+struct MpUnwindTable {
+  /* The first point at which the frame is whole, in whatever block shrink-wrapping has put that. */
+  MpPosition (*prologue_end)(MpFunctionView *function);
+  /* The last points at which the frame is whole. Each path from the prologue to a return or a tail call passes one.
+     The list lives until the next call of this. */
+  MpPositionArray (*epilogue_starts)(MpFunctionView *function);
+  /* Where the address is that the function will return to. */
+  MpLocation (*return_address)(MpFunctionView *function, MpPosition at);
+  /* Where the caller's value of a callee-saved register is. */
+  MpLocation (*saved_register)(MpFunctionView *function, MpPosition at, MpReg reg);
+  /* Where a stack object is. */
+  MpLocation (*stack_object)(MpFunctionView *function, MpPosition at, MpOperand object);
+  /* What a `CFI` operand says. */
+  MpCfi (*cfi)(MpFunctionView *function, MpOperand operand);
+  /* Makes the operand for a `CFI_INSTRUCTION`. An edit. */
+  MpStatus (*new_cfi)(MpFunctionView *function, MpCfi directive, MpOperand *operand);
+};
+
+/* One piece of a record. Pieces follow each other with no padding. */
+struct MpRecordField {
+  /* See `RecordFieldKind`. */
+  MpU8Array bytes;
+  /* A label or a global. */
+  MpOperand to;
+  /* A label. */
+  MpOperand from;
+  /* See `RecordFieldKind`. */
+  uint64_t value;
+  /* 1, 2, 4 or 8. */
+  uint32_t size;
+  /* What it holds. */
+  MpRecordFieldKind kind;
+};
+
+/* Each function that returns a status is an edit. */
+struct MpLabelTable {
+  /* Stores the `MC_SYMBOL` operand for the address of an instruction, or with `after` that of its end. The label
+     follows the instruction through moves and replacements. */
+  MpStatus (*label)(MpFunctionView *function, MpInst inst, uint32_t after, MpOperand *label);
+  /* Adds a record to an ELF section that is kept or dropped with the function's code. It starts at a multiple of
+     `align`. Records reach the function, as inline assembly at its start, when the pass returns. */
+  MpStatus (*add_record)(MpFunctionView *function, MpStr section, uint32_t align, MpRecordFieldArray fields);
+  /* A block's alignment in bytes. */
+  uint32_t (*block_align)(MpFunctionView *function, MpBlock block);
+  /* Aligns a block to a power of two. */
+  MpStatus (*set_block_align)(MpFunctionView *function, MpBlock block, uint32_t align);
+  /* Makes one entry of a jump table lead to another block. No edge changes. */
+  MpStatus (*set_jump_target)(MpFunctionView *function, MpOperand table, uint32_t entry, MpBlock block);
+};
+
+/* How a block ends, whichever of its ways is a fall-through. */
+struct MpBranchView {
+  /* In the target's own form. Empty for a jump. */
+  MpOperandArray condition;
+  /* Where control goes if the condition holds. `NONE` if the block ends in some other way, such as a return. */
+  MpBlock taken;
+  /* Where it goes otherwise. `NONE` for a jump. */
+  MpBlock otherwise;
+};
+
+/* The bytes that an instruction takes in the object. */
+struct MpInstSize {
+  /* At least this many. */
+  uint32_t least;
+  /* At most this many; all ones if that is not known. The size is exact if the two are equal. */
+  uint32_t most;
+};
+
+/* An edge of a block's scheduling graph. */
+struct MpDependence {
+  /* The earlier instruction. */
+  MpInst from;
+  /* The later one. */
+  MpInst to;
+  /* Why. */
+  MpDependenceKind kind;
+  /* The cycles between their starts, in LLVM's model of the CPU. */
+  uint32_t latency;
+};
+
+/* What LLVM IR says of a function's place in the program. */
+struct MpContextView {
+  /* Empty unless the source names one. */
+  MpStr section;
+  /* The strings of its `annotate` attributes. */
+  MpStrArray annotations;
+  /* Any linkage under which the linker keeps one of several definitions is `WEAK`. */
+  MpLinkage linkage;
+};
+
+/* A place in the source. */
+struct MpSourceView {
+  /* As the compiler was given it. Empty if the instruction has no place. */
+  MpStr file;
+  /* From 1; 0 if the code belongs to no one line. */
+  uint32_t line;
+  /* The same. */
+  uint32_t column;
+};
+
+/* Questions for LLVM, about the function as edits have left it. They are refused unless the pass has
+   `PassFlags::ASKS_LLVM`; `EditTable` has the reason for a refusal. Each counts as an edit, and what it stores
+   lives until the next question. */
+struct MpQuestionTable {
+  /* How a block ends. */
+  MpStatus (*analyze_branch)(MpFunctionView *function, MpBlock block, MpBranchView *out);
+  /* The opposite of a condition; empty if the target has none. */
+  MpStatus (*reverse_condition)(MpFunctionView *function, MpOperandArray condition, MpOperandArray *out);
+  /* Replaces a block's branches with the fewest that do this in the present layout, and makes its edges agree.
+     A new successor's phis and live-ins are not changed. */
+  MpStatus (*set_branch)(MpFunctionView *function, MpBlock block, MpBranchView branch);
+  /* An instruction's size, after register allocation. */
+  MpStatus (*size)(MpFunctionView *function, MpInst inst, MpInstSize *out);
+  /* The cycles until an instruction's results are ready. */
+  MpStatus (*latency)(MpFunctionView *function, MpInst inst, uint32_t *out);
+  /* 0 if neither instruction can write memory that the other reads or writes, and otherwise 1. */
+  MpStatus (*may_alias)(MpFunctionView *function, MpInst one, MpInst other, uint32_t *out);
+  /* Edges that any new order of a block must respect, sorted by the place of `to`. Debug instructions have none, and
+     a bundle's are its head's. */
+  MpStatus (*dependences)(MpFunctionView *function, MpBlock block, MpDependenceArray *out);
+  /* The function's section, linkage and annotations. */
+  MpStatus (*context)(MpFunctionView *function, MpContextView *out);
+  /* An instruction's file and line. */
+  MpStatus (*source)(MpFunctionView *function, MpInst inst, MpSourceView *out);
+  /* Keeps a physical register from the allocator and from all later passes of this function. It is for the stages
+     from `generic` to `post-sched`, inside a compiler. */
+  MpStatus (*reserve_register)(MpFunctionView *function, MpReg reg);
+  /* Adds a function with no prologue, unless the module has one of that name. The passes at this stage get it after
+     the module's others, as one empty block to fill. */
+  MpStatus (*add_function)(MpFunctionView *function, MpStr name, MpLinkage linkage);
+};
+
+/* How many registers code needs, before they are allocated. */
+struct MpPressureTable {
+  /* Indexed by `Inst`: how many registers like those of a class the virtual ones take up at each instruction.
+     The list lives until the next call of this. */
+  MpU32Array (*pressure)(MpFunctionView *function, MpRegClass of);
+  /* How many waves of an amdgcn function fit in one SIMD if each uses so many VGPRs; 0 on any other target. */
+  uint32_t (*occupancy)(MpFunctionView *function, uint32_t vgprs);
+};
+
+/* A pattern that has matched. It lives for the call that it is given to. */
+struct MpRuleMatch {
+  /* What each name of the pattern stands for, in the order of their first places. A `#name` is an `IMMEDIATE`. */
+  MpOperandArray captures;
+  /* Room for the value of each `#(...)` of the result, in order. */
+  int64_t *values;
+  /* How many of those there are. */
+  uint32_t value_count;
+  /* The rule's place in its list. */
+  uint32_t rule;
+  /* The outermost instruction. */
+  MpInst root;
+};
+
+/* The pass's part in applying rules. */
+struct MpRuleJudge {
+  /* Fills in a match's values, or turns it down with 0. It may read the function, and not edit it. It may be null if
+     no rule needs it. */
+  uint32_t (*decide)(void *context, MpFunctionView *function, MpRuleMatch *found);
+  /* The pass's own. */
+  void *context;
+};
+
+/* Rules for code in SSA form, generic or selected, such as `ADD32ri(ADD32ri(x, #a), #b) => ADD32ri(x, #(sum))`.
+   docs/rules.md has the language. */
+struct MpRuleTable {
+  /* Reads rules, or patterns with no `=>`. If it cannot, it gives null, and stores a reason that lives until
+     this thread's next call. Any number of threads may use the result at once. */
+  void *(*compile)(const MpTargetView *target, MpStrArray rules, MpStr *reason);
+  /* Frees what `compile` gave. */
+  void (*release)(void *rules);
+  /* Rewrites a function until no rule applies, and counts each rule's uses. An edit. */
+  MpStatus (*apply)(MpFunctionView *function, const void *rules, MpRuleJudge judge);
+  /* 1 if the pattern at a place in the list matches an instruction, however many readers its inner ones have.
+     The captures are then stored, and live until the next call of this. */
+  uint32_t (*matches)(MpFunctionView *function, const void *rules, uint32_t rule, MpInst inst, MpOperandArray *captures);
+};
+
 #ifndef MP_NO_HELPERS
 
 #include <stdbool.h>
@@ -2044,6 +2420,15 @@ static inline MpOperand mp_operand(const MpFunctionView *f, MpInst inst, uint32_
   const MpInstRecord *record = mp_inst(f, inst);
   const void *first = MP_AT(f->operands, record->first_operand);
   return *(const MpOperand *)mp_element(first, record->operand_count, f->operands.stride, index, "the operands");
+}
+
+/* Whether an instruction has any of these MP_PROPERTIES_ flags. Inline assembly has those that its statement declares. */
+static inline bool mp_inst_has(const MpFunctionView *f, MpInst inst, MpProperties properties) {
+  MpOpcode opcode = mp_opcode(f, inst);
+  int64_t stated = opcode == MP_OPCODE_INLINEASM || opcode == MP_OPCODE_INLINEASM_BR ? mp_operand(f, inst, 1).value : 0;
+  MpProperties own = (stated & 1 ? MP_PROPERTIES_SIDE_EFFECTS : 0) | (stated & 8 ? MP_PROPERTIES_MAY_LOAD : 0) |
+                     (stated & 16 ? MP_PROPERTIES_MAY_STORE : 0) | (stated & 32 ? MP_PROPERTIES_CONVERGENT : 0);
+  return (own & properties) != 0 || mp_opcode_has(f->target, opcode, properties);
 }
 
 /* Operand `index` if it is a register, and otherwise MP_REG_NONE. */

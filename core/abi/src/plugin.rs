@@ -120,6 +120,8 @@ flag_set! {
         ADDS_GLOBALS = 1, "adds-globals";
         /// It may use [`QuestionTable`](crate::QuestionTable). `mirplug opt` then runs it inside llc.
         ASKS_LLVM = 2, "asks-llvm";
+        /// It is for a compiler's stages after SSA form, and `run` first gets each function at `ssa` too, to prepare it.
+        PREPARES = 3, "prepares";
     }
 }
 

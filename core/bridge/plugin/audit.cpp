@@ -5,7 +5,6 @@
 #include "llvm/CodeGen/Analysis.h"
 #include "llvm/CodeGen/BranchRelaxation.h"
 #include "llvm/CodeGen/MachineFunctionPass.h"
-#include "llvm/CodeGen/MachineJumpTableInfo.h"
 
 using namespace llvm;
 
@@ -18,12 +17,6 @@ bool needsExpansion(const MachineInstr &MI) {
   return MI.isPreISelOpcode() || is_contained({PHI, COPY, COPY_TO_REGCLASS, SUBREG_TO_REG, EXTRACT_SUBREG, INSERT_SUBREG,
                                                REG_SEQUENCE, LOAD_STACK_GUARD},
                                               MI.getOpcode());
-}
-
-// The bytes of each entry, if this reads one of AArch64's compressed jump tables.
-unsigned compressedEntryBytes(const MachineInstr &MI, const TargetInstrInfo &TII) {
-  StringRef Name = MI.isPseudo() ? TII.getName(MI.getOpcode()) : "";
-  return Name == "JumpTableDest8" ? 1 : Name == "JumpTableDest16" ? 2 : 0;
 }
 
 struct Audit : MachineFunctionPass {
@@ -49,7 +42,6 @@ struct Audit : MachineFunctionPass {
       MachineFunctionAnalysisManager Analyses;
       BranchRelaxationPass().run(MF, Analyses);
     }
-    checkJumpTables(MF);
     return true;
   }
 
@@ -61,7 +53,7 @@ struct Audit : MachineFunctionPass {
     const MachineFunction &MF = *MI.getMF();
     StringRef Reason;
     if (needsExpansion(MI) || (Made.IsNewPseudo && Lowering::takes(MI) && !Owner->lowering(MF).isEncodable(MI)))
-      Reason = MI.isCopy() ? "no later pass turns a COPY into an instruction; the SDK's `copy` makes one at any stage"
+      Reason = MI.isCopy() ? "no later pass turns a COPY into an instruction; the SDK's `insert_copy` makes one at any stage"
                            : "no later pass expands this pseudo-instruction, and it has no encoding";
     else if (!Record.IsLate || MF.getSubtarget().getInstrInfo()->verifyInstruction(MI, Reason))
       return;
@@ -86,25 +78,6 @@ struct Audit : MachineFunctionPass {
     }
   }
 
-  // An entry counts instructions up from the block that was first when LLVM compressed the table.
-  void checkJumpTables(const MachineFunction &MF) const {
-    if (Record.CompressedTables.empty())
-      return;
-    DenseMap<const MachineBasicBlock *, int64_t> Offsets;
-    int64_t Offset = 0;
-    for (const MachineBasicBlock &Block : MF) {
-      Offsets[&Block] = Offset = alignTo(Offset, Block.getAlignment());
-      for (const MachineInstr &MI : Block)
-        Offset += MF.getSubtarget().getInstrInfo()->getInstSizeInBytes(MI);
-    }
-    for (auto [Index, EntryBytes, Base] : Record.CompressedTables)
-      for (const MachineBasicBlock *To : MF.getJumpTableInfo()->getJumpTables()[Index].MBBs)
-        if (!Offsets.contains(Base) || !isUIntN(8 * EntryBytes, (Offsets.at(To) - Offsets.at(Base)) / 4))
-          refuse(MF, Record.LastPass,
-                 "jump table " + Twine(Index) + " no longer reaches bb." + Twine(To->getNumber()) +
-                     ", since LLVM has compressed it by this stage; run the pass at `pre-emit`");
-  }
-
   std::shared_ptr<Generator> Owner;
   EditRecord Record;
 };
@@ -124,14 +97,6 @@ void noteEdits(const wire::Edits &Edits, const Mirror &M, Generator &Owner) {
       Made = {Author.pass, Made.IsNewPseudo || IsNewPseudo};
     }
   }
-  if (!M.MF.getJumpTableInfo() || !M.MF.getTarget().getTargetTriple().isAArch64() || !Record.CompressedTables.empty())
-    return;
-  for (const MachineInstr *MI : M.Insts)
-    if (unsigned Bytes = compressedEntryBytes(*MI, M.TII)) {
-      unsigned Index = MI->getOperand(MI->getNumExplicitOperands() - 1).getIndex();
-      const auto &Targets = M.MF.getJumpTableInfo()->getJumpTables()[Index].MBBs;
-      Record.CompressedTables.push_back({Index, Bytes, *find_if(M.Blocks, [&](auto *It) { return is_contained(Targets, It); })});
-    }
 }
 
 Pass *createAudit(std::shared_ptr<Generator> Owner) { return new Audit(std::move(Owner)); }

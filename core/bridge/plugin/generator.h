@@ -31,16 +31,11 @@ struct EditRecord {
     std::string Pass;
     bool IsNewPseudo = false;
   };
-  struct JumpTable {
-    unsigned Index, EntryBytes;
-    const llvm::MachineBasicBlock *Base;
-  };
 
   std::string LastPass;
   llvm::DenseMap<unsigned, Opcode> Made;
   // Whether some edit came after the frame was laid out.
   bool IsLate = false;
-  std::vector<JumpTable> CompressedTables;
 };
 
 struct Reservation {

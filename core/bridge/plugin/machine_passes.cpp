@@ -131,7 +131,7 @@ private:
     };
     if (Owner->IsOnFile && any_of(MF, IsGeneric))
       return MP_STAGE_GENERIC;
-    if (anchor() == "finalize-isel")
+    if (anchor() == wire::SsaAnchor)
       return MP_STAGE_SSA;
     if (MF.getTarget().Options.EnableGlobalISel && !has(MF, Property::Selected) && Owner->FellBack != &MF.getFunction())
       return MP_STAGE_GENERIC;

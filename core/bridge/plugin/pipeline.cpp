@@ -108,6 +108,15 @@ AnalysisID passNamed(StringRef Name) {
 std::map<const Target *, Target> Originals;
 std::mutex OriginalsLock;
 
+// AArch64 sizes the entries of its jump tables by the code as it then is, so we do that for it, after all edits.
+bool takeOverJumpTableCompression() {
+  static const bool WasOn = [] {
+    auto *Option = static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().lookup("aarch64-enable-compress-jump-tables"));
+    return Option && std::exchange(Option->getValue(), false);
+  }();
+  return WasOn;
+}
+
 AsmPrinter *makePrinter(TargetMachine &Machine, std::unique_ptr<MCStreamer> &&Streamer) {
   std::shared_ptr<Generator> Owner = std::exchange(Building.Owner, {}).lock();
   for (uint32_t Place = 0; Owner && Place < Owner->Places.size(); ++Place)
@@ -117,6 +126,9 @@ AsmPrinter *makePrinter(TargetMachine &Machine, std::unique_ptr<MCStreamer> &&St
     }
   if (Owner && !Owner->Places.empty())
     Building.Manager->add(createAudit(Owner));
+  if (Owner && Machine.getTargetTriple().isAArch64() && Machine.getOptLevel() != CodeGenOptLevel::None &&
+      takeOverJumpTableCompression())
+    Building.Manager->add(Pass::createPass(passNamed("aarch64-jump-tables")));
   std::scoped_lock Lock(OriginalsLock);
   return Originals.at(&Machine.getTarget()).createAsmPrinter(Machine, std::move(Streamer));
 }
@@ -176,6 +188,8 @@ RegisterTargetPassConfigCallback Hook([](TargetMachine &Machine, PassManagerBase
   if (Owner->Places.empty())
     return;
   interceptPrinter(Machine.getTarget());
+  if (Machine.getTargetTriple().isAArch64() && TargetPassConfig::willCompleteCodeGenPipeline())
+    takeOverJumpTableCompression();
   for (auto [Anchor, Ours] : {std::pair("instruction-select", &GuardId),
                               {Config->getOptimizeRegAlloc() ? "machine-scheduler" : "twoaddressinstruction", &OccupyId},
                               {"fixup-statepoint-caller-saved", &ReleaseId}})

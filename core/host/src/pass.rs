@@ -64,6 +64,10 @@ impl Pass {
         &self.origin
     }
 
+    pub(crate) fn prepares(&self) -> bool {
+        self.descriptor.flags.has(mirplug_abi::PassFlags::PREPARES)
+    }
+
     pub(crate) fn is_for_any_target(&self) -> bool {
         self.descriptor.archs.as_str().is_empty()
     }

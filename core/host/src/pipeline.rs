@@ -21,6 +21,8 @@ pub(crate) struct Step {
     pub settings: Vec<Setting>,
     /// Which of a compiler's stages it runs at; 0 on a file.
     pub place: usize,
+    /// The place of the `ssa` stage, if it prepares functions there.
+    pub preparation: Option<usize>,
     instances: Mutex<Vec<(&'static Subtarget, Arc<Instance>)>>,
 }
 
@@ -40,6 +42,7 @@ impl<'r> Pipeline<'r> {
                 pass: pass.clone(),
                 settings: syntax::settings(pass.descriptor, options)?,
                 place: 0,
+                preparation: None,
                 instances: Mutex::default(),
             })
         };
@@ -97,9 +100,10 @@ impl<'r> Pipeline<'r> {
         self.steps.iter().for_each(|step| step.instances.lock().unwrap_or_else(PoisonError::into_inner).clear());
     }
 
-    /// Whether any pass may put questions to LLVM, which it then can only inside one.
+    /// Whether on a file it must run inside llc, for a pass that puts questions to LLVM.
     pub fn asks_llvm(&self) -> bool {
-        self.passes().any(|pass| pass.descriptor.flags.has(PassFlags::ASKS_LLVM))
+        // One that prepares functions is refused on any file.
+        self.passes().any(|pass| pass.descriptor.flags.has(PassFlags::ASKS_LLVM)) && !self.passes().any(Pass::prepares)
     }
 
     /// Whether any pass may add globals.
@@ -111,7 +115,11 @@ impl<'r> Pipeline<'r> {
 impl Step {
     /// The same pass and options, with no instances yet.
     pub fn anew_at(&self, place: usize) -> Self {
-        Self { pass: self.pass.clone(), settings: self.settings.clone(), place, instances: Mutex::default() }
+        Self { pass: self.pass.clone(), settings: self.settings.clone(), place, instances: Mutex::default(), ..*self }
+    }
+
+    pub fn is_due_at(&self, place: usize) -> bool {
+        self.place == place || self.preparation == Some(place)
     }
 
     pub fn instance_for(&self, function: &Function) -> Result<Arc<Instance>, Error> {

@@ -85,9 +85,11 @@ impl<'a> ModuleRun<'a> {
         let key = |function: &Function| (function.name().to_owned(), serial);
         let mut notes = book().and_then(|book| book.get(&key(function)).cloned()).unwrap_or_default();
         let (start, mut own_globals) = (function.checkpoint(), Globals::default());
-        let mut steps = (0..self.pipeline.steps.len()).filter(|&index| self.pipeline.steps[index].place == place);
-        let run =
-            |index| self.checked_step(index, function, (&mut notes, visit.as_deref_mut()), &mut own_globals, report);
+        let mut steps = (0..self.pipeline.steps.len()).filter(|&index| self.pipeline.steps[index].is_due_at(place));
+        let run = |index| {
+            self.check_needs(index, place, function)?;
+            self.checked_step(index, function, (&mut notes, visit.as_deref_mut()), &mut own_globals, report)
+        };
         let Err(error) = steps.try_for_each(run) else {
             if let Some(mut book) = book().filter(|_| !notes.is_empty()) {
                 book.insert(key(function), notes);
@@ -170,7 +172,6 @@ impl<'a> ModuleRun<'a> {
         report: &mut Report,
     ) -> Result<(), Error> {
         let (step, stage) = (&self.pipeline.steps[index], function.stage());
-        check_needs(&step.pass, function, stage)?;
         let random = Random::new(self.settings.seed, index, function.name());
         visit.iter_mut().for_each(|visit| visit.steps.push((step.pass.clone(), function.checkpoint())));
         let labels = Labels::new(random.peek() ^ visit.as_ref().map_or(0, |visit| visit.number.into()));
@@ -187,22 +188,31 @@ impl<'a> ModuleRun<'a> {
             Error::new(ErrorKind::Pass, format!("{} failed: {refusal}", step.pass)).in_function(function.name())
         })
     }
-}
 
-fn check_needs(pass: &Pass, function: &Function, stage: Stage) -> Result<(), Error> {
-    let arch = function.target().arch.as_str();
-    let list = |stages: Stage| stages.names().collect::<Vec<_>>().join(" or ");
-    let (needed, found) = if !pass.is_for(arch) {
-        let found =
-            if arch.is_empty() { "has no target; give one with `--triple`".into() } else { format!("is for {arch}") };
-        (format!("the target {}", pass.targets()), found)
-    } else if !pass.descriptor.stages.has(stage) {
-        (format!("the stage {}", list(pass.descriptor.stages)), format!("is at {}", list(stage)))
-    } else {
-        return Ok(());
-    };
-    let message = format!("the pass `{}` needs {needed}, but function `{}` {found}", pass.name(), function.name());
-    Err(Box::new(Diagnostic::error(place_of(function), message)).into())
+    fn check_needs(&self, index: usize, place: usize, function: &Function) -> Result<(), Error> {
+        let (step, arch, stage) = (&self.pipeline.steps[index], function.target().arch.as_str(), function.stage());
+        let (pass, list) = (&step.pass, |stages: Stage| stages.names().collect::<Vec<_>>().join(" or "));
+        let (needed, found) = if !pass.is_for(arch) {
+            let found = if arch.is_empty() {
+                "has no target; give one with `--triple`".into()
+            } else {
+                format!("is for {arch}")
+            };
+            (format!("the target {}", pass.targets()), found)
+        } else if step.place != place {
+            return Ok(());
+        } else if !pass.descriptor.stages.has(stage) {
+            (format!("the stage {}", list(pass.descriptor.stages)), format!("is at {}", list(stage)))
+        } else if pass.prepares() && step.preparation.is_none() {
+            ("`mirplug cc`, to prepare each function at ssa".into(), "is in a file".into())
+        } else if pass.prepares() && stage.has(Stage::GENERIC | Stage::SSA) {
+            ("a stage after ssa, where it prepares each function".into(), format!("is at {}", list(stage)))
+        } else {
+            return Ok(());
+        };
+        let message = format!("the pass `{}` needs {needed}, but function `{}` {found}", pass.name(), function.name());
+        Err(Box::new(Diagnostic::error(place_of(function), message)).into())
+    }
 }
 
 fn broken_by(pass: &Pass, function: &Function, fault: &Fault) -> Error {

@@ -4,7 +4,7 @@ use crate::cpu::{Cpu, Roles, is_in, register};
 use crate::{Emitter, Frame, Labels, Result};
 use mirplug_abi::*;
 use mirplug_ir::{Function, Trailer, refuse};
-use mirplug_target::AddressForm;
+use mirplug_target::{AddressForm, ObjectFormat};
 
 const NOTHING: Operand = Operand::new(OperandKind::REGISTER, 0, 0);
 const GENERIC_ACCESSES: [Opcode; 4] = [Opcode::G_LOAD, Opcode::G_SEXTLOAD, Opcode::G_ZEXTLOAD, Opcode::G_STORE];
@@ -23,7 +23,7 @@ pub fn address(f: &Function, inst: Inst) -> Option<Address> {
     if GENERIC_ACCESSES.contains(&opcode) {
         return Some(Address { width: stated.unwrap_or(0), ..Address::new(operands.get(1)?.reg()?, 0) });
     }
-    let form = f.target().address_form(opcode)?;
+    let Some(form) = f.target().address_form(opcode) else { return string_destination(f, inst) };
     let part = |index: Option<usize>| operands.get(index?).copied().map(reread);
     let is_on = |index| part(index).is_some_and(|flag| flag.value != 0);
     let offset = part(form.offset.get()).filter(|_| !form.is_post_indexed()).unwrap_or(Operand::imm(0));
@@ -48,6 +48,16 @@ pub fn address(f: &Function, inst: Inst) -> Option<Address> {
     })
 }
 
+/// x86's `movs` and `stos` write through `$rdi`, and advance it.
+fn string_destination(f: &Function, inst: Inst) -> Option<Address> {
+    let (target, info, base) = (f.target(), f.opcode_info(inst), register(f, "rdi"));
+    let is_string_store = info.properties.has(Properties::MAY_STORE)
+        && !info.properties.has(Properties::CALL)
+        && target.implicit_uses(info).contains(&base)
+        && target.implicit_defs(info).contains(&base);
+    is_string_store.then(|| Address { flags: AddressFlags::UPDATES_BASE, ..Address::new(base, 0) })
+}
+
 fn is_zero_register(f: &Function, reg: Reg) -> bool {
     reg.is_physical() && matches!(f.name_of(Namespace::REGISTER, reg.0), "xzr" | "wzr")
 }
@@ -58,6 +68,7 @@ pub fn set_address(f: &mut Function, inst: Inst, new: &Address) -> Result {
     let Some(old) = address(f, inst) else { return refuse("the instruction has no one address") };
     let changes = match f.target().address_form(f.inst(inst).opcode) {
         Some(form) => changes_for(f, inst, form, &old, new),
+        None if old.flags.has(AddressFlags::UPDATES_BASE) => Err("another address, since it updates its base register"),
         None if (Address { base: old.base, width: old.width, ..*new }) == old => Ok(vec![(1, new.base)]),
         None => Err("anything but a base"),
     };
@@ -132,8 +143,10 @@ impl Emitter<'_> {
         let roles = Roles::of(self.f)?;
         let (base, index, has_base) = (reread(address.base), reread(address.index), address.base != NOTHING);
         let has_index = index != NOTHING;
-        if address.segment != Reg::NONE || (has_index && !address.scale.is_power_of_two()) {
-            return refuse("an address with a segment, or with a scale that is no power of two, cannot be computed");
+        if has_index && !address.scale.is_power_of_two() {
+            return refuse("an address with a scale that is no power of two cannot be computed");
+        } else if address.segment != Reg::NONE {
+            return self.thread_local_address(to, address, labels);
         } else if roles.cpu == Cpu::X86 {
             let operands = self.x86_operands(roles, address)?;
             return self.emit("LEA64r", &[&[Operand::def(to)], &operands[..]].concat()).map(drop);
@@ -149,6 +162,27 @@ impl Emitter<'_> {
             None if has_base => self.add_field(roles.cpu, to, base, address.offset),
             None => self.symbol_address(roles.cpu, to, address.offset, labels),
         }
+    }
+
+    /// On ELF, the first word of x86's `$fs` segment holds that segment's address.
+    fn thread_local_address(&mut self, to: Reg, address: &Address, labels: &mut Labels) -> Result {
+        let target = self.f.target();
+        let is_part = |part: Operand| part.reg().is_some_and(|reg| reg == to || target.overlap(reg, to));
+        if address.segment != register(self.f, "fs") || target.object_format() != Some(ObjectFormat::Elf) {
+            return refuse("the start of that segment is not known");
+        } else if is_part(address.base) || is_part(address.index) {
+            return refuse("an address with a segment needs a register other than its own");
+        }
+        let start = self.step_towards(to)?;
+        self.load(start, &Address { segment: address.segment, ..Address::new(Reg::NONE, 0) }, labels)?;
+        let rest = Address { base: Operand::read(start), segment: Reg::NONE, ..*address };
+        if address.base == NOTHING {
+            return self.compute_address(to, &rest, labels);
+        }
+        let sum = self.step_towards(to)?;
+        self.compute_address(sum, &rest, labels)?;
+        let whole = Address { base: address.base, index: Operand::read(sum), ..Address::new(Reg::NONE, 0) };
+        self.compute_address(to, &whole, labels)
     }
 
     fn x86_operands(&self, roles: Roles, address: &Address) -> Result<[Operand; 5]> {

@@ -7,10 +7,10 @@ use crate::{At, Function, InstRef, Result};
 use mirplug_abi::*;
 
 impl InstRef<'_> {
-    /// The address in its explicit operands, and the width of the access.
+    /// The address that it accesses, and the width of the access.
     ///
-    /// There is none for a push or a string instruction, whose address is implicit; for an access with several, such as
-    /// a strided one; or for one through a descriptor, or counted in vector lengths. x86's `LEA` has one.
+    /// There is none for x86's `push`; for an access with several, such as a strided one; or for one through a
+    /// descriptor, or counted in vector lengths. x86's `LEA` has one, and that of `movs` and `stos` is their destination.
     #[doc(alias = "getMemOperandsWithOffsetWidth", alias = "getAddrModeFromMemoryOp")]
     pub fn address(self) -> Option<Address> {
         let mut address = Address::new(Reg::NONE, 0);
@@ -28,7 +28,7 @@ impl Function {
         self.outcome(unsafe { (tables().idioms.set_address)(self.view, inst, address) })
     }
 
-    /// Puts an address that has no segment in a register.
+    /// Puts an address in a register. Of x86's segments, it knows `$fs` on ELF.
     pub fn insert_address(&mut self, at: At, to: impl Into<Reg>, address: Address) -> Result {
         // SAFETY: as in `set_address`.
         self.outcome(unsafe { (tables().idioms.compute_address)(self.view, self.position(at), to.into(), address) })

@@ -114,7 +114,9 @@ unsafe extern "C" fn run<P: Pass>(instance: *const Opaque, view: *mut FunctionVi
     // SAFETY: the host passes back what `create` made, and has not destroyed it.
     let Instance { pass, target } = unsafe { &*instance.cast::<Instance<P>>() };
     // SAFETY: the view is this thread's until we return, and the pass only borrows the `Function`.
-    guarded(|| pass.run(&mut unsafe { Function::new(view, *target) }))
+    let f = &mut unsafe { Function::new(view, *target) };
+    let is_preparation = P::INFO.flags.has(PassFlags::PREPARES) && f.stage() == Stage::SSA;
+    guarded(|| if is_preparation { pass.prepare(f) } else { pass.run(f) })
 }
 
 unsafe extern "C" fn begin_module<P: Pass>(

@@ -7,6 +7,11 @@ use crate::{At, Draft, Error, Function, Result, Target};
 use mirplug_abi::*;
 
 impl Target {
+    /// An instruction with no operands yet, by its opcode's name. In a hot loop, look the [`Self::opcode`] up once.
+    pub fn draft(&self, opcode: &str) -> Result<Draft> {
+        self.opcode(opcode).map(Draft::new)
+    }
+
     /// What the field of an opcode's explicit operand can hold, if that is known. The verifier holds passes to it.
     pub fn immediate_range(&self, opcode: Opcode, index: usize) -> Option<ImmediateRange> {
         let mut range = ImmediateRange::default();
@@ -32,7 +37,7 @@ impl Function {
                 return Err(Error::new(format_args!("the SDK knows no jump for `{arch}`; build one from its opcode")));
             }
         };
-        Ok(Draft::new(self.target().opcode(name)?).operand(Operand::block(to)))
+        Ok(self.target().draft(name)?.operand(Operand::block(to)))
     }
 
     /// Copies a register, on any target. After allocation it makes a real instruction, since nothing may be left to

@@ -16,6 +16,12 @@ pub trait Pass: Sized + Send + Sync + 'static {
     #[doc(alias = "runOnMachineFunction")]
     fn run(&self, f: &mut Function) -> Result;
 
+    /// Runs on each function at the `ssa` stage, if the pass [says so](PassInfo::prepares). This is the time to make a
+    /// stack slot or reserve a register that `run` will need.
+    fn prepare(&self, _f: &mut Function) -> Result {
+        Ok(())
+    }
+
     /// Runs before a module's first function. A module may have several instances, so keep what concerns all of it
     /// in [`Module::shared`].
     fn begin_module(_module: Module, _options: &Options) -> Result {
@@ -76,6 +82,12 @@ impl PassInfo {
     #[must_use]
     pub const fn asks_llvm(self) -> Self {
         Self { flags: self.flags.with(PassFlags::ASKS_LLVM), ..self }
+    }
+
+    /// Has [`Pass::prepare`] called. The pass then runs only inside a compiler, at a stage after SSA form.
+    #[must_use]
+    pub const fn prepares(self) -> Self {
+        Self { flags: self.flags.with(PassFlags::PREPARES), ..self }
     }
 
     /// Makes it run on one function at a time, in the module's order.

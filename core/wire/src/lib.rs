@@ -27,6 +27,9 @@ pub const PRELOAD_VARIABLE: &str = "MIRPLUG_BRIDGE_PRELOAD";
 /// The LLVM option through which a digest of the passes enters the compiler's own caches.
 pub const DIGEST_OPTION: &str = "mirplug-passes";
 
+/// The LLVM pass that the `ssa` stage follows.
+pub const SSA_ANCHOR: &str = "finalize-isel";
+
 /// The name under which `llc -run-pass` finds the bridge.
 pub const FILE_PASS: &str = "mirplug-file";
 
@@ -59,6 +62,7 @@ pub fn cpp_header() -> String {
         ("PreloadVariable", PRELOAD_VARIABLE),
         ("DigestOption", DIGEST_OPTION),
         ("FilePass", FILE_PASS),
+        ("SsaAnchor", SSA_ANCHOR),
         ("GuardAssembly", GUARD_ASSEMBLY),
     ];
     let numbers = [("MostPlaces", MOST_PLACES as u32), ("FirstInSeries", FIRST_IN_SERIES), ("SeriesSpan", SERIES_SPAN)];

@@ -1,6 +1,6 @@
 //! Where in LLVM's pipeline the passes run.
 
-use mirplug_wire::{Anchor, Relation};
+use mirplug_wire::{Anchor, Relation, SSA_ANCHOR};
 use serde::{Deserialize, Serialize};
 use std::fmt;
 use std::str::FromStr;
@@ -8,7 +8,7 @@ use std::str::FromStr;
 /// Each stage, and the LLVM pass that it is found by.
 const STAGES: [(&str, Relation, &str); 7] = [
     ("generic", Relation::Generic, "irtranslator"),
-    ("ssa", Relation::After, "finalize-isel"),
+    ("ssa", Relation::After, SSA_ANCHOR),
     ("pre-sched", Relation::Before, "machine-scheduler"),
     ("post-sched", Relation::After, "machine-scheduler"),
     ("post-ra", Relation::After, "prologepilog"),

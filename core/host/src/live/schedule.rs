@@ -4,7 +4,7 @@ use super::locked;
 use crate::pipeline::Step;
 use crate::{Error, ErrorKind, Pipeline, Registry};
 use mirplug_target::architecture_of;
-use mirplug_wire::{Anchor, MOST_PLACES};
+use mirplug_wire::{Anchor, MOST_PLACES, Relation, SSA_ANCHOR};
 use std::collections::BTreeSet;
 use std::sync::Mutex;
 
@@ -62,6 +62,13 @@ impl<'r> Schedule<'r> {
             }
             all.steps.extend(steps.iter().map(|step| step.anew_at(place)));
         }
+        for step in all.steps.iter_mut().filter(|step| step.pass.prepares()) {
+            let anchor = Anchor { relation: Relation::After, pass: SSA_ANCHOR.into() };
+            step.preparation = places.iter().position(|known| known.anchor == anchor).or_else(|| {
+                places.push(Placement { passes: step.pass.name().into(), anchor, stage: "ssa".into() });
+                Some(places.len() - 1)
+            });
+        }
         if places.len() > MOST_PLACES {
             return Err(Error::new(ErrorKind::Usage, format!("passes can run at no more than {MOST_PLACES} stages")));
         }
@@ -98,7 +105,7 @@ impl<'r> Schedule<'r> {
         locked(&self.triples).insert(triple.to_owned());
         self.advance(Progress::NoPlace, |step| self.suits(step, triple));
         let is_used =
-            |&place: &usize| self.all.steps.iter().any(|step| step.place == place && self.suits(step, triple));
+            |&place: &usize| self.all.steps.iter().any(|step| step.is_due_at(place) && self.suits(step, triple));
         (0..self.places.len()).filter(is_used).collect()
     }
 

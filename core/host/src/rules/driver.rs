@@ -70,7 +70,7 @@ impl<'r> Driver<'r> {
         };
         let to = f.operands(root)[0].vreg().unwrap_or_default();
         let values = Values { captures: &found.captures, computed, like: *f.vreg(to) };
-        if !values.fits(f, root, result) {
+        if !values.fits(f, root, result) || (values.operand(result).is_some_and(Operand::is_reg) && is_widened(f, to)) {
             return Ok(());
         }
         let Some(left) = self.rewrites_left.checked_sub(1) else {
@@ -104,6 +104,14 @@ impl<'r> Driver<'r> {
         self.counts[index] += 1;
         found.inner.iter().try_for_each(|&inst| erase_if_unused(f, inst))
     }
+}
+
+/// `SUBREG_TO_REG` relies on its input's instruction to have cleared the upper bits, which another register's may not.
+fn is_widened(f: &Function, vreg: VReg) -> bool {
+    f.chain(f.vreg(vreg).first_use).any(|(reader, _)| match f.inst(reader).opcode {
+        Opcode::COPY => f.operands(reader)[0].vreg().is_some_and(|copy| is_widened(f, copy)),
+        opcode => opcode == Opcode::SUBREG_TO_REG,
+    })
 }
 
 fn erase_if_unused(f: &mut Function, inst: Inst) -> Result {

@@ -9,6 +9,8 @@ use smallvec::SmallVec;
 type Results = SmallVec<[(Reg, Option<Value>); 4]>;
 
 const WORD: i64 = 8;
+/// The stack lies below this bit, so a mask that keeps these leaves an address in it as it is.
+const ADDRESS_BITS: i64 = 48;
 
 impl State {
     pub fn step(&mut self, f: &Function, inst: Inst) {
@@ -71,7 +73,23 @@ impl State {
             "ADDXri" => sum(1, number(3)),
             "SUBXri" => sum(-1, number(3)),
             "LUI" => number(1).map(|high| Value::Constant(((high << 12) as i32).into())),
-            "SLLI" => number(1).zip(number(2)).map(|(value, shift)| Value::Constant(value.wrapping_shl(shift as u32))),
+            "SLLI" => match (value(1), number(2)) {
+                (Some(Value::Constant(value)), Some(shift)) => Some(Value::Constant(value.wrapping_shl(shift as u32))),
+                (Some(Value::Offset(anchor, offset)), Some(shift)) if shift <= 64 - ADDRESS_BITS => {
+                    Some(Value::Shifted(anchor, offset, shift))
+                }
+                _ => None,
+            },
+            "SRLI" => match value(1) {
+                Some(Value::Shifted(anchor, offset, shift)) if number(2) == Some(shift) => {
+                    Some(Value::Offset(anchor, offset))
+                }
+                _ => None,
+            },
+            // This form of immediate is so many low ones, less one.
+            "ANDXri" if number(2).is_some_and(|mask| (ADDRESS_BITS - 1..63).contains(&(mask - (1 << 12)))) => {
+                value(1).filter(|value| matches!(value, Value::Offset(..)))
+            }
             "LEA64r" => address(f, inst).and_then(|address| self.place(&address)),
             _ => None,
         };

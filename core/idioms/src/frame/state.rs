@@ -44,6 +44,8 @@ pub(crate) enum Anchor {
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Value {
     Offset(Anchor, i64),
+    /// The same, shifted left by no more bits than an address has to spare.
+    Shifted(Anchor, i64, i64),
     Constant(i64),
     /// What a register held on entry.
     Callers(Reg),
@@ -54,7 +56,7 @@ impl Value {
         match self {
             Self::Offset(anchor, offset) => Some(Self::Offset(anchor, offset.wrapping_add(bytes))),
             Self::Constant(value) => Some(Self::Constant(value.wrapping_add(bytes))),
-            Self::Callers(_) => (bytes == 0).then_some(self),
+            Self::Callers(_) | Self::Shifted(..) => (bytes == 0).then_some(self),
         }
     }
 }
