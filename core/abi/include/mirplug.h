@@ -2037,12 +2037,11 @@ struct MpImmediateRange {
 /* Code for x86-64, AArch64 and RISC-V 64, at any stage after selection. None of it changes the flags, or a register
    that it is not given. Each function that returns a status is an edit, and `EditTable` has the reason for a refusal. */
 struct MpIdiomTable {
-  /* 1 if an instruction has one address in its explicit operands, which is then stored. amdgcn's and generic
-     accesses have them too. */
+  /* 1 if an instruction has one address, which is then stored. amdgcn's and generic accesses have them too. */
   uint32_t (*address)(MpFunctionView *function, MpInst inst, MpAddress *address);
   /* Gives an instruction another address. It is refused if the opcode has no room for some part. */
   MpStatus (*set_address)(MpFunctionView *function, MpInst inst, MpAddress address);
-  /* Puts an address in a 64-bit register. A segment is refused. */
+  /* Puts an address in a 64-bit register. Of x86's segments, it knows `$fs` on ELF. */
   MpStatus (*compute_address)(MpFunctionView *function, MpPosition at, MpReg to, MpAddress address);
   /* Loads 64 bits. */
   MpStatus (*load)(MpFunctionView *function, MpPosition at, MpReg to, MpAddress address);

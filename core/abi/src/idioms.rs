@@ -92,12 +92,11 @@ impl std::fmt::Display for ImmediateRange {
 #[repr(C)]
 #[derive(StableAbi)]
 pub struct IdiomTable {
-    /// 1 if an instruction has one address in its explicit operands, which is then stored. amdgcn's and generic
-    /// accesses have them too.
+    /// 1 if an instruction has one address, which is then stored. amdgcn's and generic accesses have them too.
     pub address: unsafe extern "C" fn(function: *mut View, inst: Inst, address: *mut Address) -> u32,
     /// Gives an instruction another address. It is refused if the opcode has no room for some part.
     pub set_address: unsafe extern "C" fn(function: *mut View, inst: Inst, address: Address) -> Status,
-    /// Puts an address in a 64-bit register. A segment is refused.
+    /// Puts an address in a 64-bit register. Of x86's segments, it knows `$fs` on ELF.
     pub compute_address: unsafe extern "C" fn(function: *mut View, at: Position, to: Reg, address: Address) -> Status,
     /// Loads 64 bits.
     pub load: unsafe extern "C" fn(function: *mut View, at: Position, to: Reg, address: Address) -> Status,

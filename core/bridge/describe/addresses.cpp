@@ -56,6 +56,7 @@ std::optional<Form> ofAArch64([[maybe_unused]] const Machine &M, const Coder &Co
     return Word >> Low & maxUIntN(Count);
   };
   bool IsSingle = Bits(27, 3) == 0b111, IsPair = Bits(27, 3) == 0b101, IsStructure = Bits(25, 5) == 0b00110;
+  unsigned Width = Bits(26, 1) && Bits(23, 1) ? 16 : 1 << Bits(30, 2);
   ArrayRef<MCOperandInfo> Rest = Desc.operands().drop_front(Found.Base + 1);
   if (isUpdated(Desc, Found.Base))
     Found.Updates = IsStructure || !Bits(IsPair ? 24 : 11, 1) ? After : Before;
@@ -64,17 +65,27 @@ std::optional<Form> ofAArch64([[maybe_unused]] const Machine &M, const Coder &Co
   if (IsSingle && Rest.size() == 3) {
     Found.Index = Found.Base + 1, Found.IsSigned = Found.Base + 2, Found.IsShifted = Found.Base + 3;
     Found.IndexBits = M.registers().getRegSizeInBits(*M.classOf(Rest[0]));
-    Found.Width = Bits(26, 1) && Bits(23, 1) ? 16 : 1 << Bits(30, 2);
+    Found.Width = Width;
+    return Found;
+  }
+  // An offset that updates the base counts in bytes.
+  if (Found.Updates && IsSingle && !Bits(21, 1)) {
+    Found.Offset = Found.Base + 1, Found.Width = Width;
     return Found;
   }
 #if LLVM_HAS_AARCH64_TARGET
-  TypeSize Unit = TypeSize::getFixed(0), Width = Unit;
+  TypeSize Unit = TypeSize::getFixed(0), Whole = Unit;
   int64_t Least, Most;
-  if (Rest.size() == 1 && AArch64InstrInfo::getMemOpInfo(Desc.Opcode, Unit, Width, Least, Most) && !Unit.isScalable()) {
-    Found.Offset = Found.Base + 1, Found.OffsetUnit = Unit.getFixedValue(), Found.Width = Width.getKnownMinValue();
+  if (Rest.size() == 1 && AArch64InstrInfo::getMemOpInfo(Desc.Opcode, Unit, Whole, Least, Most) && !Unit.isScalable()) {
+    Found.Offset = Found.Base + 1, Found.OffsetUnit = Unit.getFixedValue(), Found.Width = Whole.getKnownMinValue();
     return Found;
   }
 #endif
+  if (Found.Updates && IsPair && (Bits(26, 1) || Bits(22, 1) || !Bits(30, 1))) {
+    Found.Offset = Found.Base + 1, Found.OffsetUnit = 4 << (Bits(26, 1) ? Bits(30, 2) : Bits(31, 1));
+    Found.Width = 2 * Found.OffsetUnit;
+    return Found;
+  }
   return std::nullopt;
 }
 

@@ -33,7 +33,8 @@ struct Occupy : ReservationPass {
     if (Found == Owner->Reserved.end() || std::exchange(Found->second.IsOccupied, true))
       return false;
     // One that LLVM has reserved itself needs nothing more.
-    erase_if(Found->second.Regs, [&](MCRegister Reg) { return MF.getSubtarget().getRegisterInfo()->getReservedRegs(MF)[Reg]; });
+    const BitVector Own = MF.getSubtarget().getRegisterInfo()->getReservedRegs(MF);
+    erase_if(Found->second.Regs, [&](MCRegister Reg) { return Own.test(Reg); });
     for (MCRegister Reg : Found->second.Regs)
       for (MachineBasicBlock &Block : MF)
         occupy(Block, Reg);

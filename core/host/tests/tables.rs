@@ -116,7 +116,7 @@ impl Caller {
         let (class, bank) = (RegClass(self.number(3) as u16), Bank(self.number(1) as u16));
         let vreg = VReg(self.number(self.seen().vregs.len()));
         let (from, to) = (self.block(), self.block());
-        match self.rng.u8(..26) {
+        match self.rng.u8(..31) {
             0 => _ = (edit.intern)(view, self.text()),
             1 => _ = (edit.new_vreg)(view, class, bank, self.ty()),
             2 => _ = (edit.constrain)(view, vreg, class, bank, self.ty()),
@@ -142,8 +142,93 @@ impl Caller {
             }
             18 => _ = (machine.set_bundled)(view, self.inst(), self.number(2)),
             19 | 20 => self.edit_values(view),
+            21..26 => self.use_idioms(view),
             _ => self.build(view),
         }
+    }
+
+    fn reg(&mut self) -> Reg {
+        if self.rng.bool() { Reg(self.operand().id) } else { Reg(self.number(300)) }
+    }
+
+    fn address(&mut self) -> Address {
+        let mut address = Address::new(self.reg(), self.rng.i64(..) >> self.rng.u8(..64));
+        match self.rng.u8(..8) {
+            0 => address.base = self.operand(),
+            1 => address.offset = self.operand(),
+            2 => address.segment = self.reg(),
+            3 => (address.index, address.scale) = (self.operand(), self.number(9)),
+            4 => (address.index, address.extension) = (self.operand(), Extension(self.number(3))),
+            _ => {}
+        }
+        address
+    }
+
+    unsafe fn use_idioms(&mut self, view: View) {
+        let (idioms, unwind, labels) = (table::<IdiomTable>(), table::<UnwindTable>(), table::<LabelTable>());
+        let (mut at, reg, mut made) = (self.position(), self.reg(), self.operand());
+        let (taken, mut found) = ([self.reg()], [Reg::NONE; 40]);
+        match self.rng.u8(..18) {
+            0 => _ = (idioms.set_address)(view, self.inst(), self.address()),
+            1 => _ = (idioms.compute_address)(view, at, reg, self.address()),
+            2 => _ = (idioms.load)(view, at, reg, self.address()),
+            3 => _ = (idioms.store)(view, at, reg, self.address()),
+            4 => _ = (idioms.copy)(view, at, reg, self.reg()),
+            5 => _ = (idioms.constant)(view, at, reg, self.rng.i64(..) >> self.rng.u8(..64)),
+            6 => {
+                _ = (idioms.borrow_registers)(view, &mut at, Array::new(&taken), found.as_mut_ptr(), self.rng.u32(..40))
+            }
+            7 => _ = (idioms.borrow_flags)(view, &mut at, Array::new(&taken)),
+            8 => _ = (idioms.call)(view, at, self.text(), Array::new(&[VReg(self.number(9))]), null_mut()),
+            9 => {
+                let directive =
+                    Cfi { offset: self.rng.i32(..).into(), kind: CfiKind(self.number(14)), reg, other: self.reg() };
+                (unwind.new_cfi)(view, directive, &mut made);
+                (table::<EditTable>().set_operand)(view, self.inst(), 0, made);
+            }
+            10 | 11 => {
+                (labels.label)(view, self.inst(), self.number(2), &mut made);
+                let (bytes, kind) = (Array::new(self.text().as_str().as_bytes()), RecordFieldKind(self.number(6)));
+                let field = RecordField {
+                    bytes,
+                    to: made,
+                    from: self.operand(),
+                    value: self.rng.u64(..),
+                    size: self.number(9),
+                    kind,
+                };
+                (labels.add_record)(view, self.text(), self.number(5), Array::new(&[field]));
+            }
+            12 => _ = (labels.set_block_align)(view, self.block(), self.number(9)),
+            13 => _ = (labels.set_jump_target)(view, made, self.number(2), self.block()),
+            14 => self.apply_rules(view),
+            15 => _ = (table::<QuestionTable>().analyze_branch)(view, self.block(), null_mut()),
+            _ => {
+                (idioms.address)(view, self.inst(), &mut self.address());
+                (idioms.can_call_at)(view, at);
+                (idioms.first_point)(view, self.block());
+                (idioms.last_point)(view, self.block());
+                (idioms.immediate_range)(self.seen().target, Opcode(self.number(9000)), self.number(4), null_mut());
+                (unwind.prologue_end)(view);
+                std::hint::black_box((unwind.epilogue_starts)(view).as_slice().to_vec());
+                (unwind.return_address)(view, at);
+                (unwind.saved_register)(view, at, reg);
+                (unwind.stack_object)(view, at, made);
+                (unwind.cfi)(view, made);
+                (labels.block_align)(view, self.block());
+                (table::<PressureTable>().occupancy)(view, self.number(300));
+                (table::<PressureTable>().pressure)(view, RegClass(self.number(60) as u16));
+            }
+        }
+    }
+
+    unsafe fn apply_rules(&mut self, view: View) {
+        const RULES: [&str; 4] = ["G_ADD(x, y) => G_SUB(y, 3)", "COPY(x) => 7", "G_MUL(_, #n) => #(n)", "G_ADD(x"];
+        let (table, texts) = (table::<RuleTable>(), [Str::new(RULES[self.rng.usize(..RULES.len())])]);
+        let rules = (table.compile)(self.seen().target, Array::new(&texts), null_mut());
+        (table.matches)(view, rules, self.number(1), self.inst(), null_mut());
+        (table.apply)(view, rules, RuleJudge { decide: None, context: null_mut() });
+        (table.release)(rules);
     }
 
     fn float(&mut self) -> FloatConstant {

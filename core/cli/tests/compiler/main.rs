@@ -1,7 +1,9 @@
 //! `mirplug cc`, with real compilers. `MIRPLUG_LLVM_21_BIN` and `MIRPLUG_LLVM_19_BIN` name older LLVMs to try too.
 
 mod builds;
+mod examples;
 mod hosts;
+mod sdk;
 mod stages;
 #[path = "../support/mod.rs"]
 mod support;
@@ -43,10 +45,13 @@ fn clang(cpu: &str) -> String {
     format!("clang --target={cpu}-linux-gnu -O2 -w -isystem /usr/{cpu}-linux-gnu/include -idirafter /usr/include")
 }
 
+fn emulator(cpu: &str) -> String {
+    if cpu == std::env::consts::ARCH { String::new() } else { format!("qemu-{cpu}") }
+}
+
 /// Links objects with the plain compiler, and runs the result.
 fn link_and_run(cpu: &str, inputs: &str) -> String {
-    let emulator = if cpu == std::env::consts::ARCH { String::new() } else { format!("qemu-{cpu}") };
-    format!("{} -static -fuse-ld=lld {inputs} -lm -o program && timeout 60 {emulator} ./program", clang(cpu))
+    format!("{} -static -fuse-ld=lld {inputs} -lm -o program && timeout 60 {} ./program", clang(cpu), emulator(cpu))
 }
 
 fn objects_are_untouched(bench: &Bench, cpu: &str) {
@@ -482,6 +487,27 @@ fn main() {
     add!(&newest, stages::stages_run_in_the_order_of_the_pipeline);
     add!(&newest, stages::the_last_stage_sees_outlined_functions_and_sections);
     add!(&newest, stages::odd_targets_and_fallbacks_compile);
+    add!(&newest, sdk::what_cannot_be_encoded_is_refused, CPUS);
+    add!(&newest, sdk::unwind_info_must_match, CPUS);
+    add!(&newest, sdk::branches_and_tables_still_reach, CPUS);
+    add!(&newest, sdk::registers_and_flags_are_always_to_be_had, CPUS);
+    add!(&newest, sdk::any_constant_can_be_made, CPUS);
+    add!(&newest, sdk::inverted_branches_mean_the_same, CPUS);
+    add!(&newest, sdk::added_functions_run, CPUS);
+    add!(&newest, sdk::questions_are_answered, CPUS);
+    add!(&newest, sdk::a_file_gets_its_answers_from_llc);
+    add!(&newest, sdk::a_c_plugin_has_the_same_tables);
+    add!(&newest, sdk::landing_pads_stay_first);
+    add!(&newest, sdk::new_blocks_stay_in_their_funclet_and_section);
+    add!(&newest, sdk::liveness_knows_what_llvm_does);
+    add!(&newest, examples::programs_run_with_all_at_once, CPUS);
+    add!(&newest, examples::exceptions_pass_through_shuffled_and_guarded_frames);
+    add!(&newest, examples::return_guard_stops_a_hijack, CPUS);
+    add!(&newest, examples::a_pass_that_prepares_needs_a_late_stage);
+    add!(&newest, examples::mask_stores_misses_none, CPUS);
+    add!(&newest, examples::call_sites_follow_their_functions, CPUS);
+    add!(&newest, examples::the_seed_picks_the_order_of_blocks);
+    add!(&newest, examples::hoisted_loads_cost_no_wave, ["gfx90a", "gfx1100"]);
     let lld = with(&["ld.lld"]);
     add!(&lld, hosts::passes_run_at_the_link, ["thin", "full"]);
     add!(&lld, hosts::idle_links_change_nothing, ["thin", "full"]);
