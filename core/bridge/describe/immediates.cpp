@@ -2,6 +2,7 @@
 #include "coder.h"
 
 #include <numeric>
+#include <set>
 #include <sys/mman.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -33,15 +34,28 @@ std::vector<int64_t> probes(int64_t Dense) {
 std::optional<Range> probe(const Coder &Code, MCInst Inst, unsigned Index, int64_t Dense) {
   Range Found{Inst.getOpcode(), uint16_t(Index), 0, INT64_MAX, INT64_MIN};
   int64_t Step = 0;
+  std::set<SmallVector<char, 16>> Seen;
   for (int64_t Value : probes(Dense)) {
     Inst.getOperand(Index).setImm(Value);
     std::optional<MCInst> Read = Code.roundTrip(Inst);
-    if (Read && Read->getOperand(Index).isImm() && Read->getOperand(Index).getImm() == Value)
+    if (Read && Read->getOperand(Index).isImm() && Read->getOperand(Index).getImm() == Value) {
       Found.Least = std::min(Found.Least, Value), Found.Most = std::max(Found.Most, Value), Step = std::gcd(Step, Value);
+      Seen.insert(Code.encode(Inst));
+    }
   }
   if (Found.Least >= Found.Most || Found.Most > UINT32_MAX || Step > UINT16_MAX)
     return std::nullopt;
   Found.Step = Step;
+  // A value at either end may come back under a name of its own, as `hint 0` does as `nop`.
+  auto IsOwnName = [&](int64_t Value) {
+    Inst.getOperand(Index).setImm(Value);
+    std::optional<MCInst> Read = Code.roundTrip(Inst);
+    return Value >= 0 && (!Read || Read->getOpcode() != Inst.getOpcode()) && Seen.insert(Code.encode(Inst)).second;
+  };
+  if (IsOwnName(Found.Least - Step))
+    Found.Least -= Step;
+  if (!isPowerOf2_64(Found.Most + Step) && Found.Most < Dense && IsOwnName(Found.Most + Step))
+    Found.Most += Step;
   // The probes are sparse up here, and a range that is too narrow would refuse sound code.
   if (Found.Most >= Dense)
     Found.Most = NextPowerOf2(Found.Most) - Step;

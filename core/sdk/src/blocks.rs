@@ -74,8 +74,9 @@ impl Function {
     /// Puts a new block on an edge that a direct branch or a fall-through takes, for code that runs only there.
     #[doc(alias = "SplitCriticalEdge")]
     pub fn split_edge(&mut self, from: Block, to: Block) -> Result<Block> {
-        let is_next = self.block(from).next == to;
-        let after = if is_next { from } else { self.make_room_after(from)? };
+        // With block sections, even the next block is reached by a jump.
+        let is_next = self.block(from).next == to && self.fall_through(from).is_some();
+        let after = if self.block(from).next == to { from } else { self.make_room_after(from)? };
         let middle = self.new_block(after)?;
         self.add_edge(middle, to, 1.0)?;
         if !is_next || self.is_generic() {
@@ -86,18 +87,19 @@ impl Function {
         self.update_live_ins(middle).map(|()| middle)
     }
 
+    fn fall_through(&self, block: Block) -> Option<Block> {
+        let last = std::iter::successors(self.block(block).last.get().map(|it| self.inst(it)), |inst| inst.prev());
+        let ends = last.filter(|inst| !inst.has(Properties::META)).take(1).any(|inst| inst.has(Properties::BARRIER));
+        self.block(block).next.get().filter(|next| !ends && self.successors(block).contains(next))
+    }
+
     /// A block that nothing falls out of, and that has the funclet, the section and the unwind state of `from`.
     fn make_room_after(&mut self, from: Block) -> Result<Block> {
         const FARTHEST: usize = 32;
-        let fall_through = |block: Block| {
-            let last = std::iter::successors(self.block(block).last.get().map(|it| self.inst(it)), |inst| inst.prev());
-            let ends =
-                last.filter(|inst| !inst.has(Properties::META)).take(1).any(|inst| inst.has(Properties::BARRIER));
-            self.block(block).next.get().filter(|next| !ends && self.successors(block).contains(next))
-        };
         let is_alike = |&block: &Block| !self.insts(block).any(|inst| inst.opcode() == Opcode::CFI_INSTRUCTION);
-        let mut chain = std::iter::successors(Some(from), |&block| fall_through(block).filter(is_alike)).take(FARTHEST);
-        if let Some(end) = chain.find(|&block| fall_through(block).is_none()) {
+        let mut chain =
+            std::iter::successors(Some(from), |&block| self.fall_through(block).filter(is_alike)).take(FARTHEST);
+        if let Some(end) = chain.find(|&block| self.fall_through(block).is_none()) {
             return Ok(end);
         }
         let jump = self.jump(self.block(from).next)?;

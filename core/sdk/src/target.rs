@@ -256,13 +256,6 @@ impl Target {
         self.registers().filter(move |&reg| target.class_contains(class, reg))
     }
 
-    /// Whether some register of one class overlaps some of another, so that their virtual registers compete.
-    pub fn shares_registers(&self, class: RegClass, other: RegClass) -> bool {
-        let units = |class| self.members(class).flat_map(|reg| self.view.units_of(reg));
-        let rivals: std::collections::HashSet<_> = units(other).collect();
-        units(class).any(|unit| rivals.contains(unit))
-    }
-
     /// The other registers that overlap `reg`. It searches them all, so ask once, in [`Pass::new`](crate::Pass::new).
     pub fn aliases(&self, reg: Reg) -> impl Iterator<Item = Reg> + use<> {
         let target = *self;

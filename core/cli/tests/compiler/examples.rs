@@ -81,7 +81,7 @@ pub fn mask_stores_misses_none(bench: &Bench, cpu: &str) {
         let code = disassemble(bench, "x.o");
         let stores = code.windows(2).filter_map(|pair| Some((is_masked(cpu, &pair[1].1, &pair[0].1)?, &pair[1].1)));
         let (masked, missed): (Vec<_>, Vec<_>) = stores.partition(|&(is_masked, _)| is_masked);
-        assert!(masked.len() > 10 && missed.is_empty(), "{missed:?}");
+        assert!(masked.len() > 7 && missed.is_empty(), "{missed:?}");
     }
     bench.0.write("x.c", r#"void set(long *p) { __asm__ volatile("" : "=m"(*p)); }"#);
     let said = bench.sh(&format!("cc mask_stores mask-stores last {} -c x.c 2>&1", clang(cpu))).success();

@@ -8,7 +8,7 @@ pub fn what_cannot_be_encoded_is_refused(bench: &Bench, cpu: &str) {
     bench.0.write("x.c", PICK);
     for (make, instruction, reason) in [
         ("copy", "= COPY", "insert_copy"),
-        ("immediate", "5000", "does not fit"),
+        ("immediate", "5000", "its field holds"),
         ("pseudo", " 7", "no later pass expands"),
     ] {
         for stage in ["pre-emit", "last"] {

@@ -69,6 +69,9 @@ impl Visit<'_> {
 
     pub fn may_alias(&mut self, f: &Function, one: Inst, other: Inst) -> Result<bool> {
         let mut question = about(f, Topic::Alias, &[one, other])?;
+        if lie_apart(f, one, other) {
+            return Ok(false);
+        }
         // LLVM takes one base register for one address.
         let second = question.code.operands.len() - f.operands(other).len();
         for operand in question.code.operands[second..].iter_mut().filter(|operand| operand.is_use()) {
@@ -119,6 +122,24 @@ pub(super) fn build(out: &mut Emitter, built: &wire::Built) -> Result {
         .insts
         .iter()
         .try_for_each(|inst| out.insert(out.f.target().opcode_from_llvm(inst.opcode), &inst.operands, &[]).map(drop))
+}
+
+/// Whether two plain accesses differ only in their offsets, and by enough. Not every target tells LLVM so.
+fn lie_apart(f: &Function, one: Inst, other: Inst) -> bool {
+    let extent = |inst| {
+        let is_plain = matches!(f.accesses(inst), [only] if only.is_simple());
+        let at = mirplug_idioms::address(f, inst)
+            .filter(|at| is_plain && at.width != 0 && at.flags == AddressFlags::NONE)?;
+        let start = at.offset.as_imm()?;
+        Some((Address { offset: Operand::imm(0), width: 0, ..at }, start..start.checked_add_unsigned(at.width)?))
+    };
+    let holds = |part: Operand| part.reg().is_none_or(|reg| reg == Reg::NONE || holds_one_value(f, reg, one, other));
+    extent(one).zip(extent(other)).is_some_and(|((origin, first), (same, second))| {
+        origin == same
+            && holds(origin.base)
+            && holds(origin.index)
+            && (first.end <= second.start || second.end <= first.start)
+    })
 }
 
 /// Whether two instructions would read the same value from a register.
