@@ -500,6 +500,7 @@ fn main() {
     add!(&newest, sdk::landing_pads_stay_first);
     add!(&newest, sdk::new_blocks_stay_in_their_funclet_and_section);
     add!(&newest, sdk::liveness_knows_what_llvm_does);
+    add!(&newest, sdk::the_port_in_the_docs_works);
     add!(&newest, examples::programs_run_with_all_at_once, CPUS);
     add!(&newest, examples::exceptions_pass_through_shuffled_and_guarded_frames);
     add!(&newest, examples::return_guard_stops_a_hijack, CPUS);

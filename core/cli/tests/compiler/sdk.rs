@@ -142,16 +142,17 @@ pub fn a_c_plugin_has_the_same_tables(bench: &Bench) {
 pub fn landing_pads_stay_first(bench: &Bench) {
     bench.0.write("x.c", "int g(int); int f(int a) { return g(a) + 1; }");
     let lpad = "-menable-experimental-extensions -march=rv64gc_zicfilp1p0 -fcf-protection=branch -mcf-branch-label-scheme=unlabeled";
-    for (cpu, flags, pad) in [
-        ("riscv64", lpad, "lpad"),
-        ("x86_64", "-fcf-protection", "endbr64"),
-        ("aarch64", "-march=armv8.5-a -mbranch-protection=bti", "bti"),
-        ("aarch64", "-march=armv8.5-a -mbranch-protection=standard", "paciasp"),
+    for (cpu, flags, pads) in [
+        ("riscv64", lpad, &["lpad"][..]),
+        ("x86_64", "-fcf-protection", &["endbr64"]),
+        ("aarch64", "-march=armv8.5-a -mbranch-protection=bti", &["bti"]),
+        ("aarch64", "-march=armv8.5-a -mbranch-protection=standard", &["bti", "paciasp"]),
     ] {
         for stage in ["pre-emit", "last"] {
             let code = bench.sh(&format!("cc abilities first {stage} {} {flags} -S x.c -o -", clang(cpu))).success();
-            let first = code.lines().find(|line| line.starts_with('\t') && !line.starts_with("\t."));
-            assert!(first.is_some_and(|first| first.contains(pad)) && code.contains("nop"), "at {stage}: {code}");
+            let mut names = code.lines().filter_map(|line| line.strip_prefix('\t')?.split('\t').next());
+            let names = [(); 2].map(|()| names.find(|name| !name.starts_with('.')).unwrap_or_default());
+            assert!(pads.contains(&names[0]) && ["nop", "hint"].contains(&names[1]), "at {stage}: {code}");
         }
     }
 }
@@ -211,4 +212,12 @@ pub fn liveness_knows_what_llvm_does(bench: &Bench) {
             run.out
         );
     }
+}
+
+pub fn the_port_in_the_docs_works(bench: &Bench) {
+    let port = include_str!("../../../../fixtures/plugins/abilities/src/fence.rs").split_once("\n\n").unwrap().1;
+    assert!(include_str!("../../../../docs/from-llvm.md").contains(port));
+    bench.0.write("x.c", "void g(void), h(void); void f(int a) { if (a) g(); else h(); g(); }");
+    let code = bench.sh(&format!("cc abilities fence pre-emit {} {VERIFY} -S x.c -o -", clang("x86_64"))).success();
+    assert_eq!(code.matches("lfence").count(), 2, "{code}");
 }
