@@ -20,7 +20,17 @@ use mirplug_abi::*;
 #[must_use]
 pub struct Record {
     align: u32,
-    fields: Vec<(RecordFieldKind, Vec<u8>, [Operand; 2], u32, u64)>,
+    fields: Vec<OwnedField>,
+}
+
+/// As [`RecordField`].
+#[derive(Clone, Debug)]
+struct OwnedField {
+    kind: RecordFieldKind,
+    bytes: Vec<u8>,
+    places: [Operand; 2],
+    size: u32,
+    value: u64,
 }
 
 const NO_PLACE: Operand = Operand::imm(0);
@@ -62,7 +72,7 @@ impl Record {
     }
 
     fn field(mut self, kind: RecordFieldKind, bytes: &[u8], places: [Operand; 2], size: u32, value: u64) -> Self {
-        self.fields.push((kind, bytes.to_vec(), places, size, value));
+        self.fields.push(OwnedField { kind, bytes: bytes.to_vec(), places, size, value });
         self
     }
 }
@@ -89,13 +99,8 @@ impl Function {
     /// between `__start_NAME` and `__stop_NAME`.
     #[doc(alias = "AsmPrinterHandler")]
     pub fn add_record(&mut self, section: &str, record: &Record) -> Result {
-        let fields = record.fields.iter().map(|&(kind, ref bytes, [to, from], size, value)| RecordField {
-            bytes: Array::new(bytes),
-            to,
-            from,
-            value,
-            size,
-            kind,
+        let fields = record.fields.iter().map(|&OwnedField { kind, ref bytes, places: [to, from], size, value }| {
+            RecordField { bytes: Array::new(bytes), to, from, value, size, kind }
         });
         let fields = Vec::from_iter(fields);
         // SAFETY: the view is the running pass's, `&mut self` shows that nothing borrows it, and the rest lives for the call.
