@@ -7,12 +7,15 @@
 
 #![forbid(unsafe_code)]
 
+mod cpu;
 mod interpreter;
 mod symbolic;
 
+pub use cpu::Machine;
+
 use mirplug_abi::{Stage, Type};
 use mirplug_ir::llvm_ir::IrType;
-use mirplug_ir::{Function, Operations};
+use mirplug_ir::{Function, Globals, Operations};
 use mirplug_text::{ll, mir};
 
 /// What is known of a change to a function.
@@ -38,13 +41,20 @@ pub struct Context<'a> {
     pub runs: u32,
     /// Chooses those inputs.
     pub seed: u64,
+    /// What runs instructions of a CPU.
+    pub machine: &'a Machine,
+    /// The globals that passes have added. What the second function does with them is no difference.
+    pub own_globals: &'a Globals,
 }
 
 /// Whether `after` may stand for `before`. It may be more defined, but never less.
 pub fn compare(before: &Function, after: &Function, context: &Context) -> Verdict {
     let both = before.stage() & after.stage();
+    let is_selected = both.has(Stage::SSA | Stage::PRE_RA | Stage::POST_RA);
     if is_unchanged(before, after) {
         Verdict::Equivalent
+    } else if let Some(verdict) = is_selected.then(|| cpu::compare(before, after, context)).flatten() {
+        verdict
     } else if !before.is_ssa() || !after.is_ssa() || both.has(Stage::POST_RA) {
         Verdict::Unknown("code after register allocation, or out of SSA form, is not modelled".into())
     } else if !both.has(Stage::SSA) && before.objects().constants != after.objects().constants {

@@ -89,7 +89,8 @@ impl<'a> Checker<'a> {
         after: &Functions,
         mut verdict: impl FnMut(&str, Verdict) + Send,
     ) -> Result<(), Error> {
-        let context = Context { operations: self.pipeline.operations(), runs: self.runs, seed: self.settings.seed };
+        let (operations, machine) =
+            (self.pipeline.operations(), &mirplug_check::Machine::new(|major| Some(format!("llc-{major}").into())));
         let (by_name, keys) = (BTreeMap::from_iter(after.keys().zip(&after.functions)), Vec::from_iter(before.keys()));
         let (mut added, mut report) = Default::default();
         let passes = ModuleRun::begin(self.pipeline, self.settings, after.name, &mut added, &mut report)?;
@@ -99,8 +100,13 @@ impl<'a> Checker<'a> {
                 (_, None) => Verdict::Unknown("the second file has no such function".into()),
                 (Ok(old), Some(Ok(new))) => {
                     let mut new = new.clone();
-                    passes.function(&mut new, &mut Globals::default(), &mut Report::default())?;
-                    compare(old, &new, &context)
+                    let own_globals = &mut Globals::default();
+                    passes.function(&mut new, own_globals, &mut Report::default())?;
+                    compare(
+                        old,
+                        &new,
+                        &Context { operations, runs: self.runs, seed: self.settings.seed, machine, own_globals },
+                    )
                 }
                 (Err(why), _) | (_, Some(Err(why))) => Verdict::Unknown((*why).into()),
             };

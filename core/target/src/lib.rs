@@ -27,7 +27,7 @@ pub use architecture::{architecture_of, cpu_of_triple};
 pub use bundled::{BACK_ENDS, BUNDLED_LLVM};
 pub use convention::{CallForm, Convention, ObjectFormat};
 pub use folder::{INDEX_FILE, back_ends_in};
-pub use operands::AddressForm;
+pub use operands::{AddressForm, Part as AddressPart};
 pub use subtarget::{Subtarget, TargetError, TargetSpec};
 pub use suggest::{did_you_mean, nearest};
 pub use triple::normalize_triple;

@@ -1,0 +1,149 @@
+//! What a call, a return or another effect can see, and what it leaves.
+
+use super::decode::{Action, Operation, Source};
+use super::isa::Meaning;
+use super::registers::{Kind, Location};
+use super::side::Run;
+use super::terms::*;
+use hashbrown::HashMap;
+use mirplug_abi::{Inst, Opcode, Properties, Reg};
+use std::collections::BTreeMap;
+
+/// How two values are compared.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum ClaimKind {
+    Bytes,
+    /// Only so many bytes surely count, so a difference in the others proves nothing.
+    Leading(usize),
+    Memory,
+    /// The function's own frame no longer counts.
+    MemoryAtExit,
+}
+
+/// The result that an effect leaves in a place, which is the same on both sides.
+#[derive(PartialEq, Eq, Hash)]
+pub(super) enum Outcome {
+    Explicit(usize),
+    In(Location),
+}
+
+impl Run<'_> {
+    /// Labels and the like only keep their order.
+    fn touches_memory(&self, inst: Inst) -> bool {
+        let f = self.side.f;
+        !f.opcode_info(inst).properties.has(Properties::META)
+            && !f.target().opcodes_with("call-frame")(f.inst(inst).opcode)
+    }
+
+    /// The bytes of the private stack that an effect names, as a call through a spilled pointer does.
+    fn named_bytes(&mut self, operation: &Operation) -> Option<std::ops::Range<i64>> {
+        let address = self.address(operation.place.as_ref()?);
+        self.private_bytes(&address, operation.form.access.map(|it| it.width).filter(|&it| it != 0).unwrap_or(8))
+    }
+
+    /// All that an effect can see, by what it is called in a report.
+    pub fn observe(&mut self, inst: Inst) -> BTreeMap<String, (Value, ClaimKind)> {
+        let (side, f, properties) = (self.side, self.side.f, self.side.f.opcode_info(inst).properties);
+        let Action::Effect(operation) = &side.actions[inst.index()] else { unreachable!("it is an effect") };
+        let (is_exit, mut seen) = (properties.has(Properties::RETURN), BTreeMap::new());
+        let names = operation
+            .form
+            .slots
+            .iter()
+            .filter_map(|slot| if let Slot::Input(_, reg) = slot { Some(*reg) } else { None });
+        for ((number, reg), source) in names.enumerate().zip(&operation.inputs) {
+            let what = if reg == Reg::NONE { format!("input {number}") } else { f.reg_name(reg) };
+            // After allocation, a float may lie in a whole vector register, below whatever was there.
+            let is_vector = matches!(source, Source::Register(part) if part.kind == Kind::Vector && part.size > 8 && f.vregs().is_empty());
+            seen.insert(what, (self.source(source), if is_vector { ClaimKind::Leading(4) } else { ClaimKind::Bytes }));
+        }
+        if let Some(bytes) = self.named_bytes(operation) {
+            seen.insert("its stack slot".into(), (self.read_stack(bytes), ClaimKind::Bytes));
+        }
+        if self.touches_memory(inst) {
+            let kind = if is_exit { ClaimKind::MemoryAtExit } else { ClaimKind::Memory };
+            seen.insert("memory".into(), (self.get(Location::Memory), kind));
+        }
+        for part in side.handed_back.iter().filter(|_| is_exit) {
+            let (value, Location::Whole(whole)) = (self.read(part), part.locations[0]) else { continue };
+            // One that the first function does not give back either may yet be saved for it.
+            let is_given_back = side.default_of(part.locations[0], self.terms).starts_with(&value);
+            let kind = if is_given_back { ClaimKind::Bytes } else { ClaimKind::Leading(0) };
+            seen.insert(format!("the caller's {}", f.reg_name(whole)), (value, kind));
+        }
+        let top = self.get(Location::Whole(side.registers.stack_pointer));
+        if let Some(top) = self.on_stack(&top).filter(|_| properties.has(Properties::CALL) && !is_exit) {
+            for (&location, word) in self.state.range(Location::StackWord(top.div_euclid(8))..Location::Memory) {
+                let Location::StackWord(number) = location else { continue };
+                let is_written = |byte: &Byte| self.terms.get(byte.term).op != Op::Entry(location);
+                let bytes = word
+                    .iter()
+                    .zip(8 * number..)
+                    .map(|(byte, at)| if side.private.is_argument(at) && is_written(byte) { *byte } else { UNDEFINED });
+                // It may be left from an earlier call.
+                seen.insert(format!("the stack at {}", 8 * number - top), (bytes.collect(), ClaimKind::Leading(0)));
+            }
+        }
+        seen
+    }
+
+    pub fn perform(
+        &mut self,
+        inst: Inst,
+        preserved: &[(Reg, usize)],
+        results: &mut HashMap<Outcome, TermId>,
+    ) -> Result<(), &'static str> {
+        let (side, f) = (self.side, self.side.f);
+        let Action::Effect(operation) = &side.actions[inst.index()] else { unreachable!("it is an effect") };
+        let (stack, properties) =
+            (side.registers.physical(side.registers.stack_pointer), f.opcode_info(inst).properties);
+        let mut outcome =
+            |run: &mut Self, key, size| result(*results.entry(key).or_insert_with(|| run.terms.variable()), 0, size);
+        if let Some(bytes) = self.named_bytes(operation).filter(|_| operation.form.access.is_some_and(|it| it.is_store))
+        {
+            let value = outcome(self, Outcome::In(Location::StackWord(0)), bytes.clone().count());
+            self.write_stack(bytes, value);
+        }
+        if self.touches_memory(inst) {
+            let value = outcome(self, Outcome::In(Location::Memory), 1);
+            self.state.insert(Location::Memory, value);
+        }
+        for &(whole, kept) in preserved {
+            let mut value = self.get(Location::Whole(whole));
+            value.iter_mut().skip(kept).for_each(|byte| *byte = UNDEFINED);
+            self.state.insert(Location::Whole(whole), value);
+        }
+        // Calls, their brackets and inline assembly name the stack pointer, and put it back.
+        let is_balanced = properties.has(Properties::CALL | Properties::RETURN)
+            || !self.touches_memory(inst)
+            || matches!(f.inst(inst).opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
+        let names = operation
+            .form
+            .slots
+            .iter()
+            .filter_map(|slot| if let Slot::Output(_, reg) = slot { Some(*reg) } else { None });
+        for ((number, reg), part) in names.enumerate().zip(&operation.outputs) {
+            let key = if reg == Reg::NONE { Outcome::Explicit(number) } else { Outcome::In(part.locations[0]) };
+            match operation.meaning {
+                Some(Meaning::Stack(step)) if part.is(side.registers.stack_pointer) => {
+                    let top = self.read(stack);
+                    let moved = self.terms.offset(top, step);
+                    let pushed = outcome(self, key, 8);
+                    self.private_bytes(&moved, 8).into_iter().for_each(|bytes| self.write_stack(bytes, pushed.clone()));
+                    self.write(stack, moved, UNDEFINED);
+                }
+                _ if is_balanced && part.is(side.registers.stack_pointer) => {}
+                _ => {
+                    let value = outcome(self, key, part.start + part.size)[part.start..].into();
+                    self.write(part, value, UNDEFINED);
+                }
+            }
+        }
+        let top = self.read(stack);
+        if side.private.has_frame && self.on_stack(&top).is_none() {
+            Err("the stack pointer cannot be followed")
+        } else {
+            Ok(())
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Compares selected code for x86-64, AArch64 and RISC-V 64, in SSA form or after register allocation.
+//!
+//! Both functions run side by side on terms, in which opcodes are uninterpreted. They are equivalent if they branch on
+//! the same conditions and have the same effects, with the same arguments and memory, and give the caller back the same
+//! registers. Where terms differ, the machine itself runs their instructions on seeded inputs. A difference is reported
+//! only if it shows on one path from the entry, with inputs that meet those of the path's conditions that concern it.
+
+mod decode;
+mod effects;
+mod generalize;
+mod hazards;
+mod isa;
+mod liveness;
+mod machine;
+mod memory;
+mod product;
+mod registers;
+mod samples;
+mod search;
+mod side;
+mod symbols;
+mod terms;
+mod trials;
+mod walk;
+
+pub use machine::Machine;
+
+use crate::{Context, Verdict};
+use isa::Isa;
+use mirplug_abi::{Position, Properties, Reg, RegState};
+use mirplug_ir::Function;
+use mirplug_text::mir::print_inst;
+use product::Product;
+use registers::{Kind, Part, Registers};
+use side::Side;
+use trials::Tester;
+
+/// None for any other target.
+pub(crate) fn compare(before: &Function, after: &Function, context: &Context) -> Option<Verdict> {
+    let isa = Isa::of(before).filter(|_| std::ptr::eq(before.target(), after.target()))?;
+    let registers = Registers::new(isa, [before, after]);
+    let side = |f| {
+        Side::new(f, &registers, context.own_globals, handed_back(before, &registers))
+            .map_err(|inst| Verdict::Unknown(format!("an instruction is not modelled: {}", print_inst(f, inst))))
+    };
+    Some(side(before).and_then(|old| Ok(judge(Product::new([old, side(after)?]), context))).unwrap_or_else(|it| it))
+}
+
+fn judge<'a>(mut product: Product<'a>, context: &Context<'a>) -> Verdict {
+    let Err(doubt) = walk::walk(&mut product, None) else { return Verdict::Equivalent };
+    product.reorders = true;
+    if walk::walk(&mut product, None).is_ok() {
+        return Verdict::Equivalent;
+    }
+    product.reorders = false;
+    let registers = product.sides[0].registers;
+    if let Err(missing) = context.machine.start(registers.isa, registers.target) {
+        return Verdict::Unknown(format!("{missing}, and without that {doubt}"));
+    }
+    let rounds = u64::from(context.runs).div_ceil(samples::INPUTS as u64);
+    let mut tester = Tester { machine: context.machine, seed: context.seed, rounds };
+    match walk::walk(&mut product, Some(&mut tester)) {
+        Ok(()) => Verdict::Tested(rounds as u32 * samples::INPUTS as u32),
+        Err(doubt) => search::search(&mut product, &tester).map_or(Verdict::Unknown(doubt), Verdict::Different),
+    }
+}
+
+/// Of the registers that either function names, the parts that the caller may read though no return names them.
+fn handed_back(f: &Function, registers: &Registers) -> Vec<Part> {
+    let exit = f.all_insts().find(|&inst| f.opcode_info(inst).properties.has(Properties::RETURN));
+    let Some(at) = exit.map(|inst| Position { block: f.inst(inst).block, before: inst }) else { return Vec::new() };
+    let (target, saved) = (f.target(), f.convention().map(|known| &known.callee_saved));
+    let part = |whole: Reg| {
+        let is_kept =
+            f.register_state(at, whole).has(RegState::RESERVED | RegState::CALLEE_SAVED) || whole == registers.link;
+        let named = saved.into_iter().flatten().find(|&&reg| target.overlap(reg, whole));
+        let part = registers.locate(named.copied().unwrap_or(whole));
+        let part = Part { size: part.size.min(registers.sizes[&whole]), ..part };
+        (is_kept && part.kind != Kind::Special && !part.locations.is_empty()).then_some(part)
+    };
+    registers.sizes.keys().copied().filter_map(part).collect()
+}

@@ -1,0 +1,41 @@
+//! What the operands that are neither registers nor numbers stand for.
+
+use super::decode::Source;
+use super::terms::Symbol;
+use mirplug_abi::*;
+use mirplug_ir::{Function, Globals, PoolValue};
+
+pub(super) fn symbol(f: &Function, operand: Operand, own_globals: &Globals) -> Source {
+    let (text, flags) = (f.text(operand.name().unwrap_or_default()), f.target_flags(operand).unwrap_or_default());
+    let symbol = match (f.stack_object(operand), f.pool_constant(operand)) {
+        _ if operand.kind == OperandKind::GLOBAL && own_globals.get(&mirplug_text::unquote(text)).is_some() => {
+            return Source::Symbol(Symbol::Own(format!("{text} {flags}")), operand.value);
+        }
+        _ if operand.kind == OperandKind::GLOBAL => Symbol::Global(text.into()),
+        // llc renumbers fixed objects each time it writes a file, so those go by their place. They may overlap.
+        (Some(object), _) if object.flags.has(StackObjectFlags::FIXED) => {
+            let area = Symbol::Frame(format!("the caller's {}", object.stack.name()));
+            return Source::Symbol(area, object.slot.offset.wrapping_add(operand.value));
+        }
+        (Some(object), _) => Symbol::Frame(format!("{} {} {}", object.id, object.slot.size, object.slot.align)),
+        // LLVM merges equal constants, so their numbers mean nothing.
+        (_, Some(constant)) => match bytes_of(&constant.value) {
+            Some(bytes) => Symbol::Pool(bytes, constant.align),
+            None => Symbol::Other(format!("{} aligned to {}", constant.value, constant.align)),
+        },
+        _ if operand.name().is_some() => Symbol::Other(format!("{} {text}", operand.kind.name())),
+        _ => Symbol::Other(format!("{} {}", operand.kind.name(), operand.id)),
+    };
+    if flags.is_empty() {
+        Source::Symbol(symbol, operand.value)
+    } else {
+        Source::Symbol(Symbol::Other(format!("{flags} of {symbol:?} {}", operand.value)), 0)
+    }
+}
+
+fn bytes_of(value: &PoolValue) -> Option<Vec<u8>> {
+    let PoolValue::Lanes(ty, lanes) = value else { return None };
+    let size = ty.size.is_multiple_of(8).then_some(ty.size as usize / 8)?;
+    let lanes = lanes.iter().map(|lane| Some(lane.bits()?.to_le_bytes()[..size].to_vec()));
+    Some(lanes.collect::<Option<Vec<_>>>()?.concat())
+}
