@@ -14,8 +14,8 @@ namespace {
 // Those of the opcodes of all targets that some pass expands, and that no printer does.
 bool needsExpansion(const MachineInstr &MI) {
   using namespace TargetOpcode;
-  return MI.isPreISelOpcode() || is_contained({PHI, COPY, COPY_TO_REGCLASS, SUBREG_TO_REG, EXTRACT_SUBREG, INSERT_SUBREG,
-                                               REG_SEQUENCE, LOAD_STACK_GUARD},
+  return MI.isPreISelOpcode() || is_contained({PHI, COPY, COPY_TO_REGCLASS, SUBREG_TO_REG, EXTRACT_SUBREG,
+                                               INSERT_SUBREG, REG_SEQUENCE, LOAD_STACK_GUARD},
                                               MI.getOpcode());
 }
 
@@ -26,6 +26,8 @@ struct Audit : MachineFunctionPass {
   StringRef getPassName() const override { return "Audit of mirplug's edits"; }
 
   bool runOnMachineFunction(MachineFunction &MF) override {
+    checkReservation(*Owner, MF);
+    Owner->Reserved.erase(&MF.getFunction());
     auto Found = Owner->Edited.find(&MF.getFunction());
     if (Found == Owner->Edited.end())
       return false;
@@ -53,8 +55,9 @@ struct Audit : MachineFunctionPass {
     const MachineFunction &MF = *MI.getMF();
     StringRef Reason;
     if (needsExpansion(MI) || (Made.IsNewPseudo && Lowering::takes(MI) && !Owner->lowering(MF).isEncodable(MI)))
-      Reason = MI.isCopy() ? "no later pass turns a COPY into an instruction; the SDK's `insert_copy` makes one at any stage"
-                           : "no later pass expands this pseudo-instruction, and it has no encoding";
+      Reason = MI.isCopy()
+                   ? "no later pass turns a COPY into an instruction; the SDK's `insert_copy` makes one at any stage"
+                   : "no later pass expands this pseudo-instruction, and it has no encoding";
     else if (!Record.IsLate || MF.getSubtarget().getInstrInfo()->verifyInstruction(MI, Reason))
       return;
     std::string Text;
@@ -92,7 +95,8 @@ void noteEdits(const wire::Edits &Edits, const Mirror &M, Generator &Owner) {
     // What the function has already, LLVM has made, and will deal with.
     for (uint32_t Opcode : Author.opcodes) {
       auto HasIt = [&](const MachineInstr *MI) { return MI->getOpcode() == Opcode; };
-      bool IsNewPseudo = !M.MF.getTarget().getTargetTriple().isAMDGCN() && M.TII.get(Opcode).isPseudo() && none_of(M.Insts, HasIt);
+      bool IsNewPseudo =
+          !M.MF.getTarget().getTargetTriple().isAMDGCN() && M.TII.get(Opcode).isPseudo() && none_of(M.Insts, HasIt);
       EditRecord::Opcode &Made = Record.Made[Opcode];
       Made = {Author.pass, Made.IsNewPseudo || IsNewPseudo};
     }

@@ -91,6 +91,7 @@ llvm::Pass *createFileRun(char &ID);
 llvm::Pass *createAudit(std::shared_ptr<Generator> Owner);
 
 // reserve.cpp
+void checkReservation(const Generator &Owner, const llvm::MachineFunction &MF);
 llvm::Pass *createOccupy(char &ID, std::shared_ptr<Generator> Owner);
 llvm::Pass *createRelease(char &ID, std::shared_ptr<Generator> Owner);
 

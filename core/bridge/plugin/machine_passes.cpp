@@ -60,6 +60,7 @@ public:
     if (!Owner->IsOnFile) {
       refuseFallback(MF);
       refuseBadPlace(MF);
+      checkReservation(*Owner, MF);
     }
     auto *Intervals = getAnalysisIfAvailable<LiveIntervalsWrapperPass>();
     if (!Owner->Spare)

@@ -86,7 +86,8 @@ template <uint32_t... Place> bool registerPasses(std::integer_sequence<uint32_t,
   auto MakeRelease = [] { return createRelease(ReleaseId, Building.Owner.lock()); };
   static const PassInfo Infos[] = {
       {"mirplug's reserved registers, before allocation", "mirplug-occupy", &OccupyId, MakeOccupy, false, false},
-      {"mirplug's reserved registers, after allocation", "mirplug-release", &ReleaseId, MakeRelease, false, false},
+      {"mirplug's reserved registers, once the frame is laid out", "mirplug-release", &ReleaseId, MakeRelease, false,
+       false},
       {"mirplug's passes on a file", wire::FilePass, &FileId, [] { return createFileRun(FileId); }, false, false},
       {"mirplug's check for a GlobalISel fallback", "mirplug-guard", &GuardId, MakeGuard, false, false},
       {"mirplug's passes", Names[Place], &PlaceIds[Place], makeBridge<Place>, false, false}...};
@@ -111,7 +112,8 @@ std::mutex OriginalsLock;
 // AArch64 sizes the entries of its jump tables by the code as it then is, so we do that for it, after all edits.
 bool takeOverJumpTableCompression() {
   static const bool WasOn = [] {
-    auto *Option = static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().lookup("aarch64-enable-compress-jump-tables"));
+    auto *Option =
+        static_cast<cl::opt<bool> *>(cl::getRegisteredOptions().lookup("aarch64-enable-compress-jump-tables"));
     return Option && std::exchange(Option->getValue(), false);
   }();
   return WasOn;
@@ -180,6 +182,11 @@ RegisterTargetPassConfigCallback Hook([](TargetMachine &Machine, PassManagerBase
   Owner->Visits.resize(Owner->Places.size());
   Building = {Owner, &Manager, Config};
   Manager.add(new ModuleStart(Manager, Owner));
+  auto Follow = [&](StringRef Anchor, AnalysisID Ours) {
+    if (const PassInfo *Known = PassRegistry::getPassRegistry()->getPassInfo(Anchor); Known && !Owner->Places.empty())
+      Config->insertPass(Known->getTypeInfo(), Ours);
+  };
+  Follow("prologepilog", &ReleaseId);
   // Places that follow one pass run in the order in which they are added.
   for (bool IsEarly : {true, false})
     for (auto [Place, Anchor] : enumerate(Owner->Places))
@@ -190,11 +197,8 @@ RegisterTargetPassConfigCallback Hook([](TargetMachine &Machine, PassManagerBase
   interceptPrinter(Machine.getTarget());
   if (Machine.getTargetTriple().isAArch64() && TargetPassConfig::willCompleteCodeGenPipeline())
     takeOverJumpTableCompression();
-  for (auto [Anchor, Ours] : {std::pair("instruction-select", &GuardId),
-                              {Config->getOptimizeRegAlloc() ? "machine-scheduler" : "twoaddressinstruction", &OccupyId},
-                              {"fixup-statepoint-caller-saved", &ReleaseId}})
-    if (const PassInfo *Known = PassRegistry::getPassRegistry()->getPassInfo(StringRef(Anchor)))
-      Config->insertPass(Known->getTypeInfo(), Ours);
+  Follow("instruction-select", &GuardId);
+  Follow(Config->getOptimizeRegAlloc() ? "machine-scheduler" : "twoaddressinstruction", &OccupyId);
 });
 
 } // namespace

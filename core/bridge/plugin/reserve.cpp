@@ -1,5 +1,5 @@
-// Keeps a register from the allocator. That works out the reserved ones afresh, so until it is done the register is
-// made live everywhere instead.
+// Keeps a register from the allocator. That works out the reserved ones afresh, and so does AArch64's frame lowering,
+// so until both are done the register is made live everywhere instead.
 #include "mirror.h"
 
 #include "llvm/CodeGen/LiveIntervals.h"
@@ -53,8 +53,8 @@ struct Occupy : ReservationPass {
       for (const MachineOperand &Operand : MI.operands()) {
         bool IsNamed = Operand.isReg() && Operand.getReg().isPhysical() && TRI.regsOverlap(Operand.getReg(), Reg);
         if (IsNamed && !MI.isDebugInstr() && (Operand.isUse() || IsSaved))
-          fail("a pass has reserved $" + StringRef(TRI.getName(Reg)).lower() + " in function `" + MF.getName() + "`, where " +
-               TII.getName(MI.getOpcode()) + " needs it for an argument, a result or inline assembly");
+          fail("a pass has reserved $" + StringRef(TRI.getName(Reg)).lower() + " in function `" + MF.getName() +
+               "`, where " + TII.getName(MI.getOpcode()) + " needs it for an argument, a result or inline assembly");
         IsClobbered |= !MI.isDebugInstr() && (IsNamed || (Operand.isRegMask() && Operand.clobbersPhysReg(Reg)));
       }
       if (IsClobbered && !MI.isReturn())
@@ -62,7 +62,8 @@ struct Occupy : ReservationPass {
     }
     Block.addLiveIn(Reg);
     // The allocator puts code before a terminator, but would put it after anything else.
-    if (MachineBasicBlock *Next = Block.getFallThrough(/*JumpToFallThrough=*/false); Next && Block.terminators().empty())
+    if (MachineBasicBlock *Next = Block.getFallThrough(/*JumpToFallThrough=*/false);
+        Next && Block.terminators().empty())
       TII.insertUnconditionalBranch(Block, Next, DebugLoc());
     if (Block.terminators().empty())
       BuildMI(&Block, DebugLoc(), TII.get(TargetOpcode::KILL));
@@ -85,14 +86,14 @@ struct Release : ReservationPass {
       }
       MF.getRegInfo().reserveReg(Reg, MF.getSubtarget().getRegisterInfo());
     }
-    Owner->Reserved.erase(Found);
     return true;
   }
 
   // What `occupy` has added comes after all of an instruction's own operands.
   static void release(MachineInstr &MI, MCRegister Reg) {
     for (unsigned Index = MI.getNumOperands(); Index--;)
-      if (const MachineOperand &It = MI.getOperand(Index); It.isReg() && It.getReg() == Reg && It.isImplicit() && It.isUse()) {
+      if (const MachineOperand &It = MI.getOperand(Index);
+          It.isReg() && It.getReg() == Reg && It.isImplicit() && It.isUse()) {
         auto IsOurs = [&](const MachineOperand &Next) { return Next.isReg() && Next.getReg() == Reg && Next.isDef(); };
         if (Index + 1 < MI.getNumOperands() && IsOurs(MI.getOperand(Index + 1)))
           MI.removeOperand(Index + 1);
@@ -115,6 +116,21 @@ std::optional<std::string> reserve(Generator &Owner, const Mirror &M, MCRegister
   if (!is_contained(Kept.Regs, Reg))
     Kept.Regs.push_back(Reg);
   return std::nullopt;
+}
+
+void checkReservation(const Generator &Owner, const MachineFunction &MF) {
+  auto Kept = Owner.Reserved.find(&MF.getFunction());
+  auto Edits = Owner.Edited.find(&MF.getFunction());
+  // A pass's own late code may read it.
+  if (Kept == Owner.Reserved.end() || !Kept->second.IsOccupied || (Edits != Owner.Edited.end() && Edits->second.IsLate))
+    return;
+  const TargetRegisterInfo *TRI = MF.getSubtarget().getRegisterInfo();
+  for (MCRegister Reg : Kept->second.Regs)
+    for (MCRegAliasIterator Alias(Reg, TRI, /*IncludeSelf=*/true); Alias.isValid(); ++Alias)
+      for (const MachineOperand &Use : MF.getRegInfo().use_nodbg_operands(*Alias))
+        if (!Use.isImplicit() && !Use.isUndef())
+          fail("LLVM has used $" + StringRef(TRI->getName(Reg)).lower() + " in function `" + MF.getName() +
+               "`, though a pass has reserved it");
 }
 
 Pass *createOccupy(char &ID, std::shared_ptr<Generator> Owner) { return new Occupy(ID, std::move(Owner)); }

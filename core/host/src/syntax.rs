@@ -15,7 +15,13 @@ pub(crate) fn split(pipeline: &str) -> Result<Vec<(&str, &str)>, String> {
     let mut passes = Vec::new();
     let mut rest = pipeline.trim();
     while !rest.is_empty() {
-        let (name, tail) = rest.split_at(rest.find([',', '<']).unwrap_or(rest.len()));
+        // A nested pipeline, such as LLVM's `function(sroa,dce)`, is all one name.
+        let mut depth = 0;
+        let ends_name = |mark| {
+            depth += i32::from(mark == '(') - i32::from(mark == ')');
+            depth <= 0 && matches!(mark, ',' | '<')
+        };
+        let (name, tail) = rest.split_at(rest.find(ends_name).unwrap_or(rest.len()));
         let (options, tail) = match tail.strip_prefix('<') {
             Some(inside) => inside.split_once('>').ok_or(format!("the `<` after `{name}` is never closed"))?,
             None => ("", tail),

@@ -143,7 +143,10 @@ impl Emitter<'_> {
         let roles = Roles::of(self.f)?;
         let (base, index, has_base) = (reread(address.base), reread(address.index), address.base != NOTHING);
         let has_index = index != NOTHING;
-        if has_index && !address.scale.is_power_of_two() {
+        let is_for_loads = |flag| matches!(flag, "aarch64-got" | "aarch64-tls" | "x86-gottpoff");
+        if self.f.target_flags(address.offset).is_some_and(|flags| flags.split(", ").any(is_for_loads)) {
+            return refuse("that relocation is one that only a load can carry");
+        } else if has_index && !address.scale.is_power_of_two() {
             return refuse("an address with a scale that is no power of two cannot be computed");
         } else if address.segment != Reg::NONE {
             return self.thread_local_address(to, address, labels);

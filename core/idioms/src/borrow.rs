@@ -115,12 +115,7 @@ impl Emitter<'_> {
         for (&value, offset) in slots().filter(|_| !is_flags) {
             self.access_slot(roles, value, offset)?;
             if let Some(distance) = is_callers(Reg(value.id)) {
-                self.cfi(Cfi {
-                    kind: CfiKind::OFFSET,
-                    reg: Reg(value.id),
-                    offset: offset - bytes - distance,
-                    other: Reg::NONE,
-                })?;
+                self.describe_save(roles, Reg(value.id), offset - bytes - distance)?;
             }
         }
         let last_save = self.at.before.get().map_or(self.f.block(self.at.block).last, |next| self.f.inst(next).prev);
@@ -140,6 +135,25 @@ impl Emitter<'_> {
         frame.accept_edits(self.f);
         self.at.before = self.f.inst(last_save).next;
         Ok(bytes + if is_flags { 8 } else { 0 })
+    }
+
+    /// LLVM mends x86's directives with one place for each register, and stops at a second. The value is then called lost.
+    fn describe_save(&mut self, roles: Roles, reg: Reg, offset: i64) -> Result {
+        let f = &*self.f;
+        let mut directives = f
+            .all_insts()
+            .flat_map(|inst| f.operands(inst))
+            .filter(|it| it.kind == OperandKind::CFI)
+            .map(|&it| cfi::read(f, it));
+        let is_elsewhere = |other: Cfi| other.kind == CfiKind::OFFSET && other.reg == reg && other.offset != offset;
+        let is_lost = roles.cpu == Cpu::X86 && !f.is_final() && directives.any(is_elsewhere);
+        drop(directives);
+        self.cfi(Cfi {
+            kind: if is_lost { CfiKind::UNDEFINED } else { CfiKind::OFFSET },
+            reg,
+            offset,
+            other: Reg::NONE,
+        })
     }
 
     fn move_stack_pointer(&mut self, roles: Roles, bytes: i64) -> Result {

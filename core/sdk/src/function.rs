@@ -425,6 +425,16 @@ impl Function {
         self.unkilled == self.view().operands.len()
     }
 
+    /// The block that a point lies in.
+    pub fn block_at(&self, at: At) -> Block {
+        self.position(at).block
+    }
+
+    /// The instruction just after a point, unless its block ends there.
+    pub fn inst_at(&self, at: At) -> Option<InstRef<'_>> {
+        self.position(at).before.get().map(|inst| self.inst(inst))
+    }
+
     #[inline]
     pub(crate) fn position(&self, at: At) -> Position {
         match at {

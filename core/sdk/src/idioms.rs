@@ -58,8 +58,8 @@ impl Function {
     /// General registers of 64 bits that overlap none of `taken`, and the point at which they may be overwritten.
     ///
     /// Those that are not free at `at` are saved before that point and restored after it, with the red zone and the
-    /// unwind info kept right. The stack pointer is then lower there, so ask for locations with the new point, and do
-    /// not branch away from it. Before allocation they are new virtual registers.
+    /// unwind info kept right. The stack pointer is then lower there, so ask for locations with the new point, and
+    /// branch away from it only to code that never comes back. Before allocation they are new virtual registers.
     ///
     /// ```
     /// # use mirplug_sdk::{Address, prelude::*};

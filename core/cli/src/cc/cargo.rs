@@ -8,8 +8,8 @@ use crate::failure::{Failure, print, say};
 use crate::plugins::own_file;
 
 /// cargo does not tell rustc whether a crate is only for a build script or a macro, but it does give those crates a
-/// profile of their own. This many codegen units, one more than they usually get, is our mark in it.
-const HOST_MARK: &str = "257";
+/// profile of their own. This many codegen units, more than any crate has modules, is our mark in it.
+const HOST_MARK: &str = "1000003";
 
 pub fn run(job: &Job, command: &CommandLine) -> Result<(), Failure> {
     // A slip in the passes is better told now than by each rustc.
@@ -38,7 +38,8 @@ pub fn wrap_rustc(job: &Job, digest: &str, command: &CommandLine) -> Result<(), 
     // A package's own profile can hide the mark. Only a build script is a program that cargo gives no name.
     let is_named = ["CARGO_BIN_NAME", "OUT_DIR"].iter().any(|name| std::env::var_os(name).is_some());
     let is_build_script = arguments.has_crate_type("bin") && !is_named;
-    let is_for_host = arguments.codegen("codegen-units") == Some(HOST_MARK);
+    // RUSTFLAGS may have a value of its own after ours.
+    let is_for_host = arguments.has(&[&format!("codegen-units={HOST_MARK}")]);
     if is_for_host || is_build_script || arguments.has_crate_type("proc-macro") || !arguments.generates_code() {
         return command.pass_through();
     }

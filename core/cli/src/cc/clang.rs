@@ -14,6 +14,9 @@ use std::ffi::OsString;
 
 /// `known` is the LLVM of a program that is known to be clang itself.
 pub fn run(job: &Job, command: &CommandLine, known: Option<&Install>) -> Result<(), Failure> {
+    if command.has_flag(&["fembed-bitcode", "fembed-bitcode=all", "fembed-bitcode=bitcode"]) {
+        return Err(Failure::message("with `-fembed-bitcode`, clang loads no plugin into the job that generates code"));
+    }
     let seems_ordinary =
         command.has_flag(&["c", "S"]) && !command.has_flag(&["E", "M", "MM", "###", "emit-llvm", "cc1", "flto=thin"]);
     match known {
@@ -56,6 +59,7 @@ fn run_jobs(job: &Job, command: &CommandLine, jobs: &Jobs) -> Result<(), Failure
     let session = Session::new(job, jobs.install.llvm()?, fit, guard)?;
     let mut flags = flags(job, &session)?;
     if has_lld {
+        lld::refuse_distribution(jobs.linker_arguments())?;
         flags.extend(lld::flags(job, &session)?.into_iter().flat_map(|flag| ["-Xlinker".into(), flag]));
     }
     let outputs = Outputs::before_run(jobs.outputs());

@@ -36,11 +36,11 @@ impl<'a> Route<'a> {
         let ours = |text: String| Pipeline::parse(registry, &text).map(|pipeline| Leg::Ours(text, pipeline));
         let is_ours = |name: &str| registry.passes().iter().any(|pass| pass.name() == name);
         let passes = Pipeline::split(&text)?;
-        let foreign = passes.iter().map(|&(name, _)| name).filter(|name| !is_ours(name));
+        let foreign = passes.iter().filter(|(name, _)| !is_ours(name));
         let llc = (foreign.clone().next().is_some() || args.simplify_mir).then(|| find_llc(major)).flatten();
-        for name in foreign.clone() {
+        for pass @ &(name, _) in foreign.clone() {
             let bare = name.strip_prefix(LLVM_PREFIX).unwrap_or(name);
-            if !llc.as_deref().is_some_and(|llc| is_known(llc, bare)) {
+            if !llc.as_deref().is_some_and(|llc| is_machine_pass(llc, bare) || is_ir_pass(llc, &spell(pass))) {
                 let unknown = Pipeline::parse(registry, name).err().map(|error| error.to_string()).unwrap_or_default();
                 let note = if llc.is_none() {
                     format!("\nnote: LLVM's own passes need llc {major} installed")
@@ -63,10 +63,6 @@ impl<'a> Route<'a> {
         };
 
         let theirs = |passes| Leg::Llvm(LlvmPasses { args, llc: llc.clone(), passes });
-        let spell = |&(name, options): &(&str, &str)| {
-            let name = name.strip_prefix(LLVM_PREFIX).unwrap_or(name);
-            if options.is_empty() { name.to_owned() } else { format!("{name}<{options}>") }
-        };
         let mut legs = Vec::new();
         for run in passes.chunk_by(|one, next| is_ours(one.0) == is_ours(next.0)) {
             let spelled: Vec<_> = run.iter().map(spell).collect();
@@ -82,11 +78,25 @@ impl<'a> Route<'a> {
     }
 }
 
-/// Whether llc or opt takes the name, on a file with nothing in it.
-fn is_known(llc: &Path, name: &str) -> bool {
-    let takes = |command: &mut Command, input: &str| run(command, input).is_ok_and(|output| output.status.success());
-    takes(Command::new(llc).args(["-x=mir", &format!("-run-pass={name}")]), "--- |\n...\n")
-        || takes(Command::new(opt_beside(llc)).args(["-disable-output", &format!("-passes={name}")]), "")
+fn spell(&(name, options): &(&str, &str)) -> String {
+    let name = name.strip_prefix(LLVM_PREFIX).unwrap_or(name);
+    if options.is_empty() { name.to_owned() } else { format!("{name}<{options}>") }
+}
+
+fn succeeds(command: &mut Command, input: &str) -> bool {
+    run(command, input).is_ok_and(|output| output.status.success())
+}
+
+/// Whether llc takes the name, on a file with nothing in it.
+fn is_machine_pass(llc: &Path, name: &str) -> bool {
+    succeeds(Command::new(llc).args(["-x=mir", &format!("-run-pass={name}")]), "--- |\n...\n")
+}
+
+/// The same for opt, which knows the names of machine passes too, and crashes as it runs one.
+fn is_ir_pass(llc: &Path, pass: &str) -> bool {
+    let mut opt = Command::new(opt_beside(llc));
+    opt.args(["-disable-output", &format!("-passes={pass}")]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
+    succeeds(&mut opt, "define void @f() { ret void }")
 }
 
 fn opt_beside(llc: &Path) -> PathBuf {
@@ -111,6 +121,8 @@ impl LlvmPasses<'_> {
         let mut command = Command::new(if is_ir { opt_beside(&self.llc) } else { self.llc.clone() });
         if is_ir && args.simplify_mir {
             return Err(Failure::usage("`-simplify-mir` is for MIR, and this is LLVM IR"));
+        } else if let Some(pass) = self.passes.iter().find(|pass| is_ir && !is_ir_pass(&self.llc, pass)) {
+            return Err(Failure::usage(format_args!("LLVM's pass `{pass}` is for MIR, and this is LLVM IR")));
         } else if is_ir {
             command.args(["-S", &format!("-passes={passes}")]);
         } else {

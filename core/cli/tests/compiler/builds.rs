@@ -122,7 +122,10 @@ pub fn llvm_passes_run_among_ours(bench: &Bench) {
     assert_eq!(bench.sh(&format!("mirplug opt -p llvm:si-fold-operands -simplify-mir {file}")).success(), theirs);
     assert!(!bench.sh(&format!("{fold} -simplify-mir {file}")).success().contains("hasWinCFI"));
     let ir = "echo 'define i8 @f(i8 %a) { %b = sub i8 %a, %a ret i8 %b }' | mirplug opt -p dce,instcombine";
-    assert!(bench.sh(ir).success().contains("ret i8 0"));
+    for passes in ["instcombine", "'default<O2>'", "'function(sroa,instcombine<max-iterations=2>)'"] {
+        assert!(bench.sh(&ir.replace("instcombine", passes)).success().contains("ret i8 0"));
+    }
+    assert!(bench.sh(&ir.replace("instcombine", "machine-cse")).failure(2).contains("is for MIR"));
     assert!(bench.sh(&format!("{fold},dead-mi-elim {file}")).failure(2).contains("there is no pass `dead-mi-elim`"));
     assert!(bench.sh(&format!("{fold},machine-cse -no-such {file}")).failure(1).contains("-no-such"));
 }

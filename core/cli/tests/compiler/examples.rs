@@ -48,6 +48,39 @@ pub fn return_guard_stops_a_hijack(bench: &Bench, cpu: &str) {
     assert_eq!(count(&["ud2", "brk", "unimp"]), count(&["ret"]));
 }
 
+pub fn return_guard_takes_odd_frames(bench: &Bench, cpu: &str) {
+    let source = "void g(void *); long sink;
+        void aligned(void) { _Alignas(64) char b[64]; g(b); }
+        void large(void) { char b[70000]; g(b); }
+        void varying(int n) { _Alignas(32) char a[32]; char b[n]; g(a); g(b); }
+        #ifdef __x86_64__
+        __attribute__((preserve_most)) void keeps(long *p) { *p += 7; g(p); }
+        __attribute__((no_caller_saved_registers, target(\"general-regs-only\"))) void leaf(long *p) { *p += 7; }
+        #endif";
+    bench.0.write("x.c", source);
+    let hardened = match cpu {
+        "x86_64" => "-mspeculative-load-hardening",
+        "aarch64" => "-mbranch-protection=standard",
+        _ => "-Oz",
+    };
+    for flags in ["-O0", "-fstack-clash-protection", hardened] {
+        bench.sh(&format!("cc return_guard return-guard pre-emit {} {VERIFY} {flags} -c x.c", clang(cpu))).success();
+    }
+}
+
+/// Frame lowering forgets what is reserved, and the pairing of stores then looks for a free register.
+pub fn a_reserved_register_is_not_taken_for_renaming(bench: &Bench) {
+    let held: String = (0..13).map(|it| format!("long a{it} = v[{it}]; ")).collect();
+    let sum: String = (0..13).map(|it| format!("v[{it}] = a{it}; ")).collect();
+    let source = format!(
+        "volatile long v[16]; void g(void); void f(int *restrict p) {{ g(); {held} p[1] = v[14] > 3; p[0] = v[15] * 3; {sum} }}"
+    );
+    bench.0.write("x.c", &source);
+    let compile = format!("{} -S x.c -o -", clang("aarch64"));
+    let code = bench.sh(&format!("cc mask_stores mask-stores last {compile}")).success();
+    assert!(!code.contains("w14") && bench.sh(&compile).success().contains("14, "), "{code}");
+}
+
 pub fn a_pass_that_prepares_needs_a_late_stage(bench: &Bench) {
     let on_file = "mirplug opt -l return_guard -p return-guard --triple=aarch64 $F/sdk/zero-scratch.mir -o x.o";
     assert!(bench.refusal(on_file).contains("needs `mirplug cc`"));

@@ -257,6 +257,8 @@ fn nothing_fails_silently(bench: &Bench) {
     let compile = "clang -O2 -c $P/awkward.c -o x.o";
     for (command, message) in [
         (format!("echo -emit-llvm > flags; cc probe nothing ssa {compile} @flags"), "leaves code generation for later"),
+        (format!("cc probe nothing ssa {compile} -fembed-bitcode"), "`-fembed-bitcode`"),
+        ("cc probe nothing ssa clang -flto=thin -fuse-ld=lld -fthinlto-distributor=true $P/awkward.c -o x.o".into(), "distributor"),
         ("echo > x.ll; cc probe nothing ssa llc -enable-new-pm x.ll -o x.o".into(), "`-enable-new-pm`"),
         ("echo -enable-new-pm > flags; cc probe nothing ssa llc @flags x.ll -o x.o".into(), "without running the passes"),
         (format!("mirplug cc -p dce --at ssa -p si-fold-operands --at ssa -- {compile}"), "needs the target amdgcn"),
@@ -504,6 +506,8 @@ fn main() {
     add!(&newest, examples::programs_run_with_all_at_once, CPUS);
     add!(&newest, examples::exceptions_pass_through_shuffled_and_guarded_frames);
     add!(&newest, examples::return_guard_stops_a_hijack, CPUS);
+    add!(&newest, examples::return_guard_takes_odd_frames, CPUS);
+    add!(&newest, examples::a_reserved_register_is_not_taken_for_renaming);
     add!(&newest, examples::a_pass_that_prepares_needs_a_late_stage);
     add!(&newest, examples::mask_stores_misses_none, CPUS);
     add!(&newest, examples::call_sites_follow_their_functions, CPUS);

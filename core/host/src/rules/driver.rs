@@ -70,7 +70,11 @@ impl<'r> Driver<'r> {
         };
         let to = f.operands(root)[0].vreg().unwrap_or_default();
         let values = Values { captures: &found.captures, computed, like: *f.vreg(to) };
-        if !values.fits(f, root, result) || (values.operand(result).is_some_and(Operand::is_reg) && is_widened(f, to)) {
+        if !values.fits(f, root, result)
+            || !values.keeps_its_inputs(f, result)
+            || !values.places_symbols_rightly(f, result, &[&[root], &found.inner[..]].concat())
+            || (values.operand(result).is_some_and(Operand::is_reg) && is_widened(f, to))
+        {
             return Ok(());
         }
         let Some(left) = self.rewrites_left.checked_sub(1) else {
@@ -151,6 +155,37 @@ impl Values<'_> {
         !target.implicit_defs(info).iter().any(|&reg| is_live_after(f, root, reg))
             && inputs.iter().zip(1..).all(is_in_range)
             && inputs.iter().all(|input| self.fits(f, root, input))
+    }
+
+    /// Whether no inner instruction overwrites a physical register that the result reads.
+    fn keeps_its_inputs(&self, f: &Function, result: &Term) -> bool {
+        let (target, all) = (f.target(), result.parts());
+        let info =
+            |term: &&Term| if let Term::Inst { opcode, .. } = term { Some(target.opcode_info(*opcode)) } else { None };
+        let named = all.iter().filter_map(|term| self.operand(term)?.reg()).filter(|reg| reg.is_physical());
+        let read: Vec<Reg> =
+            all.iter().filter_map(info).flat_map(|it| target.implicit_uses(it)).copied().chain(named).collect();
+        let mut written = all[1..].iter().filter_map(info).flat_map(|it| target.implicit_defs(it));
+        !written.any(|&reg| read.iter().any(|&other| target.overlap(reg, other)))
+    }
+
+    /// A stack object or a symbol can stand only where LLVM has put it: at that operand of that opcode.
+    fn places_symbols_rightly(&self, f: &Function, result: &Term, matched: &[Inst]) -> bool {
+        let is_symbol = |operand: &Operand| !operand.is_reg() && operand.as_imm().is_none();
+        let is_right = |term: &Term| match term {
+            Term::Inst { opcode, inputs, .. } if opcode.target_index().is_some() => {
+                inputs.iter().zip(1..).all(|(input, index)| {
+                    let was_there = |symbol| {
+                        matched
+                            .iter()
+                            .any(|&it| f.inst(it).opcode == *opcode && f.operands(it).get(index) == Some(&symbol))
+                    };
+                    self.operand(input).filter(is_symbol).is_none_or(was_there)
+                })
+            }
+            _ => true,
+        };
+        !self.operand(result).is_some_and(|it| is_symbol(&it)) && result.parts().into_iter().all(is_right)
     }
 
     fn build(&self, out: &mut Emitter, term: &Term, to: VReg) -> Result {

@@ -29,6 +29,14 @@ pub(crate) enum Term {
     Anything,
 }
 
+impl Term {
+    /// Itself, and then all that lie within it.
+    fn parts(&self) -> Vec<&Self> {
+        let inputs = if let Self::Inst { inputs, .. } = self { &inputs[..] } else { &[] };
+        [self].into_iter().chain(inputs.iter().flat_map(Self::parts)).collect()
+    }
+}
+
 pub(crate) struct Rule {
     pub text: String,
     pattern: Term,

@@ -90,6 +90,21 @@ impl State {
             "ANDXri" if number(2).is_some_and(|mask| (ADDRESS_BITS - 1..63).contains(&(mask - (1 << 12)))) => {
                 value(1).filter(|value| matches!(value, Value::Offset(..)))
             }
+            // Speculative load hardening spoils the stack pointer only on a path that is not taken.
+            "OR64rr" if operands[0].reg() == Some(roles.stack_pointer) => value(1),
+            // A signed return address is still the return address.
+            "PAUTH_PROLOGUE" | "PAUTH_EPILOGUE" | "PACIASP" | "PACIBSP" | "AUTIASP" | "AUTIBSP" => {
+                return results.push((roles.link, self.value(roles.link)));
+            }
+            // The loop that probes a large frame ends when the stack pointer has come down to its bound.
+            "CMP64rr" | "SUBSXrx64" | "BNE"
+                if f.inst(inst).flags.has(InstFlags::FRAME_SETUP)
+                    && operands.iter().any(|it| it.reg() == Some(roles.stack_pointer)) =>
+            {
+                let is_bound = |reg: &Reg| *reg != roles.stack_pointer;
+                let bound = operands.iter().filter(|it| it.is_use()).filter_map(|it| it.reg()).find(is_bound);
+                return results.extend(bound.and_then(|reg| self.value(reg)).map(|it| (roles.stack_pointer, Some(it))));
+            }
             "LEA64r" => address(f, inst).and_then(|address| self.place(&address)),
             _ => None,
         };

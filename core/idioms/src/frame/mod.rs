@@ -57,7 +57,6 @@ impl Analysis {
                 }
             }
             if is_settled {
-                entering.iter_mut().flatten().for_each(State::forget_scratch);
                 return Ok(Self { tracked, entering, is_balanced });
             }
         }
@@ -87,7 +86,12 @@ pub fn disturbs_frame(f: &Function, since: Checkpoint) -> bool {
 impl Frame {
     fn analysis(&mut self, f: &Function) -> Result<&Analysis> {
         let kept = self.0.take().filter(|(since, _)| !disturbs_frame(f, *since)).map(|(_, analysis)| analysis);
-        Ok(&self.0.insert((f.checkpoint(), kept.map_or_else(|| Analysis::of(f), Ok)?)).1)
+        let fresh = || {
+            let mut analysis = Analysis::of(f)?;
+            analysis.entering.iter_mut().flatten().for_each(State::forget_scratch);
+            Ok(analysis)
+        };
+        Ok(&self.0.insert((f.checkpoint(), kept.map_or_else(fresh, Ok)?)).1)
     }
 
     /// Takes the edits since the last question as leaving each block's end as it was.
@@ -152,6 +156,14 @@ impl Frame {
         }
     }
 
+    /// x86 does not mark the instruction that takes the stack pointer back from the frame pointer.
+    fn start_of_teardown(f: &Function, marked: Inst) -> Inst {
+        let Ok(Roles { stack_pointer, frame_pointer, .. }) = Roles::of(f) else { return marked };
+        let earlier = std::iter::successors(f.inst(marked).prev.get(), |&inst| f.inst(inst).prev.get());
+        let resets = |&inst: &Inst| matches!(f.operands(inst), [to, from, ..] if to.is_def() && to.reg() == Some(stack_pointer) && from.reg() == Some(frame_pointer));
+        earlier.take_while(|&inst| !f.opcode_info(inst).properties.has(Properties::CALL)).find(resets).unwrap_or(marked)
+    }
+
     /// The last points at which the frame is whole.
     pub fn epilogue_starts(f: &Function) -> Vec<Position> {
         let (mut found, mut is_seen) = (Vec::new(), vec![false; f.block_count()]);
@@ -162,6 +174,7 @@ impl Frame {
             }
             let end = last_point(f, block);
             let first = insts_before(f, end).find(|&inst| f.inst(inst).flags.has(InstFlags::FRAME_DESTROY));
+            let first = first.map(|first| Self::start_of_teardown(f, first));
             let leaves = f.insts(block).any(|inst| is_exit(f, inst));
             found.extend(first.map(|before| Position { block, before }).or(leaves.then_some(end)));
             if first.is_none() {
