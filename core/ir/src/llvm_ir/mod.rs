@@ -5,6 +5,7 @@ mod constructs;
 mod data_layout;
 mod details;
 mod layout;
+mod outline;
 mod types;
 
 pub use attributes::{Attribute, AttributeGroups, AttributeSyntax};
@@ -12,6 +13,7 @@ pub use constructs::{Argument, Arguments, Attachment, Attachments, Call, Clause,
 pub use data_layout::DataLayout;
 pub use details::Details;
 pub use layout::Layouts;
+pub use outline::Outline;
 pub use types::{Compound, IrType, TypeId, TypeTable};
 
 use crate::{Function, Loader};
@@ -39,6 +41,8 @@ pub struct Module {
     pub types: Arc<TypeTable>,
     /// Its groups of attributes.
     pub attribute_groups: AttributeGroups,
+    /// The rest; empty unless a file gave the module.
+    pub outline: Outline,
 }
 
 #[derive(Clone, Default)]
@@ -59,7 +63,8 @@ impl Function {
         self.ir.has_body
     }
 
-    fn module(&self) -> &Module {
+    /// What it shares with the other functions of its module.
+    pub fn module(&self) -> &Module {
         static EMPTY: LazyLock<Module> = LazyLock::new(Module::default);
         self.ir.module.as_deref().unwrap_or_else(|| &EMPTY)
     }

@@ -2,6 +2,7 @@
 
 use super::attributes::function_attributes;
 use super::lexer::Lexer;
+use super::outline::starts_entity;
 use super::types::TypeReader;
 use crate::Result;
 use crate::diagnostic::fail;
@@ -9,7 +10,7 @@ use crate::scanner::{Scanner, unquote};
 use hashbrown::HashMap;
 use mirplug_abi::AttributePlace;
 use mirplug_ir::Loader;
-use mirplug_ir::llvm_ir::{Attribute, AttributeGroups, DataLayout, Module, TypeTable};
+use mirplug_ir::llvm_ir::{Attribute, AttributeGroups, DataLayout, Module, Outline, TypeTable};
 use mirplug_target::{Subtarget, TargetSpec};
 use std::borrow::Cow;
 use std::sync::{Arc, OnceLock};
@@ -24,6 +25,8 @@ pub(crate) struct ModuleHeader<'a> {
     groups: AttributeGroups,
     /// Each named type as it is spelled, and the text of its definition.
     types: Vec<(&'a str, Scanner<'a>)>,
+    /// The text outside the bodies, less debug information.
+    lines: Vec<&'a str>,
     /// Made for the first function, since a file with no layout takes its target's.
     module: OnceLock<Arc<Module>>,
 }
@@ -33,15 +36,39 @@ impl<'a> ModuleHeader<'a> {
     pub fn scan(module: &'a str) -> Self {
         let mut found = Self::default();
         let mut s = Scanner::new(module, 0..module.len());
+        let mut is_in_body = false;
         while !s.is_done() {
             s.skip_spaces();
             if matches!(s.peek(), b'd' | b'a' | b't') {
                 found.note_entity(s);
             }
-            s.take_line();
+            let line = s.take_line();
+            if is_in_body && !line.starts_with(['}', '@', '!']) && !line.starts_with("de") && !line.starts_with("attr")
+            {
+                s.at += 1;
+                continue;
+            }
+            is_in_body = line.starts_with("define") && line.trim_end().ends_with('{');
+            if !line.starts_with(['}', ';']) {
+                found.keep(if is_in_body { line.trim_end().trim_end_matches('{') } else { line });
+            }
             s.at += 1;
         }
         found
+    }
+
+    /// Keeps some text from outside the bodies.
+    pub fn keep(&mut self, line: &'a str) {
+        let node = line.strip_prefix('!').map(|rest| rest.trim_start_matches(|c: char| c.is_ascii_digit()));
+        if !node.is_some_and(|node| node.starts_with(" = !DI") || node.starts_with(" = distinct !DI")) {
+            self.lines.push(line);
+        }
+    }
+
+    fn outline(&self) -> Outline {
+        let mut outline = Outline::with_capacity(self.lines.iter().map(|line| line.len() + 1).sum());
+        self.lines.iter().for_each(|line| outline.push(line, starts_entity(Scanner::new(line, 0..line.len()))));
+        outline
     }
 
     /// Takes what matters of the entity that starts at `s`.
@@ -113,7 +140,7 @@ impl<'a> ModuleHeader<'a> {
             let data_layout = DataLayout::parse(stated.unwrap_or_else(|| target.default_data_layout()));
             let data_layout = data_layout.unwrap_or_default();
             let types = self.named_types(&data_layout).into();
-            Arc::new(Module { data_layout, types, attribute_groups: self.groups.clone() })
+            Arc::new(Module { data_layout, types, attribute_groups: self.groups.clone(), outline: self.outline() })
         })
     }
 

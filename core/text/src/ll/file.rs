@@ -50,9 +50,11 @@ impl<'a> File<'a> {
                 file.left_out.push(start..s.at);
             } else if !s.eat_word("define") {
                 outline::skip_entity(&mut s)?;
+                file.header.keep(s.since(start));
                 follows_entity = true;
             } else {
                 let definition = find_body(s)?;
+                file.header.keep(&text[start..definition.body - 1]);
                 file.definitions.push(definition);
                 let name = file.function_name(file.definitions.len() - 1);
                 // `@1` and `@"1"` are two functions.

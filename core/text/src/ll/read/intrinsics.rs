@@ -108,7 +108,7 @@ impl FunctionReader<'_> {
 }
 
 /// An intrinsic's name without the types at its end.
-fn base_name(mut name: &str) -> &str {
+pub fn base_name(mut name: &str) -> &str {
     let is_type = |part: &[u8]| {
         let mut lane = part.strip_prefix(b"nx").unwrap_or(part);
         if let [b'v', rest @ ..] = lane {

@@ -12,6 +12,8 @@ mod memory;
 mod types;
 mod values;
 
+pub use intrinsics::base_name as intrinsic_base_name;
+
 use super::lexer::Lexer;
 use super::{File, unsupported};
 use crate::diagnostic::fail;
