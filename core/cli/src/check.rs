@@ -28,7 +28,9 @@ pub fn run(args: &Check) -> Result<(), Failure> {
         };
         *total += 1;
         if written.is_ok() && (is_news || !args.quiet) {
-            written = writeln!(io::stdout(), "{}: {}", printable(name), printable(&line));
+            // Only a report's own lines are indented, so nothing that it quotes can pass for another verdict.
+            let lines: Vec<_> = line.split("\n  ").map(printable).collect();
+            written = writeln!(io::stdout(), "{}: {}", printable(name), lines.join("\n  "));
         }
     });
     result.map_err(|error| Failure::in_source(&error, first))?;
