@@ -8,12 +8,11 @@
 #![forbid(unsafe_code)]
 
 mod interpreter;
+mod sameness;
 mod symbolic;
 
-use mirplug_abi::{Stage, Type};
-use mirplug_ir::llvm_ir::IrType;
+use mirplug_abi::Stage;
 use mirplug_ir::{Function, Operations};
-use mirplug_text::{ll, mir};
 
 /// What is known of a change to a function.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -43,28 +42,20 @@ pub struct Context<'a> {
 /// Whether `after` may stand for `before`. It may be more defined, but never less.
 pub fn compare(before: &Function, after: &Function, context: &Context) -> Verdict {
     let both = before.stage() & after.stage();
-    if is_unchanged(before, after) {
+    // Generic code with no registers passes for allocated code too.
+    let is_generic = before.is_ssa() && after.is_ssa() && !both.has(Stage::SSA);
+    if let Some(reason) = sameness::surroundings_differ(before, after) {
+        let found = is_generic.then(|| interpreter::difference_in_surroundings(before, after, context));
+        found.flatten().map_or(Verdict::Unknown(reason), Verdict::Different)
+    } else if sameness::is_unchanged(before, after) {
         Verdict::Equivalent
+    } else if is_generic {
+        interpreter::compare(before, after, context)
     } else if !before.is_ssa() || !after.is_ssa() || both.has(Stage::POST_RA) {
         Verdict::Unknown("code after register allocation, or out of SSA form, is not modelled".into())
-    } else if !both.has(Stage::SSA) && before.objects().constants != after.objects().constants {
-        Verdict::Unknown("the constant pools differ, and generic code is run without them".into())
-    } else if !both.has(Stage::SSA) {
-        interpreter::compare(before, after, context)
     } else if before.target().is_described() {
         symbolic::compare(before, after)
     } else {
         Verdict::Unknown("the target has no description".into())
     }
-}
-
-fn is_unchanged(before: &Function, after: &Function) -> bool {
-    // MIR prints a float as a scalar of its size, and an opaque type as a number that only its function knows.
-    fn types(f: &Function) -> impl Iterator<Item = (Type, Option<String>)> {
-        let all = f.all_insts().flat_map(|inst| f.operands(inst)).map(|&operand| f.type_of(operand));
-        all.map(|ty| (ty, ty.is_opaque().then(|| ll::spell_type(f.types(), IrType::Leaf(ty)))))
-    }
-    mir::print_body(before) == mir::print_body(after)
-        && before.objects() == after.objects()
-        && types(before).eq(types(after))
 }

@@ -1,10 +1,32 @@
-//! Values as strings of bits, lowest first, with `None` for poison.
+//! Values as strings of bits, which can be cut into lanes of another width.
 
 use super::value::{Lane, Value};
 use mirplug_abi::Type;
 use mirplug_ir::llvm_ir::DataLayout;
 
-pub(super) type Bit = Option<bool>;
+/// Lanes of one width, lowest first.
+pub(super) struct Bits {
+    pub lanes: Vec<Lane>,
+    pub width: usize,
+}
+
+impl Bits {
+    /// So many bits from `start` on. Those past the end are those of `padding`.
+    pub fn slice(&self, start: usize, count: usize, padding: Lane) -> Lane {
+        let (mut result, mut taken) = (Lane::default(), 0);
+        while taken < count {
+            let (index, skipped) = ((start + taken) / self.width, (start + taken) % self.width);
+            let (source, length) =
+                (*self.lanes.get(index).unwrap_or(&padding), (self.width - skipped).min(count - taken));
+            let part = Lane { bits: source.bits >> skipped, undef: source.undef >> skipped, ..source };
+            let part = part.cut_to(length as u32);
+            let (bits, undef) = (result.bits | part.bits << taken, result.undef | part.undef << taken);
+            result = Lane { bits, undef, is_poison: result.is_poison || part.is_poison, ..result.made_from(part) };
+            taken += length;
+        }
+        result.poisoned_if(result.is_poison)
+    }
+}
 
 /// How lanes lie in such a string.
 #[derive(Clone, Copy)]
@@ -28,23 +50,23 @@ impl<'a> Packing<'a> {
         self.layout.lane_bits(ty) as usize * ty.lane_count()
     }
 
-    pub fn pack(self, value: &Value) -> Vec<Bit> {
-        let (count, width) = (value.lanes.len(), self.layout.lane_bits(value.ty));
-        let lanes = (0..count).map(|at| value.lanes[if self.first_lane_is_highest { count - 1 - at } else { at }]);
-        lanes.flat_map(|lane| (0..width).map(move |bit| lane.map(|bits| bits >> bit & 1 != 0))).collect()
+    /// The values must have lanes of one width.
+    pub fn pack(self, values: &[Value]) -> Bits {
+        let mut lanes: Vec<Lane> = values.iter().flat_map(|value| value.with_open_nans().lanes).collect();
+        if self.first_lane_is_highest {
+            lanes.reverse();
+        }
+        Bits { lanes, width: values.first().map_or(1, |first| self.layout.lane_bits(first.ty).max(1) as usize) }
     }
 
-    /// Bits past the size of `ty` are left out.
-    pub fn unpack(self, ty: Type, bits: &[Bit]) -> Value {
-        let width = self.layout.lane_bits(ty).max(1) as usize;
-        let mut value = Value::of(ty, bits.chunks(width).take(ty.lane_count()).map(number));
+    /// The value whose bits begin at `start`.
+    pub fn unpack(self, ty: Type, bits: &Bits, start: usize) -> Value {
+        let width = self.layout.lane_bits(ty) as usize;
+        let mut value =
+            Value::of(ty, (0..ty.lane_count()).map(|at| bits.slice(start + at * width, width, Lane::UNDEF)));
         if self.first_lane_is_highest {
             value.lanes.reverse();
         }
         value
     }
-}
-
-pub(super) fn number(bits: &[Bit]) -> Lane {
-    bits.iter().rev().try_fold(0, |lane, bit| Some(lane << 1 | u128::from((*bit)?)))
 }

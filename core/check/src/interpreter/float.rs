@@ -2,16 +2,45 @@
 
 use super::formats::{decode, encode};
 use super::step::Step;
-use super::value::{Lane, signed, wrap};
+use super::value::{Lane, Number, Trust, signed, wrap};
 use mirplug_abi::{InstFlags, Opcode as Op, Type, TypeKind};
 
-/// Both results, and whether LLVM would allow others. `None` if it is no float operation that is covered.
-pub(super) fn apply(step: &Step, x: &[u128], types: &[Type], results: &[Type]) -> Option<([Lane; 2], bool)> {
+/// The flags that allow other results than the exact one. Which others is not modelled.
+pub(super) const LICENCES: InstFlags = InstFlags::REASSOCIATE
+    .with(InstFlags::APPROXIMATE)
+    .with(InstFlags::NO_SIGNED_ZEROS)
+    .with(InstFlags::ALLOW_RECIPROCAL)
+    .with(InstFlags::CONTRACT);
+
+pub(super) fn breaks_promise(value: f64, flags: InstFlags) -> bool {
+    (flags.has(InstFlags::NO_NANS) && value.is_nan()) || (flags.has(InstFlags::NO_INFS) && value.is_infinite())
+}
+
+/// What fast-math flags make of a float that a select, a phi or a call takes or gives.
+pub(super) fn passed_on(lane: Lane, ty: Type, flags: InstFlags) -> Lane {
+    if !flags.has(InstFlags::NO_NANS | InstFlags::NO_INFS | InstFlags::NO_SIGNED_ZEROS) {
+        return lane;
+    }
+    // Undef may be a NaN or an infinity.
+    let Some(value) = decode(ty, lane.filled(u128::MAX).bits) else { return lane };
+    let is_open = flags.has(InstFlags::NO_SIGNED_ZEROS) && value == 0.0;
+    lane.poisoned_if(breaks_promise(value, flags)).trusted_up_to(if is_open { Trust::Guessed } else { Trust::Exact })
+}
+
+/// Both results, and how far LLVM must give the same. `None` if it is no float operation that is covered.
+pub(super) fn apply(step: &Step, x: &[u128], types: &[Type], results: &[Type]) -> Option<([Number; 2], Trust)> {
     let (ty, result) = (types[0], results[0]);
     let number = |index: usize| x.get(index).and_then(|&bits| decode(types[index], bits)).unwrap_or(0.0);
     let (a, b, c) = (number(0), number(1), number(2));
     let sign = 1_u128 << ty.size.saturating_sub(1);
-    let exactly = |lane: u128| Some(([Some(lane), None], false));
+    let is_broken = |values: &[f64]| values.iter().any(|&value| breaks_promise(value, step.flags));
+    let operands = &[a, b, c][..x.len().min(3)];
+    let chosen_if = |is_chosen| if is_chosen { Trust::Chosen } else { Trust::Exact };
+    let has_open_zero = |values: &[f64]| step.flags.has(InstFlags::NO_SIGNED_ZEROS) && values.contains(&0.0);
+    let exactly = |lane: u128| {
+        let is_open = has_open_zero(operands) && step.opcode != Op::G_FCMP;
+        Some(([Some(lane).filter(|_| !is_broken(operands)), None], if is_open { Trust::Guessed } else { Trust::Exact }))
+    };
     if let Op::G_SITOFP | Op::G_UITOFP = step.opcode {
         let (is_negative, magnitude) = if step.opcode == Op::G_SITOFP {
             (x[0] & sign != 0, signed(x[0], ty.size).unsigned_abs())
@@ -22,19 +51,15 @@ pub(super) fn apply(step: &Step, x: &[u128], types: &[Type], results: &[Type]) -
         let lane = encode(result, if is_negative { -rounded } else { rounded })?;
         return Some((
             [Some(lane).filter(|_| !step.flags.has(InstFlags::NON_NEGATIVE) || x[0] & sign == 0), None],
-            result.size == 16 && magnitude >> 24 != 0,
+            if result.size == 16 && magnitude >> 24 != 0 { Trust::Guessed } else { Trust::Exact },
         ));
     }
     decode(ty, 0)?;
     let fused = if ty.size == 32 { (a as f32).mul_add(b as f32, c as f32).into() } else { a.mul_add(b, c) };
     let least = |a: f64, b: f64| if a.total_cmp(&b).is_le() { a } else { b };
-    let mut is_one_of_several = step.flags.has(
-        InstFlags::REASSOCIATE
-            | InstFlags::APPROXIMATE
-            | InstFlags::NO_SIGNED_ZEROS
-            | InstFlags::ALLOW_RECIPROCAL
-            | InstFlags::CONTRACT,
-    );
+    let mut is_loose = step.flags.has(LICENCES.without(InstFlags::NO_SIGNED_ZEROS));
+    // LLVM's releases disagree on which of two zeros these give.
+    let mut is_one_of_several = matches!(step.opcode, Op::G_FMINNUM | Op::G_FMAXNUM) && a == b && x[0] != x[1];
     let mut second = None;
     let value = match step.opcode {
         Op::G_FNEG => return exactly(x[0] ^ sign),
@@ -47,7 +72,7 @@ pub(super) fn apply(step: &Step, x: &[u128], types: &[Type], results: &[Type]) -
         }
         Op::G_IS_FPCLASS => return exactly((step.detail >> class(ty, x[0], a) & 1) as u128),
         Op::G_FPTOSI | Op::G_FPTOUI | Op::G_FPTOSI_SAT | Op::G_FPTOUI_SAT => {
-            return Some(([to_integer(step.opcode, a, result.size), None], false));
+            return Some(([to_integer(step.opcode, a, result.size), None], Trust::Exact));
         }
         Op::G_FADD => a + b,
         Op::G_FSUB => a - b,
@@ -56,7 +81,7 @@ pub(super) fn apply(step: &Step, x: &[u128], types: &[Type], results: &[Type]) -
         Op::G_FREM => a % b,
         Op::G_FMA => fused,
         _ if step.intrinsic == "llvm.fmuladd" => {
-            is_one_of_several |= encode(ty, decode(ty, encode(ty, a * b)?)? + c) != encode(ty, fused);
+            is_loose |= encode(ty, decode(ty, encode(ty, a * b)?)? + c) != encode(ty, fused);
             fused
         }
         Op::G_FSQRT => a.sqrt(),
@@ -84,17 +109,22 @@ pub(super) fn apply(step: &Step, x: &[u128], types: &[Type], results: &[Type]) -
         }
         _ => return None,
     };
-    let operands = [a, b, c, value];
-    let breaks_promise = (step.flags.has(InstFlags::NO_NANS) && operands.iter().any(|x| x.is_nan()))
-        || (step.flags.has(InstFlags::NO_INFS) && operands.iter().any(|x| x.is_infinite()));
-    // A NaN's sign and payload are open, and can be seen through its bits.
-    Some((
-        [Some(encode(result, value)?).filter(|_| !breaks_promise), second],
-        is_one_of_several || (value.is_nan() && !results[0].holds_floats()),
-    ))
+    let bits = encode(result, value)?;
+    let rounded = [decode(result, bits)?];
+    is_loose |= has_open_zero(operands) || has_open_zero(&rounded);
+    // A NaN's sign and payload are open, and where it has no float type they are in plain sight.
+    is_one_of_several |= value.is_nan() && !result.holds_floats();
+    let lanes = if is_broken(operands) || is_broken(&rounded) { [None; 2] } else { [Some(bits), second] };
+    Some((lanes, if is_loose { Trust::Guessed } else { chosen_if(is_one_of_several) }))
 }
 
-fn class(ty: Type, bits: u128, value: f64) -> u32 {
+/// Whether a float is one that a target may flush to zero.
+pub(super) fn is_subnormal(ty: Type, bits: u128) -> bool {
+    decode(ty, bits).is_some_and(|value| matches!(class(ty, bits, value), 4 | 7))
+}
+
+/// Its bit in the mask of `llvm.is.fpclass`.
+pub(super) fn class(ty: Type, bits: u128, value: f64) -> u32 {
     let fraction_bits = match ty.size {
         16 if ty.kind == TypeKind::BFLOAT => 7,
         16 => 10,
@@ -118,7 +148,7 @@ fn class(ty: Type, bits: u128, value: f64) -> u32 {
     }
 }
 
-fn to_integer(opcode: Op, value: f64, bits: u32) -> Lane {
+fn to_integer(opcode: Op, value: f64, bits: u32) -> Number {
     let (whole, limit) = (value.trunc(), 2_f64.powi(bits as i32));
     let (range, clamped) = match matches!(opcode, Op::G_FPTOSI | Op::G_FPTOSI_SAT) {
         true => (

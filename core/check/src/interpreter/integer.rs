@@ -2,12 +2,12 @@
 
 use super::step::Step;
 use super::stop::{Run, Stop};
-use super::value::{Lane, signed, wrap};
+use super::value::{Number, signed, wrap};
 use mirplug_abi::{InstFlags as Flag, IntPredicate as Predicate, Opcode as Op};
 
 /// Both results of `step` on operands of `bits` bits, of which the first has `result_bits`. `None` if it is no
 /// integer operation.
-pub(super) fn apply(step: &Step, x: &[u128], bits: u32, result_bits: u32) -> Run<Option<[Lane; 2]>> {
+pub(super) fn apply(step: &Step, x: &[u128], bits: u32, result_bits: u32) -> Run<Option<[Number; 2]>> {
     let [a, b, c] = [0, 1, 2].map(|index| x.get(index).copied().unwrap_or(0));
     let (sa, sb) = (signed(a, bits), signed(b, bits));
     let (greatest, least) = ((wrap(u128::MAX, bits) >> 1) as i128, signed(1 << bits.saturating_sub(1), bits));
@@ -98,14 +98,10 @@ pub(super) fn apply(step: &Step, x: &[u128], bits: u32, result_bits: u32) -> Run
         Op::G_ZEXT => unless(has(Flag::NON_NEGATIVE) && sa < 0, a),
         Op::G_SEXT => Some(sa as u128),
         Op::G_SEXT_INREG => Some(signed(a, step.detail.clamp(1, 128) as u32) as u128),
-        Op::G_ANYEXT
-        | Op::G_PTRTOINT
-        | Op::G_INTTOPTR
-        | Op::G_ADDRSPACE_CAST
-        | Op::G_ASSERT_SEXT
-        | Op::G_ASSERT_ZEXT
-        | Op::G_ASSERT_ALIGN
-        | Op::G_CONSTANT_FOLD_BARRIER => Some(a),
+        Op::G_ASSERT_SEXT => unless(signed(a, step.detail.clamp(1, 128) as u32) != sa, a),
+        Op::G_ASSERT_ZEXT => unless(wrap(a, step.detail.clamp(1, 128) as u32) != a, a),
+        Op::G_ASSERT_ALIGN => unless(!a.is_multiple_of(step.detail.max(1) as u128), a),
+        Op::G_PTRTOINT | Op::G_INTTOPTR | Op::G_CONSTANT_FOLD_BARRIER => Some(a),
         Op::G_UCMP => Some(a.cmp(&b) as i128 as u128),
         Op::G_SCMP => Some(sa.cmp(&sb) as i128 as u128),
         Op::G_ICMP => {

@@ -1,129 +1,190 @@
-//! Memory, in the data layout's byte order. What has not been written holds seeded bytes.
+//! A run's memory: checked loads and stores in the data layout's byte order, and what others can reach of it.
 
-use super::bits::{Bit, Packing, number};
+use super::bits::{Bits, Packing};
+use super::footprint::Footprint;
+use super::objects::{Background, Kind, Object};
+use super::seeds::{POINTER_SPACING, mix};
 use super::stop::{Run, Stop};
-use super::value::{Lane, Value, hash_text, mix, wrap};
-use hashbrown::HashMap;
+use super::value::{Lane, ObjectId, Trust, Value, signed, wrap};
 use mirplug_abi::Type;
+use mirplug_ir::Function;
 use mirplug_ir::llvm_ir::DataLayout;
-use std::cell::Cell;
-use std::collections::{BTreeMap, BTreeSet};
 
 /// Addresses this close to null, on either side, are taken for it.
 const NULL_PAGE: u64 = 0x1000;
-/// Stack slots lie here, and nobody sees them after the return.
-const STACK: std::ops::Range<u64> = 0x7000_0000_0000..0x7F00_0000_0000;
-const OBJECT_SPACING: u64 = 1 << 24;
-/// The same for pointers of fewer than 64 bits, which have at least 32.
-const NARROW_GLOBALS: std::ops::Range<u64> = 0x4000_0000..0x7000_0000;
-const NARROW_STACK: std::ops::Range<u64> = 0x7000_0000..0x8000_0000;
-const NARROW_SPACING: u64 = 1 << 16;
 
-pub(super) fn address_of(global: &str) -> u64 {
-    0x1000_0000_0000 + hash_text(global) % (1 << 20) * OBJECT_SPACING
-}
-
-pub(super) fn stack_slot(number: u64) -> u64 {
-    STACK.start + number * OBJECT_SPACING
+/// Some bytes that may be accessed.
+#[derive(Clone, Copy)]
+pub(super) struct Place {
+    pub object: ObjectId,
+    pub offset: u64,
+    pub size: u64,
 }
 
 pub(super) struct Memory<'a> {
     pub layout: &'a DataLayout,
-    /// The number of the object that starts at each narrow address.
-    narrowed: HashMap<u64, u64>,
-    seed: u64,
-    written: BTreeMap<u64, Option<u8>>,
-    /// The bytes that depend on a choice among allowed results.
-    chosen: BTreeSet<u64>,
-    /// Whether the running instruction does. Reading such a byte sets it, and writes record it.
-    pub access_is_chosen: Cell<bool>,
+    pub objects: Vec<Object>,
+    pub footprint: Footprint,
+    /// The least trust in anything that decided a branch, an address or an effect, and so may have changed anything.
+    pub steering: Trust,
+    /// Where the running instruction has been.
+    pub visited: Vec<Place>,
+    null_is_valid: bool,
+    /// What a store leaves in the rest of its last byte.
+    padding: Lane,
+}
+
+pub(super) fn bytes_of(value: &Value, layout: &DataLayout, padding: Lane) -> Vec<Lane> {
+    let packing = Packing::in_memory(layout);
+    let (bits, count) = (packing.pack(std::slice::from_ref(value)), packing.size_of(value.ty).div_ceil(8));
+    (0..count).map(|at| bits.slice(8 * if layout.is_big_endian { count - 1 - at } else { at }, 8, padding)).collect()
 }
 
 impl<'a> Memory<'a> {
-    pub fn new(layout: &'a DataLayout, seed: u64) -> Self {
-        let (narrowed, written, chosen, access_is_chosen) = Default::default();
-        Self { layout, narrowed, seed, written, chosen, access_is_chosen }
-    }
-
-    /// A pointer of type `ty` to a place in or near an object of [`address_of`] or [`stack_slot`].
-    pub fn pointer_to(&mut self, ty: Type, address: u64) -> Run<Value> {
-        if self.layout.lane_bits(ty) >= 64 {
-            return Ok(Value::splat(ty, Some(address.into())));
+    pub fn new(f: &'a Function, objects: &[Object], seed: u64) -> Self {
+        let mut objects = objects.to_vec();
+        for object in &mut objects {
+            if let Background::Seeded(own, _) = &mut object.contents.background {
+                *own = mix(seed, *own);
+            }
         }
-        let object = address.wrapping_add(OBJECT_SPACING / 2) / OBJECT_SPACING;
-        let offset = address.wrapping_sub(object * OBJECT_SPACING) as i64;
-        let region = if STACK.contains(&(object * OBJECT_SPACING)) { NARROW_STACK } else { NARROW_GLOBALS };
-        let start = region.start + object * NARROW_SPACING % (region.end - region.start);
-        if *self.narrowed.entry(start).or_insert(object) != object || offset.unsigned_abs() >= NARROW_SPACING {
-            return Err(Stop::Unsupported("room for these objects among narrow pointers".into()));
-        }
-        Ok(Value::splat(ty, Some(start.wrapping_add_signed(offset).into())))
+        let (footprint, steering, visited) = Default::default();
+        let null_is_valid = f.attribute("null_pointer_is_valid").is_some();
+        let padding = if f.is_from_ir() { Lane::UNDEF } else { Lane::of(0) };
+        Self { layout: f.layout(), objects, footprint, steering, visited, null_is_valid, padding }
     }
 
-    /// Where a pointer of type `ty` leads, once `offset` bytes are added.
-    pub fn address(&self, ty: Type, pointer: Lane, offset: i64) -> Run<u64> {
-        let wrapped = |address: u64| wrap(address.into(), self.layout.lane_bits(ty) as u32) as u64;
-        let address = pointer.map(|address| wrapped((address as u64).wrapping_add_signed(offset)));
-        let is_far_from_null = |&address: &u64| address.min(wrapped(address.wrapping_neg())) >= NULL_PAGE;
-        address.filter(is_far_from_null).ok_or(Stop::Undefined("uses a null or poison pointer"))
+    /// Returns its address.
+    pub fn add(&mut self, object: Object) -> Lane {
+        let address = Lane { object: ObjectId(self.objects.len() as u32), ..Lane::of(object.base.into()) };
+        self.objects.push(object);
+        address
     }
 
-    pub fn byte(&self, address: u64) -> Option<u8> {
-        self.access_is_chosen.set(self.access_is_chosen.get() || self.chosen.contains(&address));
-        // Half of the words are small, so that loaded counts and indices are often of use.
-        let word = mix(self.seed, address / 8);
-        let seeded = if word.is_multiple_of(2) { word >> 8 } else { word >> 61 };
-        self.written.get(&address).copied().unwrap_or(Some((seeded >> (address % 8 * 8)) as u8))
+    pub fn object(&self, id: ObjectId) -> &Object {
+        &self.objects[id.0 as usize]
     }
 
-    pub fn set_byte(&mut self, address: u64, byte: Option<u8>) {
-        self.written.insert(address, byte);
-        if self.access_is_chosen.get() {
-            self.chosen.insert(address)
-        } else {
-            self.chosen.remove(&address)
+    pub fn object_mut(&mut self, id: ObjectId) -> &mut Object {
+        &mut self.objects[id.0 as usize]
+    }
+
+    /// The bits of a lane on which the course of the run depends.
+    pub fn decide(&mut self, lane: Lane, if_undefined: &'static str) -> Run<u128> {
+        self.steering = self.steering.max(lane.trust);
+        lane.defined().ok_or(Stop::Undefined(if_undefined))
+    }
+
+    pub fn pointer_bits(&self, ty: Type) -> u32 {
+        self.layout.lane_bits(ty) as u32
+    }
+
+    /// How far a pointer of type `ty` is from the start of its object.
+    pub fn offset_of(&self, ty: Type, pointer: Lane) -> u64 {
+        let distance = pointer.bits.wrapping_sub(self.object(pointer.object).base.into());
+        let bits = self.pointer_bits(ty);
+        if pointer.object == ObjectId::default() { wrap(distance, bits) as u64 } else { signed(distance, bits) as u64 }
+    }
+
+    pub fn is_near_null(&self, ty: Type, address: u128) -> bool {
+        let distance = signed(address, self.pointer_bits(ty)).unsigned_abs();
+        ty.size == 0 && !self.null_is_valid && distance < NULL_PAGE.into()
+    }
+
+    /// The pointer that a number stands for: one into the object at that address.
+    pub fn adopt(&self, ty: Type, number: Lane) -> Lane {
+        let holds = |&object: &ObjectId| {
+            let room = self.object(object).size.unwrap_or(POINTER_SPACING / 2);
+            self.offset_of(ty, Lane { object, ..number }) <= room
         };
+        let own = Some(number.object).filter(|&object| object != ObjectId::default());
+        let found = own.into_iter().chain((1..self.objects.len() as u32).map(ObjectId)).find(holds);
+        Lane { object: found.unwrap_or(number.object), ..number }
     }
 
-    pub fn clear_choice(&mut self, address: u64, size: u64) {
-        (0..size).for_each(|at| _ = self.chosen.remove(&address.wrapping_add(at)));
-    }
-
-    /// The addresses of the bytes of a number of so many bits, lowest first.
-    fn places(&self, address: u64, bits: usize) -> impl Iterator<Item = u64> + use<> {
-        let (size, is_big_endian) = (bits.div_ceil(8) as u64, self.layout.is_big_endian);
-        (0..size).map(move |at| address.wrapping_add(if is_big_endian { size - 1 - at } else { at }))
-    }
-
-    pub fn load(&self, ty: Type, address: u64) -> Value {
-        let packing = Packing::in_memory(self.layout);
-        let bytes = self.places(address, packing.size_of(ty)).map(|place| self.byte(place));
-        let bits: Vec<Bit> = bytes.flat_map(|byte| (0..8).map(move |bit| Some(byte? >> bit & 1 != 0))).collect();
-        packing.unpack(ty, &bits)
-    }
-
-    pub fn store(&mut self, value: &Value, address: u64) {
-        let bits = Packing::in_memory(self.layout).pack(value);
-        for (place, byte) in self.places(address, bits.len()).zip(bits.chunks(8)) {
-            self.set_byte(place, number(byte).map(|byte| byte as u8));
+    /// The place `skip` bytes on from a pointer of type `ty`, which is promised to have this alignment.
+    pub fn place(&mut self, ty: Type, pointer: Lane, skip: i64, size: u64, align: u64) -> Run<Place> {
+        let bits = self.decide(pointer, "uses a pointer that is poison or undef")?.wrapping_add_signed(skip.into());
+        let (offset, object) = (self.offset_of(ty, Lane { bits, ..pointer }), self.object(pointer.object));
+        if self.is_near_null(ty, bits) {
+            Err(Stop::Undefined("uses a null pointer"))
+        } else if object.size.is_some_and(|whole| offset.checked_add(size).is_none_or(|end| end > whole)) {
+            Err(Stop::Undefined("goes outside an object"))
+        } else if !bits.is_multiple_of(align.max(1).into()) || object.align.is_some_and(|most| align > most) {
+            Err(Stop::Undefined("promises more alignment than an address has"))
+        } else {
+            Ok(Place { object: pointer.object, offset, size })
         }
     }
 
-    fn is_on_stack(&self, address: u64) -> bool {
-        let start = address - address % NARROW_SPACING;
-        STACK.contains(&address) || (NARROW_STACK.contains(&start) && self.narrowed.contains_key(&start))
+    pub fn size_of(&self, ty: Type) -> u64 {
+        Packing::in_memory(self.layout).size_of(ty).div_ceil(8) as u64
     }
 
-    /// The addresses outside the stack at which `new` does not refine this, and whether each depends on a choice.
-    pub fn differences<'m>(
-        &'m self,
-        new: &'m Self,
-    ) -> impl Iterator<Item = (u64, [Option<u8>; 2], bool)> + use<'m, 'a> {
-        let addresses = self.written.keys().chain(new.written.keys());
-        let addresses = addresses.filter(|&&address| !self.is_on_stack(address) && !new.is_on_stack(address));
-        addresses
-            .map(|&address| (address, [self.byte(address), new.byte(address)]))
-            .filter(|(_, [old, new])| old.is_some() && old != new)
-            .map(|(address, bytes)| (address, bytes, self.chosen.contains(&address) || new.chosen.contains(&address)))
+    pub fn read(&mut self, place: Place) -> Vec<Lane> {
+        self.visited.push(place);
+        let object = &self.objects[place.object.0 as usize];
+        self.footprint.note_access(object, place, false);
+        (0..place.size).map(|at| object.contents.byte(place.offset.wrapping_add(at))).collect()
+    }
+
+    pub fn write(&mut self, place: Place, bytes: impl IntoIterator<Item = Lane>) -> Run {
+        self.visited.push(place);
+        let object = &mut self.objects[place.object.0 as usize];
+        if object.kind == Kind::Constant || object.contents.background == Background::Dead {
+            return Err(Stop::Undefined("writes a constant, or a slot outside its lifetime"));
+        }
+        self.footprint.note_access(object, place, true);
+        (0..place.size).zip(bytes).for_each(|(at, byte)| object.contents.set_byte(place.offset.wrapping_add(at), byte));
+        Ok(())
+    }
+
+    pub fn load(&mut self, ty: Type, place: Place) -> Value {
+        let mut lanes = self.read(place);
+        if self.layout.is_big_endian {
+            lanes.reverse();
+        }
+        let value = Packing::in_memory(self.layout).unpack(ty, &Bits { lanes, width: 8 }, 0);
+        value.map(|lane| if ty.holds_pointers() { self.adopt(ty, lane) } else { self.as_number(lane) })
+    }
+
+    pub fn store(&mut self, value: &Value, place: Place) -> Run {
+        self.write(place, bytes_of(value, self.layout, self.padding))
+    }
+
+    /// A pointer's bits. A slot could have been at any address.
+    pub fn as_number(&self, lane: Lane) -> Lane {
+        if self.object(lane.object).kind == Kind::Slot { lane.trusted_up_to(Trust::Chosen) } else { lane }
+    }
+
+    /// Adds to `reached` the objects whose addresses are in those that it has, in an order that is the same for any
+    /// two runs with the same memory.
+    pub fn follow_pointers(&self, reached: &mut Vec<ObjectId>) {
+        let mut next = 0;
+        while let Some(&holder) = reached.get(next) {
+            for byte in self.object(holder).contents.written.values() {
+                if !self.object(byte.object).is_captured && !reached.contains(&byte.object) {
+                    reached.push(byte.object);
+                }
+            }
+            next += 1;
+        }
+    }
+
+    /// The objects that others can reach, with those that have become so since they last looked.
+    pub fn captured(&mut self) -> Vec<ObjectId> {
+        let all = (0..self.objects.len() as u32).map(ObjectId);
+        let mut reached = all.filter(|&id| self.object(id).is_captured).collect();
+        self.follow_pointers(&mut reached);
+        reached.iter().for_each(|&id| self.object_mut(id).is_captured = true);
+        reached
+    }
+
+    /// Lets someone else write all of an object.
+    pub fn overwrite(&mut self, id: ObjectId, seed: u64, trust: Trust) {
+        let object = self.object_mut(id);
+        if object.kind != Kind::Constant && object.contents.background != Background::Dead {
+            object.contents.reset(Background::Seeded(mix(seed, object.base), trust));
+        }
     }
 }

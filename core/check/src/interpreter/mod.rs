@@ -1,84 +1,129 @@
 //! Runs two versions of a generic function on the same seeded inputs, and compares what can be seen of them.
+//!
+//! # The model
+//!
+//! - A lane of a value is bits, some of which may be undef, or else it is poison.
+//! - Memory is a set of objects: each global, pool constant, stack slot and `noalias` argument, and one for all the
+//!   rest. A pointer knows its object. Bounds, alignments, lifetimes and constness hold where they are known.
+//! - A callee is any function that fits its declaration. It may read and write all that it can reach, less what its
+//!   attributes rule out, and it may unwind or never return. It answers both versions alike.
+//! - A run is a list of events: calls, volatile and atomic accesses, fences and the return. Each has its values and the
+//!   memory that others can see then. The second version must have the events of the first, up to where that one
+//!   is undefined. It may be more defined and promise less, and must touch no memory that may not be there.
+//! - Where LLVM allows several results, or an operation is not modelled, a lane says so in its [`Trust`](value::Trust).
+//!   A difference that rests on such a lane is a doubt, and so is anything unmodelled that only one version has.
+//!
+//! A counterexample makes the verdict `different`. Failing that, any doubt makes it `unknown`.
 
+mod access;
+mod addresses;
 mod bits;
-mod choices;
+mod boundary;
+mod builtins;
+mod callee;
+mod calls;
+mod control;
+mod differences;
+mod effects;
+mod events;
 mod float;
+mod footprint;
 mod formats;
+mod instruction;
 mod integer;
 mod lanes;
 mod machine;
 mod masked;
 mod memory;
+mod objects;
+mod ordered;
 mod predicated;
+mod program;
+mod promises;
+mod seeds;
+mod slots;
 mod step;
 mod stop;
+mod undef;
+mod unmodelled;
 mod value;
 mod vector;
+mod world;
 
+use crate::sameness::surroundings;
 use crate::{Context, Verdict};
-use machine::{Machine, Outcome};
+use differences::{Difference, difference};
+use events::Outcome;
+use machine::{Machine, Trial};
 use mirplug_ir::Function;
+use program::Program;
+use seeds::Seeds;
 use stop::Stop;
-use value::Value;
+use world::World;
 
 pub(crate) fn compare(before: &Function, after: &Function, context: &Context) -> Verdict {
-    let (mut conclusive, mut doubt) = (0, "no run was asked for".to_owned());
-    let mut is_in_doubt = false;
+    let programs =
+        Program::new(before, context.operations).and_then(|old| Ok([old, Program::new(after, context.operations)?]));
+    match programs.and_then(|[old, new]| run_both(&old, &new, context)) {
+        Ok(verdict) => verdict,
+        Err(stop) => Verdict::Unknown(format!("the function {stop}")),
+    }
+}
+
+/// A counterexample for two functions whose surroundings differ, if all that differs there is modelled.
+pub(crate) fn difference_in_surroundings(before: &Function, after: &Function, context: &Context) -> Option<String> {
+    let is_modelled = surroundings::mismatches(before, after).iter().all(|mismatch| mismatch.is_modelled);
+    match is_modelled.then(|| compare(before, after, context))? {
+        Verdict::Different(how) => Some(how),
+        _ => None,
+    }
+}
+
+fn run_both(before: &Program, after: &Program, context: &Context) -> stop::Run<Verdict> {
+    let world = World::new(before, after)?;
+    let mut doubt = unmodelled::difference(before, after);
+    let (mut conclusive, mut idle_reason) = (0, "no run was asked for".to_owned());
     for run in 0..context.runs {
-        let seed = value::mix(context.seed, run.into());
-        let old = match Machine::run(before, context, seed, 1) {
-            Ok(old) => old,
-            Err(Stop::Unsupported(what)) => return Verdict::Unknown(format!("the interpreter has no {what}")),
-            // Where the original is undefined or too slow, nothing is asked of the result.
-            Err(stop) => {
-                doubt = format!("on every input, the original {stop}");
-                continue;
+        let seeds = Seeds::new(&world, context.seed, run);
+        let (mut old, mut found) = run_once(before, after, &seeds, seeds.filling())?;
+        // A fold of undef mostly takes it for zero, and the original need only be able to give the same.
+        if found.as_ref().is_some_and(|found| !found.is_real) && old.has_filled {
+            (old, found) = run_once(before, after, &seeds, 0)?;
+        }
+        match (found, &old.stop) {
+            (Some(Difference { is_real: true, text }), _) => {
+                let inputs = value::list(&old.inputs);
+                return Ok(Verdict::Different(format!("on run {run}\n  inputs: {inputs}\n  {text}")));
             }
-        };
-        // Splitting vectors multiplies the steps.
-        let difference = match Machine::run(after, context, seed, 64) {
-            Ok(new) => difference(&old, &new)
-                .map(|(found, is_chosen)| (found, is_chosen || old.was_steered || new.was_steered)),
-            Err(Stop::Unsupported(what)) => return Verdict::Unknown(format!("the interpreter has no {what}")),
-            Err(stop) => Some((
-                format!("before: it ends normally\n  after:  it {stop}"),
-                old.has_chosen || !matches!(stop, Stop::Undefined(_)),
-            )),
-        };
-        match difference {
-            None => conclusive += 1,
-            Some((found, false)) => {
-                return Verdict::Different(format!("on run {run}\n  inputs: {}\n  {found}", list(&old.inputs)));
+            (Some(Difference { text, .. }), _) => {
+                doubt.get_or_insert_with(|| format!("run {run} differs, but perhaps only as LLVM allows\n  {text}"));
             }
-            // The two may only have chosen differently among allowed results.
-            Some((found, true)) => {
-                (is_in_doubt, doubt) = (true, format!("run {run} differs, but perhaps only as LLVM allows\n  {found}"))
-            }
+            (None, Some(stop)) if !old.ends_in_call() => idle_reason = format!("on every input, the original {stop}"),
+            (None, _) => conclusive += 1,
         }
     }
-    if conclusive > 0 && !is_in_doubt { Verdict::Tested(conclusive) } else { Verdict::Unknown(doubt) }
+    Ok(match doubt {
+        None if conclusive > 0 => Verdict::Tested(conclusive),
+        doubt => Verdict::Unknown(doubt.unwrap_or(idle_reason)),
+    })
 }
 
-fn list(values: &[Value]) -> String {
-    if values.is_empty() { "none".into() } else { values.iter().map(Value::to_string).collect::<Vec<_>>().join(", ") }
-}
-
-/// A difference, and whether it depends on a choice among allowed results.
-fn difference<'a>(old: &Outcome<'a>, new: &Outcome<'a>) -> Option<(String, bool)> {
-    let all_refined = |old: &[Value], new: &[Value]| {
-        old.len() == new.len() && old.iter().zip(new).all(|(old, new)| old.is_refined_by(new))
+/// `filling` is what the original takes for undef.
+fn run_once(
+    before: &Program,
+    after: &Program,
+    seeds: &Seeds,
+    filling: u128,
+) -> stop::Run<(Outcome, Option<Difference>)> {
+    let run = |program, filling, original| {
+        let mut outcome = Machine::run(Trial { program, seeds, filling, original });
+        outcome.stop.take_if(|stop| matches!(stop, Stop::Unsupported(_))).map_or(Ok(outcome), Err)
     };
-    let show = |event: Option<&(String, Vec<Value>)>| {
-        event.map_or("nothing more".into(), |(what, values)| format!("{what} {}", list(values)))
-    };
-    for index in 0..old.events.len().max(new.events.len()) {
-        let (a, b) = (old.events.get(index), new.events.get(index));
-        if !a.zip(b).is_some_and(|(a, b)| a.0 == b.0 && all_refined(&a.1, &b.1)) {
-            let is_chosen = a.into_iter().chain(b).flat_map(|event| &event.1).any(Value::is_chosen);
-            return Some((format!("before: {}\n  after:  {}", show(a), show(b)), is_chosen));
-        }
+    let old = run(before, filling, None)?;
+    if old.binding_events().is_empty() {
+        return Ok((old, None));
     }
-    let (address, [a, b], is_chosen) = old.memory.differences(&new.memory).min_by_key(|&(.., is_chosen)| is_chosen)?;
-    let show = |byte: Option<u8>| byte.map_or("poison".into(), |byte| format!("{byte:#04x}"));
-    Some((format!("before: the byte at {address:#x} is {}\n  after:  it is {}", show(a), show(b)), is_chosen))
+    let new = run(after, seeds.filling(), Some(&old))?;
+    let found = difference(&old, &new, seeds.is_wild);
+    Ok((old, found))
 }

@@ -18,6 +18,8 @@ pub(super) struct Step<'a> {
     pub is_lane_wise: bool,
     /// Whether it also takes a mask and a length.
     pub is_predicated: bool,
+    /// The alignment that its memory operand states, or 0.
+    pub align: u64,
 }
 
 impl<'a> Step<'a> {
@@ -34,6 +36,7 @@ impl<'a> Step<'a> {
             combiner: row.map(|row| row.combiner).filter(|&combiner| combiner != Op::NONE),
             is_lane_wise: is_lane_wise(row),
             is_predicated: row.is_some_and(|row| row.flags.has(OperationFlags::PREDICATED)),
+            align: f.accesses(inst).first().map_or(0, |access| access.align),
         };
         match row.filter(|_| step.is_predicated) {
             Some(row) => step.unpredicated(row, operations, text_of(OperandKind::METADATA).unwrap_or_default()),

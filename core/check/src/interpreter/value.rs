@@ -1,28 +1,98 @@
-//! Concrete values, and where the seeded ones come from.
+//! Concrete values.
 
 use super::formats;
-use fastrand::Rng;
 use mirplug_abi::Type;
 use smallvec::SmallVec;
 use std::fmt;
 
-/// `None` is poison, or undef.
-pub(super) type Lane = Option<u128>;
+/// The result of arithmetic on one lane. `None` is poison.
+pub(super) type Number = Option<u128>;
+
+/// How far a lane is the one that LLVM must give.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Trust {
+    #[default]
+    Exact,
+    /// It is one of several that LLVM allows.
+    Chosen,
+    /// It stands in for a result that is not modelled.
+    Guessed,
+}
+
+/// An index among a run's objects. The default is the memory of which nothing is known.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct ObjectId(pub u32);
+
+/// A number, a pointer, or a byte of memory.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(super) struct Lane {
+    /// Zero where it is undef or poison.
+    pub bits: u128,
+    /// The bits that may be anything at each use.
+    pub undef: u128,
+    pub is_poison: bool,
+    pub trust: Trust,
+    /// The object whose address it is made from.
+    pub object: ObjectId,
+}
+
+impl Lane {
+    pub const POISON: Self = Self { bits: 0, undef: 0, is_poison: true, trust: Trust::Exact, object: ObjectId(0) };
+    pub const UNDEF: Self = Self { undef: u128::MAX, is_poison: false, ..Self::POISON };
+
+    pub fn of(bits: u128) -> Self {
+        Self { bits, ..Self::default() }
+    }
+
+    /// Its bits, if all are defined.
+    pub fn defined(self) -> Number {
+        (!self.is_poison && self.undef == 0).then_some(self.bits)
+    }
+
+    pub fn trusted_up_to(self, trust: Trust) -> Self {
+        Self { trust: self.trust.max(trust), ..self }
+    }
+
+    /// The same, as a result that depends on `source`.
+    pub fn made_from(self, source: Self) -> Self {
+        let object = if self.object == ObjectId::default() { source.object } else { self.object };
+        Self { object, ..self.trusted_up_to(source.trust) }
+    }
+
+    pub fn poisoned_if(self, is_poison: bool) -> Self {
+        if is_poison { Self::POISON.trusted_up_to(self.trust) } else { self }
+    }
+
+    /// The same with the bits of `filling` in place of undef.
+    pub fn filled(self, filling: u128) -> Self {
+        let filled = Self { bits: self.bits | (filling & self.undef), undef: 0, ..self };
+        if self.undef == 0 { self } else { filled.trusted_up_to(Trust::Chosen) }
+    }
+
+    pub fn cut_to(self, bits: u32) -> Self {
+        Self { bits: wrap(self.bits, bits), undef: wrap(self.undef, bits), ..self }
+    }
+
+    pub fn is_nan(self, ty: Type) -> bool {
+        ty.holds_floats() && self.defined().and_then(|bits| formats::decode(ty, bits)).is_some_and(f64::is_nan)
+    }
+
+    /// Poison may become anything, and an undef bit any bit.
+    pub fn is_refined_by(self, new: Self) -> bool {
+        self.is_poison || (!new.is_poison && ((self.bits ^ new.bits) | new.undef) & !self.undef == 0)
+    }
+}
+
+impl From<Number> for Lane {
+    fn from(number: Number) -> Self {
+        number.map_or(Self::POISON, Self::of)
+    }
+}
 
 #[derive(Clone, Default)]
 pub(super) struct Value {
     pub ty: Type,
-    pub lanes: SmallVec<[Lane; 2]>,
-    /// A bit for each lane that depends on which of several allowed results was taken. See [`lane_bit`].
-    pub chosen: u64,
-}
-
-pub(super) fn mix(a: u64, b: u64) -> u64 {
-    Rng::with_seed(a.rotate_left(23) ^ Rng::with_seed(b).u64(..)).u64(..)
-}
-
-pub(super) fn hash_text(text: &str) -> u64 {
-    text.bytes().fold(0, |hash, byte| mix(hash, byte.into()))
+    pub lanes: SmallVec<[Lane; 1]>,
 }
 
 /// The most bits in a lane. A register cuts its pointers down to what the data layout says.
@@ -38,36 +108,9 @@ pub(super) fn signed(value: u128, bits: u32) -> i128 {
     (value as i128).unbounded_shl(128 - bits).unbounded_shr(128 - bits)
 }
 
-/// Lanes from the 64th on share a bit.
-pub(super) fn lane_bit(index: usize) -> u64 {
-    1 << index.min(63)
-}
-
 impl Value {
-    pub fn is_chosen(&self) -> bool {
-        self.chosen != 0
-    }
-
-    pub fn is_lane_chosen(&self, index: usize) -> bool {
-        if self.ty.is_vector() { self.chosen & lane_bit(index) != 0 } else { self.is_chosen() }
-    }
-
-    pub fn chosen_if(self, is_chosen: bool) -> Self {
-        Self { chosen: if is_chosen { u64::MAX } else { 0 }, ..self }
-    }
-
-    /// A NaN's sign and payload are a choice, which shows only where its bits are read.
-    pub fn mark_nans(&mut self) {
-        let nans = self.lanes.iter().enumerate().filter(|(_, lane)| self.is_nan(**lane));
-        self.chosen |= nans.fold(0, |mask, (at, _)| mask | lane_bit(at));
-    }
-
-    fn is_nan(&self, lane: Lane) -> bool {
-        self.ty.holds_floats() && lane.and_then(|bits| formats::decode(self.ty, bits)).is_some_and(f64::is_nan)
-    }
-
     pub fn of(ty: Type, lanes: impl IntoIterator<Item = Lane>) -> Self {
-        Self { ty, lanes: lanes.into_iter().map(|lane| lane.map(|bits| wrap(bits, width(ty)))).collect(), chosen: 0 }
+        Self { ty, lanes: lanes.into_iter().map(|lane| lane.cut_to(width(ty))).collect() }
     }
 
     pub fn splat(ty: Type, lane: Lane) -> Self {
@@ -76,60 +119,46 @@ impl Value {
 
     /// A scalar is the same in every lane.
     pub fn lane(&self, index: usize) -> Lane {
-        *self.lanes.get(if self.ty.is_vector() { index } else { 0 })?
+        self.lanes.get(if self.ty.is_vector() { index } else { 0 }).copied().unwrap_or(Lane::POISON)
     }
 
-    /// Edge cases, small numbers and random bits, in about equal parts.
-    pub fn seeded(ty: Type, seed: u64) -> Self {
-        let mut rng = Rng::with_seed(seed);
-        let bits = width(ty);
-        // Lanes often share a kind, or a branch on all of them would never go one way.
-        let common = rng.bool().then(|| rng.u8(..8));
-        let lane = |_| match common.unwrap_or_else(|| rng.u8(..8)) {
-            _ if ty.holds_pointers() => u128::from(rng.u16(1..0x4000)) << 16,
-            0 if ty.holds_floats() => formats::encode(
-                ty,
-                [0.0, -0.0, 1.0, -1.0, 0.5, f64::INFINITY, f64::NEG_INFINITY, f64::NAN][rng.usize(..8)],
-            )
-            .unwrap_or(0),
-            1..=5 if ty.holds_floats() => {
-                formats::encode(ty, (rng.f64() - 0.4) * [2.0, 20.0, 300.0, 1e6][rng.usize(..4)]).unwrap_or(0)
-            }
-            0 | 1 => [0, 1, u128::MAX, 1 << bits.saturating_sub(1), (1 << bits.saturating_sub(1)) - 1][rng.usize(..5)],
-            2 | 3 => rng.u128(..9),
-            4 => rng.i128(-70..70) as u128,
-            _ => rng.u128(..),
-        };
-        Self::of(ty, (0..ty.lane_count()).map(lane).map(Some))
+    /// That of its least trusted lane.
+    pub fn trust(&self) -> Trust {
+        self.lanes.iter().map(|lane| lane.trust).max().unwrap_or_default()
     }
 
-    pub fn hash(&self) -> u64 {
-        self.lanes
-            .iter()
-            .fold(0, |hash, lane| lane.map_or(hash, |bits| mix(mix(hash, bits as u64), (bits >> 64) as u64)))
+    pub fn map(mut self, mut change: impl FnMut(Lane) -> Lane) -> Self {
+        self.lanes.iter_mut().for_each(|lane| *lane = change(*lane));
+        self
     }
 
-    /// Poison may become anything, and one NaN another.
-    pub fn is_refined_by(&self, new: &Self) -> bool {
-        self.lanes.len() == new.lanes.len()
-            && self
-                .lanes
-                .iter()
-                .zip(&new.lanes)
-                .all(|(old, new)| old.is_none() || old == new || (self.is_nan(*old) && self.is_nan(*new)))
+    pub fn trusted_up_to(self, trust: Trust) -> Self {
+        self.map(|lane| lane.trusted_up_to(trust))
     }
+
+    /// A NaN's sign and payload are a choice, which shows only where its bits are read.
+    pub fn with_open_nans(&self) -> Self {
+        self.clone().map(|lane| if lane.is_nan(self.ty) { lane.trusted_up_to(Trust::Chosen) } else { lane })
+    }
+}
+
+pub(super) fn least_trust(values: &[Value]) -> Trust {
+    values.iter().map(Value::trust).max().unwrap_or_default()
+}
+
+pub(super) fn list(values: &[Value]) -> String {
+    if values.is_empty() { "none".into() } else { values.iter().map(Value::to_string).collect::<Vec<_>>().join(", ") }
 }
 
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        let show = |lane: &Lane| match (
-            lane,
-            lane.and_then(|bits| formats::decode(self.ty, bits)).filter(|_| self.ty.holds_floats()),
-        ) {
-            (None, _) => "poison".to_owned(),
-            (_, Some(float)) => format!("{float:?}"),
-            (Some(bits), _) if self.ty.holds_pointers() || self.ty.size == 1 => format!("{bits:#x}"),
-            (Some(bits), _) => signed(*bits, self.ty.size).to_string(),
+        let show = |&Lane { bits, undef, is_poison, .. }: &Lane| match formats::decode(self.ty, bits) {
+            _ if is_poison => "poison".to_owned(),
+            _ if undef.count_ones() == width(self.ty) => "undef".to_owned(),
+            _ if undef != 0 => format!("{bits:#x} with undef in {undef:#x}"),
+            Some(float) if self.ty.holds_floats() => format!("{float:?}"),
+            _ if self.ty.holds_pointers() || self.ty.size == 1 => format!("{bits:#x}"),
+            _ => signed(bits, self.ty.size).to_string(),
         };
         let lanes = self.lanes.iter().map(show).collect::<Vec<_>>().join(", ");
         if self.ty.is_vector() { write!(f, "<{lanes}>") } else { f.write_str(&lanes) }
