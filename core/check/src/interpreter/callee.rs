@@ -41,8 +41,7 @@ impl Callee {
             }
             _ => {
                 let pinning = Properties::CONVERGENT | Properties::RETURN | Properties::MAY_RAISE_FP_EXCEPTION;
-                let is_pinned = properties.has(pinning) || !f.accesses(inst).iter().all(MemoryAccess::is_simple);
-                (instruction_action(f, inst, effects), is_pinned, !properties.has(Properties::MAY_LOAD))
+                (instruction_action(f, inst, effects), properties.has(pinning), !properties.has(Properties::MAY_LOAD))
             }
         };
         // Only what is a pointer has memory behind it, though a number may carry an address away.
@@ -77,6 +76,9 @@ fn call_action(f: &Function, inst: Inst, call: &Call, notes: &Notes, effects: Ef
             _ => _ = action.traits.insert(identity),
         }
     }
+    // What the function promises of its own end holds of each call that it does not guard.
+    let is_inherited = |key: &str| key == "willreturn" || (key == "nounwind" && !call.is_invoke);
+    f.attributes().filter(|it| is_inherited(&it.key)).for_each(|it| _ = action.effects.narrow(it, 0..0));
     for (place, argument) in call.arguments.iter().enumerate() {
         if let Argument::Metadata(node) = argument {
             action.what += &format!(" ({place}: {})", resolver.resolve(f.text(*node)));
@@ -110,9 +112,12 @@ fn instruction_action(f: &Function, inst: Inst, unknown: Effects) -> Action {
         what = what + " " + &operands::identity(f, operand, &mut resolver);
     }
     let can_do_anything = properties.has(Properties::CALL | Properties::UNDESCRIBED)
+        || !f.accesses(inst).iter().all(MemoryAccess::is_simple)
         || matches!(opcode, Op::INLINEASM | Op::G_OPAQUE | Op::G_TRAP | Op::G_DEBUGTRAP | Op::G_UBSANTRAP);
     let may = |property, may| if properties.has(property) { may } else { May::NOTHING };
-    let shared = may(Properties::MAY_LOAD, May::READ).or(may(Properties::MAY_STORE, May::ACCESS));
+    // A side effect may be that of a fence.
+    let writes = may(Properties::MAY_STORE | Properties::SIDE_EFFECTS, May::ACCESS);
+    let shared = may(Properties::MAY_LOAD, May::READ).or(writes);
     let hidden = may(Properties::SIDE_EFFECTS, May::ACCESS);
     let inputs = vec![shared.or(May::CAPTURE); unknown.inputs.len()];
     let effects = if can_do_anything { unknown } else { Effects { hidden, inputs, ..Effects::on_shared(shared) } };

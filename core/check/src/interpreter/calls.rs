@@ -15,7 +15,7 @@ impl Machine<'_> {
         let types = Vec::from_iter(types.iter().map(|&ty| if ty.is_none() { Type::scalar(128) } else { ty }));
         self.last_invoked = inst;
         if callee.action.is_indirect {
-            self.memory.decide(inputs[0].lane(0), "calls poison or undef")?;
+            self.memory.place(inputs[0].ty, inputs[0].lane(0), 0, 0, 1)?;
         }
         for &operand in self.f.operands(inst).iter().filter(|operand| operand.is_frame_index()) {
             let slot = self.frame_object(operand)?;

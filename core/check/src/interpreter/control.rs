@@ -95,6 +95,7 @@ impl Machine<'_> {
             let promises = self.program.promises_at(AttributePlace::RESULT);
             values = values.into_iter().map(|value| self.hold_to(&promises, value)).collect::<Run<_>>()?;
         }
+        self.forget_physical_registers();
         self.leave(self.program.callee(inst).action.clone(), values)
     }
 }

@@ -4,6 +4,7 @@ use super::effects::{Effects, May};
 use super::footprint::Footprint;
 use super::machine::Machine;
 use super::objects::{Kind, Object};
+use super::seeds::mix;
 use super::stop::{Run, Stop};
 use super::value::{ObjectId, Trust, Value};
 use mirplug_abi::Ordering;
@@ -148,7 +149,12 @@ impl<'a> Machine<'a> {
         if rng.bool() {
             let trust = if action.standing == Standing::Opaque { Trust::Chosen } else { Trust::Exact };
             let seed = rng.u64(..);
-            with(May::WRITE).for_each(|id| self.memory.overwrite(id, seed, trust));
+            for id in with(May::WRITE) {
+                // A slot's address is not yet settled in a trial run.
+                let rank = self.exposures.iter().position(|&exposed| exposed == id);
+                let name = rank.map_or(self.memory.object(id).base, |rank| rank as u64 + 1);
+                self.memory.overwrite(id, mix(seed, name), trust);
+            }
         }
         self.record(action, values, seen)
     }

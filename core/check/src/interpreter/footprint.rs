@@ -5,13 +5,14 @@ use super::memory::Place;
 use super::objects::{Kind, Object};
 use super::seeds::POINTER_SPACING;
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 
 /// Sets of addresses.
 #[derive(Default)]
 pub(super) struct Footprint {
     accessed: BTreeSet<u64>,
-    /// The ends of the stretches that it promises to exist.
-    promised: BTreeSet<u64>,
+    /// The first and the last of each stretch that it promises to exist.
+    promised: BTreeSet<[u64; 2]>,
     written: BTreeSet<u64>,
 }
 
@@ -31,17 +32,18 @@ impl Footprint {
     pub fn note_promise(&mut self, object: &Object, offset: u64, size: u64) {
         let start = object.base.wrapping_add(offset);
         if object.kind != Kind::Slot && object.size.is_none() && size != 0 {
-            self.promised.extend([start, start.wrapping_add(size - 1)]);
+            self.promised.insert([start, start.wrapping_add(size - 1)]);
         }
     }
 
     /// What lies between two near bytes of an object is a part of it too.
     fn shows_to_exist(&self, address: u64) -> bool {
         let reach = POINTER_SPACING / 2;
-        let sides = [address.saturating_sub(reach)..=address, address..=address.saturating_add(reach)];
-        sides
-            .into_iter()
-            .all(|side| self.accessed.range(side.clone()).chain(self.promised.range(side)).next().is_some())
+        let is_known = |side: RangeInclusive<u64>| {
+            self.accessed.range(side.clone()).next().is_some()
+                || self.promised.iter().any(|[first, last]| first <= side.end() && last >= side.start())
+        };
+        is_known(address.saturating_sub(reach)..=address) && is_known(address..=address.saturating_add(reach))
     }
 
     /// Where `new` goes beyond this. Machine IR may know more of its target's memory than LLVM IR does.
@@ -52,7 +54,7 @@ impl Footprint {
         let unknown = |address: &&u64| !self.shows_to_exist(**address);
         if let Some(address) = new.accessed.iter().find(unknown) {
             Some(found(is_llvm_ir, "needs no memory to hold", address, "accesses that byte"))
-        } else if let Some(address) = new.promised.iter().find(unknown) {
+        } else if let Some(address) = new.promised.difference(&self.promised).flatten().find(unknown) {
             Some(found(false, "needs no memory to hold", address, "promises that there is some"))
         } else {
             let address = new.written.difference(&self.written).next()?;

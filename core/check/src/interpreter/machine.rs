@@ -5,7 +5,7 @@ use super::events::{Event, Outcome};
 use super::memory::Memory;
 use super::program::Program;
 use super::promises::Promises;
-use super::seeds::{Seeds, hash_text};
+use super::seeds::{Seeds, hash_lane, hash_text};
 use super::stop::Stop;
 use super::value::{Lane, ObjectId, Trust, Value};
 use hashbrown::HashMap;
@@ -49,6 +49,8 @@ pub(super) struct Machine<'a> {
     pub inputs: Vec<Value>,
     values: Vec<Value>,
     physical: HashMap<Reg, Value>,
+    /// Those that have not been read since they were written.
+    unread: BTreeSet<Reg>,
     /// How often a call has left the physical registers in a state that is not modelled.
     clobber_count: u64,
 }
@@ -61,6 +63,10 @@ impl<'a> Machine<'a> {
         if !machine.exposures.is_empty() {
             machine = Self::new(trial, machine.exposures);
             stop = machine.run_blocks().err();
+        }
+        if machine.exposures != machine.expected_exposures {
+            machine.events.iter_mut().for_each(|event| event.steering = Trust::Guessed);
+            machine.memory.steering = Trust::Guessed;
         }
         let Self { inputs, events, reliances, restricts_aliasing, has_filled, .. } = machine;
         let Memory { footprint, mut steering, .. } = machine.memory;
@@ -92,12 +98,14 @@ impl<'a> Machine<'a> {
             inputs: Vec::new(),
             values: vec![Value::default(); program.f.vregs().len()],
             physical: HashMap::new(),
+            unread: BTreeSet::new(),
             clobber_count: 0,
         }
     }
 
     /// A register that nothing has written is an input, of type `hint` unless it has its own.
     pub fn read(&mut self, operand: Operand, hint: Type) -> Value {
+        self.unread.remove(&Reg(operand.id));
         let known = match operand.vreg() {
             Some(vreg) => Some(&self.values[vreg.index()]).filter(|value| !value.lanes.is_empty()),
             None => self.physical.get(&Reg(operand.id)),
@@ -116,6 +124,7 @@ impl<'a> Machine<'a> {
                     None => self.incoming(Reg(operand.id), ty),
                 };
                 self.write(operand, input.clone());
+                self.unread.remove(&Reg(operand.id));
                 input
             }
         }
@@ -140,7 +149,19 @@ impl<'a> Machine<'a> {
         }
         match result.vreg() {
             Some(vreg) => self.values[vreg.index()] = value,
-            None => _ = self.physical.insert(Reg(result.id), value),
+            None => {
+                self.retire(Reg(result.id));
+                self.unread.insert(Reg(result.id));
+                self.physical.insert(Reg(result.id), value);
+            }
+        }
+    }
+
+    /// A value that nothing was seen to read may have been read under another name, or by the hardware.
+    fn retire(&mut self, reg: Reg) {
+        if let Some(value) = self.physical.remove(&reg).filter(|_| self.unread.remove(&reg)) {
+            let what = format!("this value in {}", self.f.reg_name(reg));
+            self.reliances.insert((what.into(), value.lanes.iter().fold(0, hash_lane)));
         }
     }
 
@@ -153,6 +174,7 @@ impl<'a> Machine<'a> {
     }
 
     pub fn forget_physical_registers(&mut self) {
+        self.unread.clone().into_iter().for_each(|reg| self.retire(reg));
         self.physical.clear();
         self.clobber_count += 1;
     }

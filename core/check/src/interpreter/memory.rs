@@ -42,13 +42,14 @@ pub(super) fn bytes_of(value: &Value, layout: &DataLayout, padding: Lane) -> Vec
 
 impl<'a> Memory<'a> {
     pub fn new(f: &'a Function, objects: &[Object], seed: u64) -> Self {
-        let mut objects = objects.to_vec();
+        let (mut objects, mut footprint) = (objects.to_vec(), Footprint::default());
         for object in &mut objects {
+            footprint.note_promise(object, 0, object.least_size);
             if let Background::Seeded(own, _) = &mut object.contents.background {
                 *own = mix(seed, *own);
             }
         }
-        let (footprint, steering, visited) = Default::default();
+        let (steering, visited) = Default::default();
         let null_is_valid = f.attribute("null_pointer_is_valid").is_some();
         let padding = if f.is_from_ir() { Lane::UNDEF } else { Lane::of(0) };
         Self { layout: f.layout(), objects, footprint, steering, visited, null_is_valid, padding }
@@ -184,7 +185,7 @@ impl<'a> Memory<'a> {
     pub fn overwrite(&mut self, id: ObjectId, seed: u64, trust: Trust) {
         let object = self.object_mut(id);
         if object.kind != Kind::Constant && object.contents.background != Background::Dead {
-            object.contents.reset(Background::Seeded(mix(seed, object.base), trust));
+            object.contents.reset(Background::Seeded(seed, trust));
         }
     }
 }

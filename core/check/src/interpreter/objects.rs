@@ -23,6 +23,8 @@ pub(super) struct Object {
     pub kind: Kind,
     pub base: u64,
     pub size: Option<u64>,
+    /// How many bytes it has at least.
+    pub least_size: u64,
     /// The most that can be assumed of `base`, if that is known.
     pub align: Option<u64>,
     /// Whether others have kept its address.
@@ -33,7 +35,7 @@ pub(super) struct Object {
 impl Object {
     pub fn new(kind: Kind, base: u64, background: Background) -> Self {
         let contents = Contents { background, written: Rc::default() };
-        Self { kind, base, size: None, align: None, is_captured: kind == Kind::Shared, contents }
+        Self { kind, base, size: None, least_size: 0, align: None, is_captured: kind == Kind::Shared, contents }
     }
 }
 

@@ -145,7 +145,11 @@ impl Notes {
                 _ => Vec::new(),
             };
             let declared = declared.iter().filter(|it| attributes::role(it) != Role::Unknown || it.key == "convergent");
-            groups.expand(&call.attributes).chain(declared).for_each(|it| notes.add_attribute(f, it, &places));
+            // What the declaration says is true of any call, so it is no promise of this one's.
+            let own_count = notes.reliances.len();
+            declared.for_each(|it| notes.add_attribute(f, it, &places));
+            notes.reliances.truncate(own_count);
+            groups.expand(&call.attributes).for_each(|it| notes.add_attribute(f, it, &places));
             notes.tail = call.tail;
         } else if let Some(details) = details {
             let arguments = f.operands(inst).iter().filter(|it| !it.is_def() && it.kind != OperandKind::INTRINSIC);
@@ -163,7 +167,8 @@ impl Notes {
         self.is_invariant |= matches!(kind, "invariant.load" | "invariant.group");
         let mut resolver = Resolver::new(f);
         let content = resolver.resolve(node);
-        let own_name = if resolver.met_distinct_node { node } else { "" };
+        // Two such nodes may look alike and name two scopes. A loop's is distinct only so that it is not merged.
+        let own_name = if resolver.met_distinct_node && kind != "llvm.loop" { node } else { "" };
         self.reliances.push(format!("`!{kind} {own_name}{content}`").into());
     }
 

@@ -15,7 +15,10 @@ pub(super) const HIGH_ADDRESS_BITS: u64 = 0x1000_0000_0000;
 const ATTEMPTS: usize = 16;
 
 pub(super) fn mix(a: u64, b: u64) -> u64 {
-    Rng::with_seed(a.rotate_left(23) ^ Rng::with_seed(b).u64(..)).u64(..)
+    const ODD: u128 = 0x9E37_79B9_7F4A_7C15;
+    let first = (b ^ 0x5851_F42D_4C95_7F2D) as u128 * ODD;
+    let second = (a.rotate_left(23) ^ first as u64 ^ (first >> 64) as u64) as u128 * ODD;
+    second as u64 ^ (second >> 64) as u64
 }
 
 pub(super) fn hash_text(text: &str) -> u64 {
@@ -72,11 +75,13 @@ pub(super) struct Seeds<'a> {
     /// Whether they include poison, and pointers that are null, misaligned or aliased. Those make many functions
     /// undefined, so every other run goes without.
     pub is_wild: bool,
+    /// Whether all integers are small, so that loops end even if several counts decide them.
+    is_modest: bool,
 }
 
 impl<'a> Seeds<'a> {
     pub fn new(world: &'a World, seed: u64, run: u32) -> Self {
-        Self { world, seed: mix(seed, run.into()), is_wild: run % 2 == 1 }
+        Self { world, seed: mix(seed, run.into()), is_wild: run % 2 == 1, is_modest: run % 5 == 2 }
     }
 
     pub fn rng(&self, purpose: &str, number: u64) -> Rng {
@@ -111,6 +116,8 @@ impl<'a> Seeds<'a> {
         let plain = Lane::of(plain_lane(ty, kind, rng));
         if ty.holds_pointers() {
             return if self.is_wild { self.wild_pointer(ty, plain, promises, rng) } else { plain };
+        } else if self.is_modest && !ty.holds_floats() {
+            return Lane::of(rng.u128(..9));
         }
         // A comparison with a constant seldom holds by chance.
         match rng.choice(&self.world.constants) {

@@ -36,6 +36,14 @@ fn inventory(program: &Program) -> Inventory {
             f.accesses(inst).iter().map(|access| f.text(access.target_flags)).filter(|it| !it.is_empty());
         found.binding.extend(target_flags.map(|flags| format!("an access that is {flags}")));
 
+        // One thread cannot show which others take part, so such an operation must stay where it is.
+        if f.opcode_info(inst).properties.has(Properties::CONVERGENT) && f.construct_of(inst).is_none()
+            || notes.attributes.iter().any(|(attribute, _)| attribute.key == "convergent")
+        {
+            let place = f.blocks().position(|block| block == record.block).unwrap_or_default();
+            found.binding.insert(format!("the convergent `{}` in block {place}", program.callee(inst).action.what));
+        }
+
         let is_shared = record.opcode.target_index().is_none();
         let is_not_run = match f.construct_of(inst) {
             Some((Construct::Call(_), _)) => notes.builtin.is_none(),

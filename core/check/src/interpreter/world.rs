@@ -81,11 +81,12 @@ impl World {
                 Some(SymbolKind::Variable(variable)) if variable.is_constant => {
                     constant(functions[side], key, variable)
                 }
-                Some(&SymbolKind::Variable(Variable { size, align, .. })) => {
-                    Object { size, align, ..seeded(Kind::Shared) }
+                Some(&SymbolKind::Variable(Variable { size, least_size, align, .. })) => {
+                    Object { size, least_size, align, ..seeded(Kind::Shared) }
                 }
                 Some(SymbolKind::Function { .. }) => seeded(Kind::Constant),
-                _ => seeded(Kind::Shared),
+                // Nothing shows that it is too small for an access.
+                _ => Object { least_size: MAX_ROOM, ..seeded(Kind::Shared) },
             }
         });
         // An alias may be any other global, and a new one may stand for an old one.
@@ -130,7 +131,7 @@ fn numbers(f: &Function) -> impl Iterator<Item = u128> {
 fn constant(f: &Function, key: &str, variable: &Variable) -> Object {
     let trust = if variable.initializer.is_empty() { Trust::Exact } else { Trust::Guessed };
     let unread = Object::new(Kind::Constant, 0, Background::Seeded(hash_text(key), trust));
-    let mut object = Object { size: variable.size, align: variable.align, ..unread };
+    let mut object = Object { size: variable.size, least_size: variable.least_size, align: variable.align, ..unread };
     let Some(fields) = variable.fields.as_ref().filter(|all| all.iter().all(|field| field.size <= MAX_FIELD_BYTES))
     else {
         return object;

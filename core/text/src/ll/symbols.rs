@@ -51,6 +51,8 @@ pub struct Variable<'f> {
     pub is_constant: bool,
     /// Its size, if this definition is the one that the program gets.
     pub size: Option<u64>,
+    /// The size of its type, which any definition has at least.
+    pub least_size: u64,
     /// The alignment that it states.
     pub align: Option<u64>,
     /// Its first value as it is written; empty for a declaration.
@@ -105,10 +107,11 @@ impl<'f> SymbolReader<'f> {
                 align = lex.word().parse().ok();
             }
         }
-        let size = Layouts::new(&self.types, self.f.layout()).of(ty).filter(|_| is_final).map(|it| it.alloc_size);
+        let own_size = Layouts::new(&self.types, self.f.layout()).of(ty).map(|layout| layout.alloc_size);
+        let (size, least_size) = (own_size.filter(|_| is_final), own_size.unwrap_or(0));
         let has_fields = is_constant && size.is_some();
         let fields = has_fields.then(|| read_initializer(&mut value, ty, &mut self.types, self.f.layout())).flatten();
-        Some(SymbolKind::Variable(Variable { is_constant, size, align, initializer, fields }))
+        Some(SymbolKind::Variable(Variable { is_constant, size, least_size, align, initializer, fields }))
     }
 
     fn function(&mut self, mut lex: Lexer<'f>) -> Option<SymbolKind<'f>> {
