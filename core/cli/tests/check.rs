@@ -254,6 +254,14 @@ fn functions_of_one_name_are_paired_in_order() -> Result<(), Failed> {
     Ok(())
 }
 
+fn reports_have_lines_and_names_have_none() -> Result<(), Failed> {
+    let module = "define i32 @\"a\\0Ab\"() {\n  ret i32 1\n}\n";
+    let report = check(&[], module, &module.replace("i32 1", "i32 2")).out;
+    let lines = "a\\nb: different: on run 0\n  inputs: none\n  before: return with 1\n  after:  return with 2\n";
+    assert!(report.starts_with(lines), "{report}");
+    Ok(())
+}
+
 fn main() {
     let needs_llvm = |trial: Trial| trial.with_ignored_flag(llvm_folder().is_none());
     let trials = vec![
@@ -262,6 +270,7 @@ fn main() {
         Trial::test("selected_verdicts", selected_verdicts),
         Trial::test("verdicts_follow_the_layout", verdicts_follow_the_layout),
         Trial::test("functions_of_one_name_are_paired_in_order", functions_of_one_name_are_paired_in_order),
+        Trial::test("reports_have_lines_and_names_have_none", reports_have_lines_and_names_have_none),
         Trial::test("predicated_verdicts", predicated_verdicts),
         Trial::test("selected_faults_are_never_proved", selected_faults_are_never_proved),
         needs_llvm(Trial::test("llvm::interpreter_agrees_with_lli", interpreter_agrees_with_lli)),

@@ -7,7 +7,8 @@ use super::program::Notes;
 use super::step::Step;
 use super::stop::Run;
 use super::value::{Lane, Trust, Value, least_trust};
-use mirplug_abi::{Inst, InstFlags, MemoryFlags, Opcode as Op, Type};
+use mirplug_abi::{Inst, InstFlags, Opcode as Op, Type};
+use mirplug_ir::Syntax;
 use mirplug_ir::llvm_ir::Construct;
 
 impl Machine<'_> {
@@ -88,8 +89,7 @@ impl Machine<'_> {
             Some(Construct::LandingPad { .. }) => return self.landing_pad(inst, inputs, types),
             _ => {}
         }
-        let is_exchange = |flags: MemoryFlags| flags.has(MemoryFlags::LOAD) && flags.has(MemoryFlags::STORE);
-        let has_row = self.program.operations.of_opcode(step.opcode).is_some();
+        let is_update = self.program.operations.of_opcode(step.opcode).is_some_and(|row| row.syntax == Syntax::Atomic);
         Ok(match f.inst(inst).opcode {
             Op::COPY if !inputs.is_empty() => inputs,
             Op::G_IMPLICIT_DEF => vec![Value::splat(types[0], Lane::UNDEF)],
@@ -104,9 +104,8 @@ impl Machine<'_> {
             Op::G_ALLOCA => vec![Value::splat(types[0], self.alloca(inst, inputs.first())?)],
             Op::G_ELEMENT_PTR => vec![self.element_pointer(&step, operands[1], &inputs, types[0])?],
             Op::G_LOAD | Op::G_SEXTLOAD | Op::G_ZEXTLOAD | Op::G_STORE => self.access(inst, &inputs, types)?,
-            _ if step.intrinsic.is_empty() && has_row && matches!(f.accesses(inst), [it] if is_exchange(it.flags)) => {
-                self.exchange(inst, &step, &inputs, types)?
-            }
+            Op::G_ATOMIC_CMPXCHG | Op::G_ATOMIC_CMPXCHG_WITH_SUCCESS => self.exchange(inst, &step, &inputs, types)?,
+            _ if is_update => self.exchange(inst, &step, &inputs, types)?,
             _ if step.is_lane_wise && !step.is_predicated => self.lane_wise(&step, &inputs, types, None)?,
             _ => match self.across_lanes(&step, &inputs, types)? {
                 Some(values) => values,

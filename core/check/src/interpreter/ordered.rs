@@ -80,7 +80,8 @@ impl Machine<'_> {
 
     /// `atomicrmw` and `cmpxchg`.
     pub fn exchange(&mut self, inst: Inst, step: &Step, inputs: &[Value], types: &[Type]) -> Run<Vec<Value>> {
-        let (f, access, pointer, ty) = (self.f, self.f.accesses(inst)[0], &inputs[0], types[0]);
+        let (f, pointer, ty) = (self.f, &inputs[0], types[0]);
+        let access = f.accesses(inst).first().copied().unwrap_or_default();
         let place =
             self.memory.place(pointer.ty, pointer.lane(0), 0, self.memory.size_of(ty), self.alignment(&access))?;
         self.announce(f.name_of(Namespace::OPCODE, step.opcode.0), &access, place, inputs.to_vec())?;

@@ -43,14 +43,14 @@ impl<'a> ModuleHeader<'a> {
                 found.note_entity(s);
             }
             let line = s.take_line();
-            if is_in_body && !line.starts_with(['}', '@', '!']) && !line.starts_with("de") && !line.starts_with("attr")
-            {
-                s.at += 1;
-                continue;
-            }
-            is_in_body = line.starts_with("define") && line.trim_end().ends_with('{');
-            if !line.starts_with(['}', ';']) {
-                found.keep(if is_in_body { line.trim_end().trim_end_matches('{') } else { line });
+            if !is_in_body || line.starts_with('}') || line.starts_with("define ") {
+                let header = line.trim_end().strip_suffix('{').filter(|_| line.starts_with("define"));
+                is_in_body = header.is_some();
+                if !line.starts_with(['}', ';']) {
+                    found.keep(header.unwrap_or(line));
+                }
+            } else if line.ends_with('}') {
+                is_in_body = line.contains('{');
             }
             s.at += 1;
         }
