@@ -53,6 +53,7 @@ pub fn offer_reproducers(
     words.extend(run.seed.filter(|&seed| seed != 0).map(|seed| format!("--seed={seed}")));
     words.extend(run.timeout.map(|limit| format!("--timeout={}", limit.as_secs_f64())));
     words.extend(run.no_verify.then(|| "--no-verify".into()));
+    words.extend(run.check.then(|| "--check".into()));
     reproducer::offer(words, Box::new(isolate));
 }
 

@@ -90,7 +90,7 @@ pub fn run(args: &New) -> Result<(), Failure> {
         (quoted(args.path.display().to_string()), format!("{built}/lib{library}{}", std::env::consts::DLL_SUFFIX));
     print(&format!(
         "Made the pass `{name}`. Next:\n\n  cd {folder}\n  {build}\n  mirplug test -l {library} tests\n  \
-         mirplug cc -l {library} -p {name} --at pre-emit -- clang -O2 -c yours.c\n"
+         mirplug cc -l {library} -p {name} --at pre-emit --check -- clang -O2 -c yours.c\n"
     ))
 }
 

@@ -2,13 +2,16 @@
 
 use crate::args::Run;
 use crate::failure::say;
-use mirplug_host::Report;
+use mirplug_host::{Report, Verdicts};
 use std::time::Duration;
 
 pub fn show(asked: &Run, report: &Report) {
     crate::faults::recount(report);
     if asked.stats {
         say(&counters(report));
+    }
+    if asked.stats && asked.check {
+        say(&verdicts(report.verdicts));
     }
     if asked.time_passes {
         say(&timings(report));
@@ -22,6 +25,11 @@ fn counters(report: &Report) -> String {
     );
     let lines = report.counters.iter().map(|((pass, counter), total)| format!("{total:>10}  {pass}: {counter}\n"));
     lines.fold(totals, |table, line| table + &line)
+}
+
+fn verdicts(Verdicts { equivalent, tested, different, unknown, .. }: Verdicts) -> String {
+    let rows = [(equivalent, "equivalent"), (tested, "tested"), (different, "different"), (unknown, "unknown")];
+    rows.map(|(total, verdict)| format!("{total:>10}  changes checked: {verdict}\n")).concat()
 }
 
 fn timings(report: &Report) -> String {

@@ -2,7 +2,7 @@
 
 #![allow(unsafe_code)]
 
-use crate::{Error, ErrorKind, Pass};
+use crate::{Error, Pass, Symptom};
 use std::cell::Cell;
 use std::fmt;
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -20,15 +20,19 @@ pub(crate) enum CallPurpose<'a> {
 
 impl CallPurpose<'_> {
     /// An error such as "the pass `p` of plugin `q` VERB on function `f`: REASON".
-    pub fn error(self, kind: ErrorKind, verb: &str, reason: impl fmt::Display) -> Error {
+    pub fn error(self, symptom: Symptom, reason: impl fmt::Display) -> Error {
         let (who, when) = match self {
             Self::Load(path) => (format!("the plugin {}", path.display()), "while it was being loaded".to_owned()),
             Self::Function(pass, name) => (pass.to_string(), format!("on function `{name}`")),
             Self::Module(pass, name) => (pass.to_string(), format!("on module `{name}`")),
             Self::Free(pass) => (pass.to_string(), "while it was being freed".to_owned()),
         };
-        let error = Error::new(kind, format!("{who} {verb} {when}: {reason}"));
-        if let Self::Function(_, name) = self { error.in_function(name) } else { error }
+        let message = format!("{who} {} {when}: {reason}", symptom.verb());
+        match self {
+            Self::Load(_) => Error::new(symptom.kind(), message),
+            Self::Function(pass, name) => Error::of_pass(pass, symptom, message).in_function(name),
+            Self::Module(pass, _) | Self::Free(pass) => Error::of_pass(pass, symptom, message),
+        }
     }
 }
 

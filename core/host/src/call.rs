@@ -6,7 +6,7 @@ use crate::blame::{CallPurpose, Notes};
 use crate::syntax::Setting;
 use crate::tables::{ModuleSession, Session, Surroundings};
 use crate::watch::with_call;
-use crate::{Error, ErrorKind, Pass, Report};
+use crate::{Error, Pass, Report, Symptom};
 use mirplug_abi::{Array, ModuleView, Opaque, OptionValue, PassFlags, Status, Str, TargetView};
 use mirplug_ir::{Function, Globals};
 use mirplug_target::Subtarget;
@@ -128,9 +128,9 @@ fn option_values(settings: &[Setting]) -> Vec<OptionValue<'_>> {
 fn attempt(purpose: CallPurpose, call: impl FnOnce() -> Status) -> Result<Notes, Error> {
     match with_call(purpose, call) {
         (Status::OK, notes) => Ok(notes),
-        (_, Notes { failure: None, panic: Some(panic), .. }) => Err(purpose.error(ErrorKind::Crash, "panicked", panic)),
+        (_, Notes { failure: None, panic: Some(panic), .. }) => Err(purpose.error(Symptom::Panic, panic)),
         (_, Notes { failure, .. }) => {
-            Err(purpose.error(ErrorKind::Pass, "failed", failure.as_deref().unwrap_or("it gave no reason")))
+            Err(purpose.error(Symptom::Failure, failure.as_deref().unwrap_or("it gave no reason")))
         }
     }
 }

@@ -7,6 +7,14 @@ use mirplug_ir::{Function, Globals, waived_fault};
 use mirplug_text::mir;
 use std::collections::BTreeMap;
 
+/// How many inputs [`Settings::check`] tries on generic code.
+pub(crate) const USUAL_RUNS: u32 = 100;
+
+/// What every comparison is made with.
+pub(crate) fn context<'a>(pipeline: &'a Pipeline<'a>, settings: &'a Settings, runs: u32) -> Context<'a> {
+    Context { operations: pipeline.operations(), runs, seed: settings.seed }
+}
+
 /// Reads, transforms and compares functions.
 ///
 /// ```
@@ -89,7 +97,7 @@ impl<'a> Checker<'a> {
         after: &Functions,
         mut verdict: impl FnMut(&str, Verdict) + Send,
     ) -> Result<(), Error> {
-        let context = Context { operations: self.pipeline.operations(), runs: self.runs, seed: self.settings.seed };
+        let context = context(self.pipeline, self.settings, self.runs);
         let (by_name, keys) = (BTreeMap::from_iter(after.keys().zip(&after.functions)), Vec::from_iter(before.keys()));
         let (mut added, mut report) = Default::default();
         let passes = ModuleRun::begin(self.pipeline, self.settings, after.name, &mut added, &mut report)?;

@@ -41,7 +41,7 @@ mod watch;
 
 pub use check::{Checker, Functions};
 pub use driver::optimize;
-pub use error::{Error, ErrorKind};
+pub use error::{Blame, Error, ErrorKind, Symptom};
 #[doc(hidden)]
 pub use live::{Fit, Placement, Served, Server};
 pub use mirplug_check::Verdict;
@@ -52,7 +52,7 @@ pub use mirplug_text::{DecodeError, Diagnostic, Severity, Source};
 pub use pass::{Origin, Pass};
 pub use pipeline::Pipeline;
 pub use registry::Registry;
-pub use report::{Item, Report, Timing};
+pub use report::{Item, Report, Timing, Verdicts};
 pub use reproducer::Reproducer;
 
 pub use settings::{Settings, Trace};

@@ -1,15 +1,16 @@
 //! What a run has to say besides its output.
 
-use crate::Error;
+use crate::{Error, Verdict};
 use mirplug_text::Diagnostic;
 use std::collections::{BTreeMap, HashSet};
+use std::ops::AddAssign;
 use std::time::{Duration, Instant};
 
 /// The time that one phase took, summed over functions and threads.
 #[derive(Clone, Debug)]
 #[non_exhaustive]
 pub struct Timing {
-    /// `read`, `verify`, `write` or the name of a pass.
+    /// `read`, `verify`, `check`, `write` or the name of a pass.
     pub phase: &'static str,
     /// Its time.
     pub elapsed: Duration,
@@ -31,6 +32,40 @@ pub struct Item {
     pub after: usize,
 }
 
+/// How many changes, each of one pass to one function, have had each [`Verdict`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Verdicts {
+    /// Proved to keep the meaning.
+    pub equivalent: u64,
+    /// Run without a difference showing.
+    pub tested: u64,
+    /// Shown to change the meaning.
+    pub different: u64,
+    /// Undecided.
+    pub unknown: u64,
+}
+
+impl Verdicts {
+    pub(crate) fn count(&mut self, verdict: &Verdict) {
+        *match verdict {
+            Verdict::Equivalent => &mut self.equivalent,
+            Verdict::Tested(_) => &mut self.tested,
+            Verdict::Different(_) => &mut self.different,
+            _ => &mut self.unknown,
+        } += 1;
+    }
+}
+
+impl AddAssign for Verdicts {
+    fn add_assign(&mut self, more: Self) {
+        self.equivalent += more.equivalent;
+        self.tested += more.tested;
+        self.different += more.different;
+        self.unknown += more.unknown;
+    }
+}
+
 /// Warnings, counters, times and traces. Their order does not depend on the number of threads.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
@@ -41,6 +76,8 @@ pub struct Report {
     pub faults: Vec<Error>,
     /// By pass and counter.
     pub counters: BTreeMap<(&'static str, String), u64>,
+    /// What [`Settings::check`](crate::Settings::check) has found.
+    pub verdicts: Verdicts,
     /// In the order in which the phases first ran.
     pub timings: Vec<Timing>,
     /// What [`Settings::itemize`](crate::Settings::itemize) asked for.
@@ -89,6 +126,7 @@ impl Report {
         }
         later.counters.into_iter().for_each(|((pass, counter), amount)| self.count(pass, counter, amount));
         later.timings.into_iter().for_each(|timing| self.add_time(timing));
+        self.verdicts += later.verdicts;
         self.items.extend(later.items);
         self.faults.extend(later.faults);
         self.trace.push_str(&later.trace);

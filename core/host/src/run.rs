@@ -1,14 +1,18 @@
 //! A pipeline at work on one module.
 
 use crate::call::ModuleState;
+use crate::check::{USUAL_RUNS, context};
 use crate::live::Visit;
 use crate::module::place_of;
 use crate::random::Random;
 use crate::tables::{Notes, Surroundings, Workspace};
-use crate::{Error, ErrorKind, Item, Pass, Pipeline, Report, Settings, Timing, Trace};
-use mirplug_abi::{PassFlags, Stage};
+use crate::{Error, Item, Pass, Pipeline, Report, Settings, Symptom, Timing, Trace, Verdict};
+use mirplug_abi::{Namespace, PassFlags, Stage};
+use mirplug_check::compare;
 use mirplug_idioms::{Labels, check_unwind_info};
-use mirplug_ir::{Fault, Function, Globals, verify_edits, verify_edits_of_unverified};
+use mirplug_ir::{
+    Checkpoint, Fault, Function, Globals, verify, verify_edits, verify_edits_of_unverified, waived_fault,
+};
 use mirplug_text::{Diagnostic, mir};
 use std::collections::HashMap;
 use std::fmt::Write;
@@ -127,6 +131,7 @@ impl<'a> ModuleRun<'a> {
             }
         }
         let before = (settings.trace == Trace::Diff).then(|| mir::print_body(function));
+        let original = settings.check.then(|| report.timed("check", |_| function.clone()));
         let (size, began) = (settings.itemize.then(|| function.inst_count()), Instant::now());
         self.step(index, function, memory, added, report)?;
         let elapsed = began.elapsed();
@@ -143,9 +148,43 @@ impl<'a> ModuleRun<'a> {
         if settings.trace != Trace::Off {
             trace(&mut report.trace, pass.name(), function, before.as_deref());
         }
-        if !settings.verify || function.edits_since(start).is_empty() {
+        if function.edits_since(start).is_empty() {
             return Ok(());
         }
+        // The checker relies on what the verifier checks.
+        if settings.verify || settings.check {
+            self.verify(pass, function, start, report)?;
+        }
+        original.map_or(Ok(()), |original| self.check(pass, &original, function, report))
+    }
+
+    fn check(&self, pass: &Pass, before: &Function, after: &Function, report: &mut Report) -> Result<(), Error> {
+        let context = context(self.pipeline, self.settings, USUAL_RUNS);
+        let verdict = report.timed("check", |_| {
+            // Neither a compiler's function nor one under `--no-verify` is known to have come sound.
+            let operations = self.pipeline.operations();
+            let is_sound =
+                |function| verify(function, operations).is_ok() && waived_fault(function, operations).is_none();
+            if is_sound(before) && is_sound(after) {
+                compare(before, after, &context)
+            } else {
+                Verdict::Unknown("it fails verification".into())
+            }
+        });
+        report.verdicts.count(&verdict);
+        match verdict {
+            Verdict::Different(how) => Err(harm(pass, Symptom::Different, after, &how)),
+            _ => Ok(()),
+        }
+    }
+
+    fn verify(
+        &self,
+        pass: &Pass,
+        function: &mut Function,
+        start: Checkpoint,
+        report: &mut Report,
+    ) -> Result<(), Error> {
         let operations = self.pipeline.operations();
         let verdict = report.timed("verify", |_| {
             match self.notes {
@@ -185,7 +224,8 @@ impl<'a> ModuleRun<'a> {
         }
         let quote = |text: &str| mirplug_text::quote(text).into_owned();
         std::mem::take(&mut workspace.records).write(function, &mut workspace.labels, stage, quote).map_err(|refusal| {
-            Error::new(ErrorKind::Pass, format!("{} failed: {refusal}", step.pass)).in_function(function.name())
+            let message = format!("{} failed: {refusal}", step.pass);
+            Error::of_pass(&step.pass, Symptom::Failure, message).in_function(function.name())
         })
     }
 
@@ -218,8 +258,13 @@ impl<'a> ModuleRun<'a> {
 fn broken_by(pass: &Pass, function: &Function, fault: &Fault) -> Error {
     let inst = fault.inst.map(|inst| format!(": {}", mir::print_inst(function, inst))).unwrap_or_default();
     let place = format!("in bb.{}{inst}", function.block(fault.block).number);
-    let message = format!("{pass} broke function `{}`: {}\n  {place}", function.name(), fault.message);
-    Error::new(ErrorKind::Pass, message).in_function(function.name())
+    let opcode = fault.inst.map(|inst| function.name_of(Namespace::OPCODE, function.inst(inst).opcode.0).to_owned());
+    harm(pass, Symptom::Broken(opcode), function, &format!("{}\n  {place}", fault.message))
+}
+
+fn harm(pass: &Pass, symptom: Symptom, function: &Function, details: &str) -> Error {
+    let message = format!("{pass} {} function `{}`: {details}", symptom.verb(), function.name());
+    Error::of_pass(pass, symptom, message).in_function(function.name())
 }
 
 fn trace(out: &mut String, pass: &str, function: &Function, before: Option<&str>) {

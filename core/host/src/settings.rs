@@ -46,6 +46,9 @@ pub struct Settings {
     pub keep_going: bool,
     /// Whether to fill [`Report::items`](crate::Report::items).
     pub itemize: bool,
+    /// Whether to compare each function that a pass changes with what it was. A [`Verdict::Different`](crate::Verdict)
+    /// is then an error of that pass.
+    pub check: bool,
 }
 
 impl Settings {
@@ -67,6 +70,7 @@ impl Default for Settings {
             bisect_limit: None,
             keep_going: false,
             itemize: false,
+            check: false,
         }
     }
 }

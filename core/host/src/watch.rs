@@ -5,7 +5,7 @@
 #![allow(unsafe_code)]
 
 use crate::blame::{Call, CallPurpose, Notes, in_call};
-use crate::{Error, ErrorKind};
+use crate::{Error, ErrorKind, Symptom};
 use libc::{c_int, c_void, pthread_t};
 use std::cell::Cell;
 use std::io::{self, PipeReader, PipeWriter, Read};
@@ -181,7 +181,7 @@ fn await_fault(mut alarms: PipeReader, timeout: Option<Duration>) -> (Error, Mut
         } else if let Some((limit, late)) =
             timeout.and_then(|limit| Some((limit, running.iter().find(|entry| entry.since.elapsed() > limit)?)))
         {
-            call_of(late).purpose.error(ErrorKind::Crash, "hung", format_args!("it took more than {limit:?}"))
+            call_of(late).purpose.error(Symptom::Hang, format_args!("it took more than {limit:?}"))
         } else {
             continue;
         };
@@ -191,21 +191,21 @@ fn await_fault(mut alarms: PipeReader, timeout: Option<Duration>) -> (Error, Mut
 
 fn explain(culprit: Option<&Call>, signal: c_int, address: usize, thread: pthread_t) -> Error {
     let panic = culprit.and_then(|call| call.notes.try_lock().ok()?.panic.clone());
-    let (verb, reason) = match (signal, panic) {
-        (EXIT, _) => ("ended the process", "it called `exit`".to_owned()),
-        (libc::SIGABRT, Some(panic)) => ("panicked", panic),
+    let (symptom, reason) = match (signal, panic) {
+        (EXIT, _) => (Symptom::Exit, "it called `exit`".to_owned()),
+        (libc::SIGABRT, Some(panic)) => (Symptom::Panic, panic),
         (libc::SIGSEGV, _) if stack_end(thread).is_some_and(|end| end.abs_diff(address) < GUARD_BYTES) => {
-            ("crashed", "a stack overflow".to_owned())
+            (Symptom::StackOverflow, "a stack overflow".to_owned())
         }
-        (libc::SIGSEGV, _) => ("crashed", format!("a segmentation fault at address {address:#x}")),
+        (libc::SIGSEGV, _) => (Symptom::Signal(signal), format!("a segmentation fault at address {address:#x}")),
         _ => (
-            "crashed",
+            Symptom::Signal(signal),
             SIGNALS.iter().find(|(known, _)| *known == signal).map_or("a signal", |(_, name)| name).to_owned(),
         ),
     };
     match culprit {
-        Some(call) => call.purpose.error(ErrorKind::Crash, verb, reason),
-        None => Error::new(ErrorKind::Crash, format!("a thread that a plugin started {verb}: {reason}")),
+        Some(call) => call.purpose.error(symptom, reason),
+        None => Error::new(ErrorKind::Crash, format!("a thread that a plugin started {}: {reason}", symptom.verb())),
     }
 }
 

@@ -38,11 +38,15 @@ pub struct Run {
     #[arg(long)]
     pub no_verify: bool,
 
+    /// Check each function that a pass changes, and fail if its meaning is different
+    #[arg(long)]
+    pub check: bool,
+
     /// Show the time that each phase and pass took
     #[arg(long)]
     pub time_passes: bool,
 
-    /// Show the passes' counters
+    /// Show the passes' counters, and the verdicts of --check
     #[arg(long)]
     pub stats: bool,
 
@@ -84,6 +88,7 @@ impl Run {
         (settings.verify, settings.seed) = (!self.no_verify, self.seed.unwrap_or_default());
         (settings.only, settings.bisect_limit, settings.keep_going) =
             (self.only.clone(), self.bisect_limit, self.keep_going);
+        settings.check = self.check;
         settings.trace = match (self.diff, self.print_after_all) {
             (true, _) => Trace::Diff,
             (false, true) => Trace::Body,

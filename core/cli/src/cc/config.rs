@@ -28,6 +28,7 @@ struct Config {
     only: Vec<String>,
     keep_going: bool,
     no_verify: bool,
+    check: bool,
     stats: bool,
     timeout: Option<f64>,
 }
@@ -78,6 +79,7 @@ fn add_text(text: &str, path: &Path, job: &mut Job) -> Result<(), Box<dyn std::e
     run.only.extend(config.only);
     run.keep_going |= config.keep_going;
     run.no_verify |= config.no_verify;
+    run.check |= config.check;
     run.stats |= config.stats;
     Ok(())
 }

@@ -60,12 +60,12 @@ impl Job {
         self.plugin_files()?.iter().chain(&self.config).map(|path| absolute(path)).collect()
     }
 
-    /// Changes with whatever may change the code that comes out, and not with where a file lies.
+    /// Changes with whatever may change the code that comes out, or refuse it, and not with where a file lies.
     pub fn digest(&self) -> Result<String, Failure> {
-        let Run { seed, only, bisect_limit, keep_going, no_verify, .. } = &self.run;
+        let Run { seed, only, bisect_limit, keep_going, no_verify, check, .. } = &self.run;
         let seed = seed.unwrap_or_default();
         let mut hasher = blake3::Hasher::new();
-        serde_json::to_writer(&mut hasher, &(&self.stages, seed, only, bisect_limit, keep_going, no_verify))
+        serde_json::to_writer(&mut hasher, &(&self.stages, seed, only, bisect_limit, keep_going, no_verify, check))
             .map_err(Failure::message)?;
         let own = plugins::own_file()?;
         for path in self.plugin_files()?.iter().filter(|path| **path != own).chain([&own]) {

@@ -94,6 +94,7 @@ fn run_in_llc(args: &Opt, passes: String, source: &Source, report: &mut Report) 
     let (text, own) = cc::run_in_llc(&job, &llc, &args.target.llc_flags(), source)?;
     own.counters.into_iter().for_each(|(counter, amount)| *report.counters.entry(counter).or_default() += amount);
     report.timings.extend(own.timings);
+    report.verdicts += own.verdicts;
     report.faults.extend(own.faults);
     report.functions_run += own.functions_run;
     report.instructions_in = if report.instructions_in == 0 { own.instructions_in } else { report.instructions_in };
