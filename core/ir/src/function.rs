@@ -309,6 +309,11 @@ impl Function {
         self.is_waived = true;
     }
 
+    /// Whether it came with a fault that [`verify_input`](crate::verify_input) has let pass.
+    pub fn has_tolerated_fault(&self) -> bool {
+        !self.has_sound_values
+    }
+
     /// Whether each virtual register must have one definition.
     pub fn is_ssa(&self) -> bool {
         self.ssa

@@ -26,6 +26,7 @@ mod loader;
 mod names;
 mod operations;
 mod placement;
+mod shed;
 mod spare;
 mod verify;
 

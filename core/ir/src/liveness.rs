@@ -34,7 +34,12 @@ impl Function {
     /// Works a block's live-ins out again, from its instructions and its successors' live-ins.
     pub fn update_live_ins(&mut self, block: Block) -> Result {
         self.check_block(block)?;
-        let live_ins = self.live_at(Position { block, before: self.block(block).first });
+        self.set_live_ins(block, self.live_at(Position { block, before: self.block(block).first }))
+    }
+
+    /// Changes a block's list of live-ins.
+    pub fn set_live_ins(&mut self, block: Block, live_ins: Vec<LiveIn>) -> Result {
+        self.check_block(block)?;
         let old = std::mem::replace(&mut self.block_details[block.index()].live_ins, live_ins);
         self.overwritten_live_ins.push(old);
         self.journal.push(Edit::LiveIns(block));

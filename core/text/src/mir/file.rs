@@ -69,11 +69,16 @@ impl<'a> File<'a> {
 
     /// The file with only one of its functions.
     pub fn isolate(&self, index: usize) -> String {
+        let module = self.module.map(|module| format!("--- {}\n...\n", module.trim_end())).unwrap_or_default();
+        module + &self.document(index)
+    }
+
+    /// One function's text, from `---` to `...`.
+    pub fn document(&self, index: usize) -> String {
         let Range { start, end } = self.functions[index];
         // A document's first key keeps its indent.
         let indent = &self.text[self.text[..start].trim_end_matches([' ', '\t']).len()..start];
-        let module = self.module.map(|module| format!("--- {}\n...\n", module.trim_end())).unwrap_or_default();
-        format!("{module}---\n{indent}{}\n...\n", self.text[start..end].trim_end())
+        format!("---\n{indent}{}\n...\n", self.text[start..end].trim_end())
     }
 
     pub(super) fn function_text(&self, index: usize) -> Scanner<'a> {

@@ -10,7 +10,7 @@ use mirplug_abi::{Inst, Properties};
 use mirplug_ir::Function;
 
 pub use file::File;
-pub use module::stand_in_module;
+pub use module::{ir_document, stand_in_module};
 pub use read::{Reader, read_gpu_info};
 pub use write::{print_body, print_inst, write_function};
 
