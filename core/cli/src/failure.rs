@@ -1,6 +1,6 @@
 //! How the command ends when it fails.
 
-use crate::reproducer;
+use crate::{reduce, reproducer};
 use mirplug_host::{CRASH_STATUS, Error, ErrorKind, Source};
 use std::process::{ExitCode, ExitStatus};
 use std::{fmt, io};
@@ -45,6 +45,7 @@ impl Failure {
     }
 
     fn of(error: &Error, message: String) -> Self {
+        reduce::record(error);
         let status = match error.kind() {
             ErrorKind::Usage => USAGE,
             ErrorKind::Crash => CRASH_STATUS,

@@ -2,7 +2,7 @@
 
 use crate::args::{Plugins, Run};
 use crate::failure::{Failure, say};
-use crate::{plugins, reproducer};
+use crate::{plugins, reduce, reproducer};
 use mirplug_host::{Error, Report};
 use std::fs;
 use std::path::Path;
@@ -17,6 +17,7 @@ static CLEANUPS: Mutex<Vec<Box<dyn FnOnce() + Send>>> = Mutex::new(Vec::new());
 pub fn watch(timeout: Option<std::time::Duration>) -> Result<(), Failure> {
     static STARTED: Once = Once::new();
     let report = |error: &Error| {
+        reduce::record(error);
         say(&format!("error: {error}"));
         CLEANUPS.lock().unwrap_or_else(PoisonError::into_inner).drain(..).for_each(|clean| clean());
         say(&reproducer::note(error));
@@ -46,10 +47,9 @@ pub fn offer_reproducers(
     if run.no_reproducer {
         return;
     }
-    let mut words = vec![std::env::args_os().next().unwrap_or("mirplug".into()).display().to_string(), "opt".into()];
+    let mut words = Vec::new();
     let libraries = plugins.libraries.iter().filter_map(|name| std::path::absolute(plugins::find(name).ok()?).ok());
     words.extend(libraries.flat_map(|path| ["-l".into(), path.display().to_string()]));
-    words.push("--no-reproducer".into());
     words.extend(run.seed.filter(|&seed| seed != 0).map(|seed| format!("--seed={seed}")));
     words.extend(run.timeout.map(|limit| format!("--timeout={}", limit.as_secs_f64())));
     words.extend(run.no_verify.then(|| "--no-verify".into()));

@@ -15,6 +15,7 @@ mod new;
 mod opt;
 mod output;
 mod plugins;
+mod reduce;
 mod reproducer;
 mod setup;
 mod shell;
@@ -48,6 +49,7 @@ fn run(cli: &Cli) -> Result<(), Failure> {
         Command::Cc(args) => cc::run(args, &cli.log),
         Command::Worker(args) => cc::run_worker(args, &cli.log),
         Command::Check(args) => faults::watch(None).and_then(|()| check::run(args)),
+        Command::Reduce(args) => faults::watch(None).and_then(|()| reduce::run(args)),
         Command::Bench(args) => faults::watch(None).and_then(|()| bench::run(args)),
         Command::List(plugins) => faults::watch(None).and_then(|()| list::run(plugins)),
         Command::New(args) => new::run(args),

@@ -1,4 +1,4 @@
-//! Saves the function that a pass went wrong on, with the command that runs it again.
+//! Saves the function that a pass went wrong on, with the commands that reduce it and run it again.
 
 use crate::shell::quoted;
 use mirplug_host::{Error, Format, Reproducer};
@@ -17,7 +17,7 @@ pub struct Case {
 type Isolate = Box<dyn Fn(&str) -> Option<Case> + Send + Sync>;
 
 struct Replay {
-    /// The command, less its passes, its target and its file.
+    /// The flags, less the passes and the target.
     words: Vec<String>,
     isolate: Isolate,
 }
@@ -29,7 +29,7 @@ pub fn offer(words: Vec<String>, isolate: Isolate) {
     _ = REPLAY.set(Replay { words, isolate });
 }
 
-/// Saves the function that a pass went wrong on, and says how to run it again; empty if there is none.
+/// Saves the function that a pass went wrong on, and says what can be done with it; empty if there is none.
 pub fn note(error: &Error) -> String {
     let Some((function, replay)) = error.function().zip(REPLAY.get()) else { return String::new() };
     let Some(Case { file: reproducer, passes, llvm }) = (replay.isolate)(function) else { return String::new() };
@@ -44,15 +44,18 @@ pub fn note(error: &Error) -> String {
         flags.into_iter().filter(|(_, value)| !value.is_empty()).map(|(flag, value)| format!("--{flag}={value}"));
     // Other functions of LLVM IR stay, with no code.
     let only = (reproducer.format == Format::Ll).then(|| format!("--only={function}"));
-    let words = replay
-        .words
-        .iter()
-        .cloned()
-        .chain(["-p".into(), passes])
-        .chain(flags)
-        .chain(only)
-        .chain([path.display().to_string()]);
-    format!("note: the function is saved; to run it again:\n  {}", words.map(quoted).collect::<Vec<_>>().join(" "))
+    let flags = Vec::from_iter(replay.words.iter().cloned().chain(["-p".into(), passes]).chain(flags).chain(only));
+    let program = std::env::args_os().next().unwrap_or("mirplug".into()).display().to_string();
+    let command = |own: &[&str]| {
+        let words = std::iter::once(&*program).chain(own.iter().copied()).chain(flags.iter().map(String::as_str));
+        Vec::from_iter(words.map(str::to_owned).chain([path.display().to_string()]).map(quoted)).join(" ")
+    };
+    let reduced = path.with_extension("reduced").with_added_extension(path.extension().unwrap_or_default());
+    let (reduce, again) =
+        (command(&["reduce", "-o", &reduced.to_string_lossy()]), command(&["opt", "--no-reproducer"]));
+    format!(
+        "note: to cut the function to a few lines:\n  {reduce}\nnote: the function is saved; to run it again:\n  {again}"
+    )
 }
 
 fn save(function: &str, reproducer: &Reproducer) -> io::Result<PathBuf> {

@@ -91,7 +91,8 @@ fn a_name_stays_text_in_a_reproducer_and_its_command() {
     let scratch = with_odd_names();
     for input in ["a.ll", "a.mir"] {
         let said = scratch.sh(&format!("mirplug opt -l probe -p 'misbehave<how=error>' {input}")).failure(1);
-        let (message, command) = said.split_once("note: the function is saved; to run it again:\n").expect(&said);
+        let (message, notes) = said.split_once("note: to cut the function to a few lines:\n").expect(&said);
+        let (_, command) = notes.split_once("note: the function is saved; to run it again:\n").expect(&said);
         assert!(!said.contains('\x1b'), "{said}");
         scratch.write("again", command);
         assert_eq!(scratch.sh("bash again").failure(1), message);

@@ -29,6 +29,7 @@ mod pass;
 mod pipeline;
 mod pool;
 mod random;
+mod reduce;
 mod registry;
 mod report;
 mod reproducer;
@@ -51,6 +52,8 @@ pub use mirplug_target::TargetSpec;
 pub use mirplug_text::{DecodeError, Diagnostic, Severity, Source};
 pub use pass::{Origin, Pass};
 pub use pipeline::Pipeline;
+#[doc(hidden)]
+pub use reduce::Reducer;
 pub use registry::Registry;
 pub use report::{Item, Report, Timing, Verdicts};
 pub use reproducer::Reproducer;

@@ -4,11 +4,13 @@ mod bench;
 mod cc;
 mod descriptions;
 mod place;
+mod reduce;
 mod shared;
 
 pub use bench::Bench;
 pub use cc::{Cc, Stage, Worker};
 pub use place::Place;
+pub use reduce::Reduce;
 pub use shared::{Passes, Plugins, Run, Target, seconds};
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -44,6 +46,8 @@ pub enum Command {
     Worker(Worker),
     /// Tell whether passes preserve meaning, or whether two files mean the same
     Check(Box<Check>),
+    /// Cut a file that a pass goes wrong on to a few lines
+    Reduce(Box<Reduce>),
     /// Measure passes
     Bench(Box<Bench>),
     /// List the passes, with their options
@@ -108,6 +112,10 @@ pub struct Opt {
 
     #[arg(long, hide = true)]
     pub filetype: Option<FileType>,
+
+    /// Where `reduce` wants to be told which pass went wrong, and how.
+    #[arg(long, hide = true)]
+    pub record_fault: Option<PathBuf>,
 
     /// llc's `-x`. The text itself shows which it is.
     #[arg(long, hide = true, value_parser = ["mir", "ir"])]

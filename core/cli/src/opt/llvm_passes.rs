@@ -89,7 +89,7 @@ fn is_known(llc: &Path, name: &str) -> bool {
         || takes(Command::new(opt_beside(llc)).args(["-disable-output", &format!("-passes={name}")]), "")
 }
 
-fn opt_beside(llc: &Path) -> PathBuf {
+pub fn opt_beside(llc: &Path) -> PathBuf {
     let llc = mirplug_bridge::on_path(llc).unwrap_or(llc.to_owned());
     llc.canonicalize().unwrap_or(llc).with_file_name("opt")
 }

@@ -2,10 +2,12 @@
 
 mod llvm_passes;
 
+pub use llvm_passes::opt_beside;
+
 use crate::args::{Emit, FileType, Opt, Stage};
 use crate::failure::{Failure, say};
 use crate::output::Output;
-use crate::{cc, faults, input, plugins, reproducer, summary};
+use crate::{cc, faults, input, plugins, reduce, reproducer, summary};
 use llvm_passes::{Leg, Route};
 use mirplug_host::{ErrorKind, Format, Pipeline, Report, Reproducer, Settings, Source, optimize};
 use mirplug_target::BUNDLED_LLVM;
@@ -18,6 +20,7 @@ use std::sync::{Mutex, PoisonError};
 static CURRENT: Mutex<Option<(&Source, String)>> = Mutex::new(None);
 
 pub fn run(args: &Opt) -> Result<(), Failure> {
+    args.record_fault.as_deref().inspect(|path| reduce::record_in(path));
     let registry = plugins::load_for(&args.passes)?;
     let route = Route::of(args, &registry)?;
     let (mut source, settings, llvm) = (input::open(&args.input)?, settings(args), args.target.llvm());
