@@ -1,6 +1,7 @@
 //! `mirplug cc`, with real compilers. `MIRPLUG_LLVM_21_BIN` and `MIRPLUG_LLVM_19_BIN` name older LLVMs to try too.
 
 mod builds;
+mod check;
 mod examples;
 mod hosts;
 mod sdk;
@@ -475,6 +476,8 @@ fn main() {
     add!(&newest, generic_passes_run_under_global_isel);
     add!(&newest, nothing_fails_silently);
     add!(&newest, a_crash_stops_the_compiler_and_can_be_replayed);
+    add!(&newest, check::a_miscompile_stops_the_compiler);
+    add!(&with(&["ccache"]), check::ccache_keeps_no_miscompile_from_the_check);
     add!(&newest, lit_and_cmake_projects_take_it);
     add!(&newest, hidden_reads_keep_their_registers);
     add!(&newest, markers_and_checks_stay);
