@@ -2,10 +2,13 @@
 
 use crate::module::{Names, place_of};
 use crate::{Error, Module, ModuleRun, Pipeline, Report, Settings, Source, pool};
-use mirplug_check::{Context, Verdict, compare};
+use mirplug_check::Verdict;
 use mirplug_ir::{Function, Globals, waived_fault};
 use mirplug_text::mir;
 use std::collections::BTreeMap;
+
+/// How many inputs [`Settings::check`] tries on generic code.
+pub(crate) const USUAL_RUNS: u32 = 100;
 
 /// Reads, transforms and compares functions.
 ///
@@ -89,8 +92,6 @@ impl<'a> Checker<'a> {
         after: &Functions,
         mut verdict: impl FnMut(&str, Verdict) + Send,
     ) -> Result<(), Error> {
-        let (operations, machine) =
-            (self.pipeline.operations(), &mirplug_check::Machine::new(|major| Some(format!("llc-{major}").into())));
         let (by_name, keys) = (BTreeMap::from_iter(after.keys().zip(&after.functions)), Vec::from_iter(before.keys()));
         let (mut added, mut report) = Default::default();
         let passes = ModuleRun::begin(self.pipeline, self.settings, after.name, &mut added, &mut report)?;
@@ -102,11 +103,7 @@ impl<'a> Checker<'a> {
                     let mut new = new.clone();
                     let own_globals = &mut Globals::default();
                     passes.function(&mut new, own_globals, &mut Report::default())?;
-                    compare(
-                        old,
-                        &new,
-                        &Context { operations, runs: self.runs, seed: self.settings.seed, machine, own_globals },
-                    )
+                    passes.compare(old, &new, own_globals, self.runs)
                 }
                 (Err(why), _) | (_, Some(Err(why))) => Verdict::Unknown((*why).into()),
             };

@@ -29,6 +29,7 @@ mod pass;
 mod pipeline;
 mod pool;
 mod random;
+mod reduce;
 mod registry;
 mod report;
 mod reproducer;
@@ -41,7 +42,7 @@ mod watch;
 
 pub use check::{Checker, Functions};
 pub use driver::optimize;
-pub use error::{Error, ErrorKind};
+pub use error::{Blame, Error, ErrorKind, Symptom};
 #[doc(hidden)]
 pub use live::{Fit, Placement, Served, Server};
 pub use mirplug_check::Verdict;
@@ -51,8 +52,10 @@ pub use mirplug_target::TargetSpec;
 pub use mirplug_text::{DecodeError, Diagnostic, Severity, Source};
 pub use pass::{Origin, Pass};
 pub use pipeline::Pipeline;
+#[doc(hidden)]
+pub use reduce::Reducer;
 pub use registry::Registry;
-pub use report::{Item, Report, Timing};
+pub use report::{Item, Report, Timing, Verdicts};
 pub use reproducer::Reproducer;
 
 pub use settings::{Settings, Trace};

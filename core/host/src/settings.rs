@@ -46,6 +46,11 @@ pub struct Settings {
     pub keep_going: bool,
     /// Whether to fill [`Report::items`](crate::Report::items).
     pub itemize: bool,
+    /// Whether to compare each function that a pass changes with what it was. A [`Verdict::Different`](crate::Verdict)
+    /// is then an error of that pass.
+    pub check: bool,
+    /// Gives the llc of a major version of LLVM, which a check needs to run a CPU's instructions.
+    pub find_llc: fn(u32) -> Option<std::path::PathBuf>,
 }
 
 impl Settings {
@@ -67,6 +72,8 @@ impl Default for Settings {
             bisect_limit: None,
             keep_going: false,
             itemize: false,
+            check: false,
+            find_llc: |major| Some(format!("llc-{major}").into()),
         }
     }
 }

@@ -2,10 +2,10 @@
 
 use super::isa::Meaning;
 use super::registers::{Kind, Location, Part, Registers};
-use super::symbols::symbol;
+use super::symbols::{Owners, symbol};
 use super::terms::{Access, Form, Slot, Symbol};
 use mirplug_abi::{Opcode as Op, Properties as P, *};
-use mirplug_ir::{Function, Globals};
+use mirplug_ir::Function;
 use mirplug_target::{AddressForm, AddressPart};
 use std::rc::Rc;
 
@@ -51,7 +51,7 @@ pub(super) enum Action {
 pub(super) struct Decoder<'a> {
     pub f: &'a Function,
     pub registers: &'a Registers,
-    pub own_globals: &'a Globals,
+    pub owners: Owners<'a>,
 }
 
 /// With one of these, an operation has several right results.
@@ -75,7 +75,7 @@ impl Decoder<'_> {
                 }
             }
             (_, Some(number)) if operand.flags == 0 => Source::Number(number),
-            _ => symbol(self.f, operand, self.own_globals),
+            _ => symbol(self.f, operand, self.owners),
         })
     }
 
@@ -136,7 +136,10 @@ impl Decoder<'_> {
         if let Some(Meaning::Stack(_)) = self.meaning(inst) {
             return has_address;
         }
-        properties.has(P::SIDE_EFFECTS | P::CALL | P::TERMINATOR | P::META)
+        // Some plain loads, such as AArch64's `ldpsw`, are only taken to have effects for want of a pattern.
+        let is_plain_load = has_address && !properties.has(P::MAY_STORE) && !f.accesses(inst).is_empty();
+        (properties.has(P::SIDE_EFFECTS) && !is_plain_load)
+            || properties.has(P::CALL | P::TERMINATOR | P::META)
             || record.opcode.target_index().is_none() && record.opcode != Op::COPY
             || f.target().opcodes_with("call-frame")(record.opcode)
             || (properties.has(P::MAY_LOAD | P::MAY_STORE) && !has_address)

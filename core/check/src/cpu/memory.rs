@@ -51,6 +51,15 @@ impl PrivateStack {
 }
 
 impl Terms {
+    pub fn is_in_pool(&self, base: &Value) -> bool {
+        match self.as_word(base) {
+            Some(Term { op: Op::Indexed(..), arguments }) => {
+                matches!(self.as_word(&arguments[1]), Some(Term { op: Op::Symbol(Symbol::PoolPart(_)), .. }))
+            }
+            term => matches!(term, Some(Term { op: Op::Symbol(Symbol::Pool(..)), .. })),
+        }
+    }
+
     /// Whether two accesses surely touch no byte in common.
     pub fn lie_apart(&self, one: (&Value, usize), other: (&Value, usize)) -> bool {
         let ((base, start), (other_base, other_start)) = (self.split(one.0), self.split(other.0));
@@ -59,7 +68,7 @@ impl Terms {
             _ if base == other_base => {
                 one.1 * other.1 != 0 && (distance >= one.1 as i64 || distance <= -(other.1 as i64))
             }
-            (Some(Op::Symbol(Symbol::Pool(..))), _) | (_, Some(Op::Symbol(Symbol::Pool(..)))) => true,
+            _ if self.is_in_pool(&base) || self.is_in_pool(&other_base) => true,
             (Some(Op::Symbol(Symbol::Frame(_))), Some(Op::Symbol(Symbol::Frame(_) | Symbol::Global(_)))) => true,
             (Some(Op::Symbol(Symbol::Global(_))), Some(Op::Symbol(Symbol::Frame(_)))) => true,
             _ => false,

@@ -27,20 +27,23 @@ pub use machine::Machine;
 
 use crate::{Context, Verdict};
 use isa::Isa;
-use mirplug_abi::{Position, Properties, Reg, RegState};
+use mirplug_abi::{Name, OperandKind, Position, Properties, Reg, RegState};
 use mirplug_ir::Function;
 use mirplug_text::mir::print_inst;
 use product::Product;
 use registers::{Kind, Part, Registers};
 use side::Side;
+use symbols::Owners;
 use trials::Tester;
 
 /// None for any other target.
 pub(crate) fn compare(before: &Function, after: &Function, context: &Context) -> Option<Verdict> {
     let isa = Isa::of(before).filter(|_| std::ptr::eq(before.target(), after.target()))?;
     let registers = Registers::new(isa, [before, after]);
+    let globals = before.all_insts().flat_map(|inst| before.operands(inst)).filter(|it| it.kind == OperandKind::GLOBAL);
+    let owners = Owners { added: context.own_globals, named: &globals.map(|it| before.text(Name(it.id))).collect() };
     let side = |f| {
-        Side::new(f, &registers, context.own_globals, handed_back(before, &registers))
+        Side::new(f, &registers, owners, handed_back(before, &registers))
             .map_err(|inst| Verdict::Unknown(format!("an instruction is not modelled: {}", print_inst(f, inst))))
     };
     Some(side(before).and_then(|old| Ok(judge(Product::new([old, side(after)?]), context))).unwrap_or_else(|it| it))
@@ -58,10 +61,11 @@ fn judge<'a>(mut product: Product<'a>, context: &Context<'a>) -> Verdict {
         return Verdict::Unknown(format!("{missing}, and without that {doubt}"));
     }
     let rounds = u64::from(context.runs).div_ceil(samples::INPUTS as u64);
-    let mut tester = Tester { machine: context.machine, seed: context.seed, rounds };
-    match walk::walk(&mut product, Some(&mut tester)) {
+    let tester = Tester::new(context.machine, context.seed, rounds);
+    match walk::walk(&mut product, Some(&tester)) {
         Ok(()) => Verdict::Tested(rounds as u32 * samples::INPUTS as u32),
-        Err(doubt) => search::search(&mut product, &tester).map_or(Verdict::Unknown(doubt), Verdict::Different),
+        Err(doubt) => search::search(&mut product, &Tester::new(context.machine, context.seed, rounds))
+            .map_or(Verdict::Unknown(doubt), Verdict::Different),
     }
 }
 

@@ -3,6 +3,7 @@
 
 use super::decode::{Action, Operation};
 use super::effects::ClaimKind;
+use super::liveness::Live;
 use super::registers::Location;
 use super::side::{Run, Side, State, Stop};
 use super::terms::{Slot, *};
@@ -33,13 +34,15 @@ pub(super) struct Product<'a> {
     pub makers: [HashMap<TermId, Inst>; 2],
     /// The loads and stores since the last point.
     pub accesses: [Vec<(TermId, Inst)>; 2],
+    /// For each side, what is live at each event.
+    live: [HashMap<Stop, Live>; 2],
     preserved: HashMap<String, Option<Vec<(Reg, usize)>>>,
 }
 
 impl<'a> Product<'a> {
     pub fn new(sides: [Side<'a>; 2]) -> Self {
-        let (makers, accesses, preserved) = Default::default();
-        Self { sides, terms: Terms::new(), reorders: false, makers, accesses, preserved }
+        let (makers, accesses, live, preserved) = Default::default();
+        Self { sides, terms: Terms::new(), reorders: false, makers, accesses, live, preserved }
     }
 
     fn run<'r>(&'r mut self, side: usize, state: &'r mut State) -> Run<'r> {
@@ -211,16 +214,14 @@ impl<'a> Product<'a> {
     }
 
     /// Forgets the registers that nothing will read.
-    pub fn prune(&self, point: &mut Point) {
-        for (side, (stop, state)) in self.sides.iter().zip(point.stops.iter().zip(&mut point.states)) {
-            let live = if let Stop::At(inst) = *stop {
-                side.live_from(side.f.inst(inst).block, inst)
-            } else {
-                Default::default()
-            };
-            state.retain(|location, _| {
-                matches!(location, Location::Memory | Location::StackWord(_)) || live.contains(location)
+    pub fn prune(&mut self, point: &mut Point) {
+        for (index, (&stop, state)) in point.stops.iter().zip(&mut point.states).enumerate() {
+            let side = &self.sides[index];
+            let live = self.live[index].entry(stop).or_insert_with(|| match stop {
+                Stop::At(inst) => side.live_from(side.f.inst(inst).block, inst),
+                _ => Live::new(),
             });
+            state.retain(|place, _| matches!(place, Location::Memory | Location::StackWord(_)) || live.contains(place));
         }
     }
 }

@@ -6,7 +6,10 @@ use super::terms::*;
 use hashbrown::{HashMap, HashSet};
 use mirplug_abi::Extension;
 use mirplug_target::Subtarget;
+use smallvec::SmallVec;
 use std::rc::Rc;
+
+pub(super) type Bytes = SmallVec<[u8; 32]>;
 
 /// Each is run twice, with other garbage in all that is undefined. What then differs is no result.
 pub(super) const INPUTS: usize = RUNS / 2;
@@ -29,7 +32,7 @@ pub(super) struct Memory {
 
 struct Write {
     start: u64,
-    bytes: Vec<u8>,
+    bytes: Bytes,
     earlier: Option<Rc<Write>>,
 }
 
@@ -38,17 +41,17 @@ impl Memory {
         std::iter::successors(self.last.as_deref(), |write| write.earlier.as_deref())
     }
 
-    /// The addresses that have been written, less those of the frame if it `is_gone`.
-    pub fn written(&self, is_gone: bool) -> impl Iterator<Item = u64> {
-        let all = self.writes().flat_map(|write| (0..write.bytes.len() as u64).map(|at| write.start.wrapping_add(at)));
-        all.filter(move |address| !is_gone || !FRAME.contains(address))
+    /// The start and size of each write, less those to the frame if that `is_gone`.
+    pub fn written(&self, is_gone: bool) -> impl Iterator<Item = (u64, usize)> {
+        let all = self.writes().map(|write| (write.start, write.bytes.len()));
+        all.filter(move |(start, _)| !is_gone || !FRAME.contains(start))
     }
 }
 
 #[derive(Default)]
 struct Outcome {
     /// For each run, each result in turn, and then any bytes of the private stack.
-    bytes: Vec<Vec<u8>>,
+    bytes: Vec<Bytes>,
     memories: Vec<Memory>,
     /// The runs in which it, or something that it needs, has trapped.
     traps: u128,
@@ -101,22 +104,37 @@ impl<'a> Samples<'a> {
         }
     }
 
-    pub fn byte(&self, terms: &Terms, byte: Byte, run: usize) -> u8 {
+    /// The aligned eight bytes of a term that a byte lies in.
+    fn word_around(&self, terms: &Terms, byte: Byte, run: usize) -> u64 {
         let (number, at) = (usize::from(byte.at) / RESULT_SPACING, usize::from(byte.at) % RESULT_SPACING);
-        let word = match (&terms.get(byte.term).op, self.outcomes.get(&byte.term)) {
-            (Op::Constant, _) => return byte.at as u8,
-            (Op::Undefined, _) => return mix(self.seed, run as u64) as u8,
-            (_, Some(outcome)) => return outcome.bytes[run].get(number * RESULT + at).copied().unwrap_or(0),
+        match (&terms.get(byte.term).op, self.outcomes.get(&byte.term)) {
+            (Op::Undefined, _) => mix(self.seed, run as u64),
+            (_, Some(outcome)) => {
+                let bytes = outcome.bytes[run].iter().skip(number * RESULT + at / 8 * 8).take(8);
+                bytes.rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
+            }
             (Op::Entry(location), _) if *location == self.stack_pointer.0 => self.stack_pointer.1,
             (Op::Symbol(Symbol::Frame(_)), _) => STACK - (u64::from(byte.term) << 20),
             (Op::Symbol(Symbol::Global(_) | Symbol::Pool(..)), _) => address_of(byte.term),
             _ => self.word(u64::from(byte.term) << 16 | u64::from(byte.at / 8), run % INPUTS),
-        };
-        word.to_le_bytes()[at % 8]
+        }
+    }
+
+    pub fn bytes(&self, terms: &Terms, value: &[Byte], run: usize) -> Bytes {
+        let mut bytes = Bytes::new();
+        for part in value.chunk_by(|one, next| one.term == next.term && one.at / 8 == next.at / 8) {
+            let word = (part[0].term != CONSTANT).then(|| self.word_around(terms, part[0], run).to_le_bytes());
+            bytes.extend(part.iter().map(|byte| word.map_or(byte.at as u8, |word| word[usize::from(byte.at % 8)])));
+        }
+        bytes
+    }
+
+    pub fn byte(&self, terms: &Terms, byte: Byte, run: usize) -> u8 {
+        self.bytes(terms, &[byte], run)[0]
     }
 
     pub fn number(&self, terms: &Terms, value: &[Byte], run: usize) -> u128 {
-        value.iter().take(16).rev().fold(0, |number, &byte| number << 8 | u128::from(self.byte(terms, byte, run)))
+        self.bytes(terms, value, run).iter().take(16).rev().fold(0, |number, &byte| number << 8 | u128::from(byte))
     }
 
     pub fn traps(&self, value: &[Byte]) -> u128 {
@@ -131,15 +149,29 @@ impl<'a> Samples<'a> {
             .unwrap_or(Memory { base: byte, last: None })
     }
 
-    pub fn load(&self, memory: &Memory, address: u64, run: usize) -> u8 {
-        let within = |start: u64, bytes: &[u8]| bytes.get(usize::try_from(address.wrapping_sub(start)).ok()?).copied();
-        let known = self.pool.iter().find_map(|(start, bytes)| within(*start, bytes));
-        known.or_else(|| memory.writes().find_map(|write| within(write.start, &write.bytes))).unwrap_or_else(|| {
-            // Each input cuts memory into words of its own size, so that narrow loads see edge cases too.
-            let (input, size) = (run % INPUTS, [8, 4, 8, 1, 4, 2, 8, 4][run % 8]);
-            self.word(mix(u64::from(memory.base.term) << 16 | u64::from(memory.base.at), address / size), input)
-                .to_le_bytes()[(address % size) as usize]
-        })
+    pub fn load(&self, memory: &Memory, start: u64, size: usize, run: usize) -> Bytes {
+        // Each input cuts memory into words of its own size, so that narrow loads see edge cases too.
+        let (unit, base) =
+            ([8, 4, 8, 1, 4, 2, 8, 4][run % 8], u64::from(memory.base.term) << 16 | u64::from(memory.base.at));
+        let word = |number| {
+            self.word(mix(base, (start / unit).wrapping_add(number) % (u64::MAX / unit)), run % INPUTS)
+                .to_le_bytes()
+                .into_iter()
+                .take(unit as usize)
+        };
+        let mut bytes: Bytes = (0..).flat_map(word).skip((start % unit) as usize).take(size).collect();
+        let is_near = |(own, known): &(u64, &[u8])| {
+            start.wrapping_sub(*own) < known.len() as u64 || own.wrapping_sub(start) < size as u64
+        };
+        let pool = self.pool.iter().map(|(start, bytes)| (*start, &bytes[..]));
+        let layers: SmallVec<[_; 4]> =
+            pool.chain(memory.writes().map(|it| (it.start, &it.bytes[..]))).filter(is_near).collect();
+        for (own, known) in layers.into_iter().rev() {
+            for (at, byte) in (0..).zip(&mut bytes) {
+                *byte = known.get(start.wrapping_add(at).wrapping_sub(own) as usize).copied().unwrap_or(*byte);
+            }
+        }
+        bytes
     }
 
     /// Where an access goes, if it is not on the private stack.
@@ -157,7 +189,7 @@ impl<'a> Samples<'a> {
             let Term { op, arguments } = &**terms.get(id);
             let number = |index: usize, run| self.number(terms, &arguments[index], run) as u64;
             let sum = |value: &dyn Fn(usize) -> u64| Outcome {
-                bytes: (0..RUNS).map(|run| value(run).to_le_bytes().into()).collect(),
+                bytes: (0..RUNS).map(|run| value(run).to_le_bytes()[..].into()).collect(),
                 ..Outcome::default()
             };
             let outcome = match op {
@@ -193,7 +225,7 @@ impl<'a> Samples<'a> {
         let (mut files, mut befores) =
             (program.register_files(|run| mix(mix(self.seed, id.into()), run as u64)), Vec::new());
         for (run, file) in files.iter_mut().enumerate() {
-            let bytes = |value: &Value| Vec::from_iter(value.iter().map(|&byte| self.byte(terms, byte, run)));
+            let bytes = |value: &Value| self.bytes(terms, value, run);
             program
                 .inputs
                 .iter()
@@ -201,12 +233,9 @@ impl<'a> Samples<'a> {
                 .for_each(|(spot, value)| spot.iter().for_each(|spot| file.set(*spot, &bytes(value))));
             let address = self.address(terms, id, run);
             let window = match (rest, address) {
-                ([_, memory], Some(start)) => {
-                    let memory = self.memory(memory[0], run);
-                    (0..width as u64).map(|at| self.load(&memory, start.wrapping_add(at), run)).collect()
-                }
+                ([_, memory], Some(start)) => self.load(&self.memory(memory[0], run), start, width, run),
                 ([private], _) => bytes(private),
-                _ => Vec::new(),
+                _ => Bytes::new(),
             };
             program.point_at(file, run, address.unwrap_or(0), &window);
             befores.push((address, window));

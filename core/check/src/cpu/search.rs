@@ -7,7 +7,7 @@ use super::registers::Location;
 use super::samples::{INPUTS, Samples};
 use super::side::Stop;
 use super::terms::*;
-use super::trials::{Cones, Depth, Tester, differences};
+use super::trials::{Cones, Depth, Failure, Tester, differences};
 use hashbrown::{HashMap, HashSet};
 use mirplug_abi::Properties;
 use std::collections::VecDeque;
@@ -128,7 +128,7 @@ impl Search<'_, '_> {
     fn is_exact(&self, samples: &Samples, cones: &Cones) -> bool {
         cones.sides[0].symmetric_difference(&cones.sides[1]).all(|&id| match &self.product.terms.get(id).op {
             Op::Instruction(_) => samples.is_evaluated(id),
-            Op::Symbol(Symbol::Other(_) | Symbol::Own(_) | Symbol::Frame(_)) => false,
+            Op::Symbol(Symbol::Other(_) | Symbol::PoolPart(_) | Symbol::Own(_) | Symbol::Frame(_)) => false,
             _ => true,
         })
     }
@@ -149,8 +149,13 @@ impl Search<'_, '_> {
 
     fn report(&self, point: &Point, claim: &Claim, samples: &Samples, input: usize) -> Option<String> {
         let (product, terms) = (&*self.product, &self.product.terms);
-        let counts = |(at, _): &(usize, String)| !matches!(claim.kind, ClaimKind::Leading(size) if *at >= size);
-        let (_, results) = differences(product, samples, claim, input).into_iter().find(counts)?;
+        let counts = |(at, _): &(usize, Failure)| !matches!(claim.kind, ClaimKind::Leading(size) if *at >= size);
+        let results = match differences(product, samples, claim, input).into_iter().find(counts)?.1 {
+            Failure::Values([old, new]) => format!("{old:#x} before, and {new:#x} after"),
+            Failure::Bytes(at, [old, new]) => format!("{old:#04x} at {at:#x} before, and {new:#04x} after"),
+            Failure::Trap => "made by code that traps only after".into(),
+            Failure::OtherMemory => return None,
+        };
         let mut inputs = Vec::from_iter(terms.reach(&claim.values, |_| true));
         inputs.sort_unstable();
         let show = |id: TermId| {
@@ -185,7 +190,7 @@ impl Search<'_, '_> {
         cones.inner.extend(self.product.terms.reach(&recent, |_| true));
         let path = self.constrain(&mut cones, path);
         let mut tried = HashSet::new();
-        for round in 0..self.tester.rounds {
+        for round in (0..self.tester.rounds).take_while(|_| self.tester.can_afford(cones.inner.len())) {
             let mut samples = self.tester.samples(self.product, &cones.inner, round);
             samples.evaluate(&self.product.terms, &cones.inner);
             for input in 0..INPUTS {
@@ -203,6 +208,7 @@ impl Search<'_, '_> {
 
     fn evaluate(&self, samples: &mut Samples, values: [&Value; 2]) -> Option<()> {
         let cones = Cones::new(&self.product.terms, values.map(|it| vec![it]), Depth::Deep);
+        self.tester.can_afford(cones.inner.iter().filter(|&&id| !samples.is_evaluated(id)).count()).then_some(())?;
         self.tester.samples(self.product, &cones.inner, 0);
         samples.evaluate(&self.product.terms, &cones.inner);
         // What alias analysis knows may be why the two differ.

@@ -5,9 +5,10 @@ use super::isa::Meaning;
 use super::liveness::Live;
 use super::memory::PrivateStack;
 use super::registers::{Kind, Location, Part, Registers};
+use super::symbols::Owners;
 use super::terms::{Slot, *};
 use mirplug_abi::*;
-use mirplug_ir::{Function, Globals};
+use mirplug_ir::Function;
 use std::collections::BTreeMap;
 
 /// What each location holds, unless it is dead or as it was on entry.
@@ -55,10 +56,10 @@ impl<'a> Side<'a> {
     pub fn new(
         f: &'a Function,
         registers: &'a Registers,
-        own_globals: &'a Globals,
+        owners: Owners<'a>,
         handed_back: Vec<Part>,
     ) -> Result<Self, Inst> {
-        let decoder = Decoder { f, registers, own_globals };
+        let decoder = Decoder { f, registers, owners };
         let mut actions: Vec<_> =
             (0..f.all_insts().map(|it| it.index() + 1).max().unwrap_or(0)).map(|_| Action::Nothing).collect();
         for inst in f.all_insts() {

@@ -5,13 +5,22 @@ use super::terms::Symbol;
 use mirplug_abi::*;
 use mirplug_ir::{Function, Globals, PoolValue};
 
-pub(super) fn symbol(f: &Function, operand: Operand, own_globals: &Globals) -> Source {
+/// Which globals are whose.
+#[derive(Clone, Copy)]
+pub(super) struct Owners<'a> {
+    /// Those that passes have added.
+    pub added: &'a Globals,
+    /// Those that the first function names. Any other may have been added in a way that is not known here.
+    pub named: &'a hashbrown::HashSet<&'a str>,
+}
+
+pub(super) fn symbol(f: &Function, operand: Operand, owners: Owners) -> Source {
     let (text, flags) = (f.text(operand.name().unwrap_or_default()), f.target_flags(operand).unwrap_or_default());
     let symbol = match (f.stack_object(operand), f.pool_constant(operand)) {
-        _ if operand.kind == OperandKind::GLOBAL && own_globals.get(&mirplug_text::unquote(text)).is_some() => {
+        _ if operand.kind == OperandKind::GLOBAL && owners.added.get(&mirplug_text::unquote(text)).is_some() => {
             return Source::Symbol(Symbol::Own(format!("{text} {flags}")), operand.value);
         }
-        _ if operand.kind == OperandKind::GLOBAL => Symbol::Global(text.into()),
+        _ if operand.kind == OperandKind::GLOBAL && owners.named.contains(text) => Symbol::Global(text.into()),
         // llc renumbers fixed objects each time it writes a file, so those go by their place. They may overlap.
         (Some(object), _) if object.flags.has(StackObjectFlags::FIXED) => {
             let area = Symbol::Frame(format!("the caller's {}", object.stack.name()));
@@ -26,7 +35,10 @@ pub(super) fn symbol(f: &Function, operand: Operand, own_globals: &Globals) -> S
         _ if operand.name().is_some() => Symbol::Other(format!("{} {text}", operand.kind.name())),
         _ => Symbol::Other(format!("{} {}", operand.kind.name(), operand.id)),
     };
-    if flags.is_empty() {
+    // A part of a constant's address keeps its kind, which tells that no store reaches there.
+    if matches!(symbol, Symbol::Pool(..)) && !flags.is_empty() {
+        Source::Symbol(Symbol::PoolPart(format!("{flags} of {symbol:?} {}", operand.value)), 0)
+    } else if flags.is_empty() {
         Source::Symbol(symbol, operand.value)
     } else {
         Source::Symbol(Symbol::Other(format!("{flags} of {symbol:?} {}", operand.value)), 0)

@@ -68,6 +68,8 @@ pub(super) enum Symbol {
     Frame(String),
     /// An entry of the constant pool, by its bytes and alignment.
     Pool(Vec<u8>, u64),
+    /// Some bits of the address of one.
+    PoolPart(String),
     /// A label, a part of an address, or something else whose value is not known.
     Other(String),
 }

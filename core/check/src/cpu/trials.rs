@@ -7,17 +7,22 @@ use super::product::{Claim, Product};
 use super::samples::{INPUTS, Samples, mix};
 use super::terms::*;
 use hashbrown::{HashMap, HashSet};
+use std::cell::Cell;
 
 /// A trial in which fewer inputs than this run without a trap shows nothing.
 const FEWEST_INPUTS: u32 = 8;
 /// How many loads and stores that both sides have are run with those that differ.
-const SHARED_ACCESSES: usize = 64;
+const SHARED_ACCESSES: usize = 24;
+/// How many terms one tester runs in all, so that a huge function ends as unknown in some seconds.
+const BUDGET: usize = 30_000;
 
 pub(super) struct Tester<'a> {
     pub machine: &'a Machine,
     pub seed: u64,
     /// Each has [`INPUTS`] inputs.
     pub rounds: u64,
+    /// How many more terms may be run.
+    budget: Cell<usize>,
 }
 
 /// One round of inputs for some claims.
@@ -80,6 +85,15 @@ impl Cones {
 }
 
 impl<'a> Tester<'a> {
+    pub fn new(machine: &'a Machine, seed: u64, rounds: u64) -> Self {
+        Self { machine, seed, rounds, budget: BUDGET.into() }
+    }
+
+    /// Whether there is room to run so many terms.
+    pub fn can_afford(&self, terms: usize) -> bool {
+        self.budget.get().checked_sub(terms).map(|left| self.budget.set(left)).is_some()
+    }
+
     pub fn samples(&self, product: &Product, inner: &HashSet<TermId>, round: u64) -> Samples<'a> {
         let (terms, registers) = (&product.terms, product.sides[0].registers);
         let forms = inner
@@ -100,11 +114,17 @@ impl<'a> Tester<'a> {
     pub fn trials(&self, product: &Product, cones: &Cones) -> Vec<Trial<'a>> {
         let mut trials = Vec::new();
         for round in 0..self.rounds {
+            if !self.can_afford(cones.inner.len()) {
+                return Vec::new();
+            }
             let mut samples = self.samples(product, &cones.inner, round);
             samples.evaluate(&product.terms, &cones.inner);
             let found = hazards(product, &samples, &cones.sides);
             let open: Vec<_> = found.iter().filter(|it| round == 0 && it.aliasing != Aliasing::Never).collect();
             for some in open.chunks(INPUTS / 8) {
+                if !self.can_afford(cones.inner.len()) {
+                    return Vec::new();
+                }
                 let mut met = self.samples(product, &cones.inner, round);
                 (1..INPUTS).for_each(|input| {
                     met.overlays[input] = Some(some[input % some.len()].overlay(product, &samples, input))
@@ -184,43 +204,48 @@ impl Trial<'_> {
         self.samples.traps(&claim.values[0]) & (1 << INPUTS | 1) << input == 0 && !self.hazards.iter().any(arises)
     }
 
-    pub fn differences(&self, product: &Product, claim: &Claim, input: usize) -> Vec<(usize, String)> {
+    pub fn differences(&self, product: &Product, claim: &Claim, input: usize) -> Vec<(usize, Failure)> {
         differences(product, &self.samples, claim, input)
     }
 }
 
-/// The bytes of a claim that fail on an input, each with what the two sides have.
-pub(super) fn differences(product: &Product, samples: &Samples, claim: &Claim, input: usize) -> Vec<(usize, String)> {
+pub(super) enum Failure {
+    Values([u128; 2]),
+    /// At an address.
+    Bytes(u64, [u8; 2]),
+    Trap,
+    /// The two lie on memories that are not known to be one.
+    OtherMemory,
+}
+
+/// The bytes of a claim that fail on an input.
+pub(super) fn differences(product: &Product, samples: &Samples, claim: &Claim, input: usize) -> Vec<(usize, Failure)> {
     let (terms, [old, new], runs) = (&product.terms, &claim.values, [input, input + INPUTS]);
     let places = 0..old.len().min(new.len());
     if samples.traps(new) & (1 << INPUTS | 1) << input != 0 {
-        return places.map(|at| (at, "only the second traps".into())).collect();
+        return places.map(|at| (at, Failure::Trap)).collect();
     }
     // A byte that depends on garbage before may be anything after.
     let parting =
         |[old, new]: [[u8; 2]; 2]| (old[0] == old[1]).then(|| (0..2).find(|&it| new[it] != old[it])).flatten();
     if matches!(claim.kind, ClaimKind::Bytes | ClaimKind::Leading(_)) {
+        let bytes = [old, new].map(|value| runs.map(|run| samples.bytes(terms, value, run)));
         let failure = |at: usize| {
-            let run = runs[parting([old[at], new[at]].map(|byte| runs.map(|run| samples.byte(terms, byte, run))))?];
-            Some((
-                at,
-                format!(
-                    "{:#x} before, and {:#x} after",
-                    samples.number(terms, old, run),
-                    samples.number(terms, new, run)
-                ),
-            ))
+            let run = runs[parting(bytes.each_ref().map(|pair| [pair[0][at], pair[1][at]]))?];
+            Some((at, Failure::Values([old, new].map(|value| samples.number(terms, value, run)))))
         };
         return places.filter_map(failure).collect();
     }
     let memories = [old[0], new[0]].map(|byte| runs.map(|run| samples.memory(byte, run)));
     if memories[0][0].base != memories[1][0].base {
-        return vec![(0, "not known".into())];
+        return vec![(0, Failure::OtherMemory)];
     }
-    let failure = |address| {
-        let bytes = memories.each_ref().map(|pair| [0, 1].map(|it| samples.load(&pair[it], address, runs[it])));
-        parting(bytes)
-            .map(|it| (0, format!("{:#04x} at {address:#x} before, and {:#04x} after", bytes[0][it], bytes[1][it])))
+    let failure = |(start, size): (u64, usize)| {
+        let all = memories.each_ref().map(|pair| [0, 1].map(|it| samples.load(&pair[it], start, size, runs[it])));
+        (0..size).find_map(|at| {
+            let bytes = all.each_ref().map(|pair| [pair[0][at], pair[1][at]]);
+            parting(bytes).map(|it| (0, Failure::Bytes(start.wrapping_add(at as u64), [bytes[0][it], bytes[1][it]])))
+        })
     };
     memories
         .iter()

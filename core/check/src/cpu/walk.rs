@@ -20,7 +20,7 @@ type Accesses = [Vec<(TermId, Inst)>; 2];
 struct Walk<'w, 'a> {
     product: &'w mut Product<'a>,
     /// With none, values are the same only if their terms are.
-    tester: Option<&'w mut Tester<'a>>,
+    tester: Option<&'w Tester<'a>>,
     known: HashMap<[Stop; 2], Point>,
     /// Each with its place in the order of the first function's blocks.
     pending: BTreeSet<(usize, [Stop; 2])>,
@@ -30,7 +30,7 @@ struct Walk<'w, 'a> {
 }
 
 /// The error says where the two could not be shown to agree.
-pub(super) fn walk<'a>(product: &mut Product<'a>, tester: Option<&mut Tester<'a>>) -> Result<(), String> {
+pub(super) fn walk<'a>(product: &mut Product<'a>, tester: Option<&Tester<'a>>) -> Result<(), String> {
     let (f, size) = (product.sides[0].f, product.sides[0].actions.len());
     let mut ranks = vec![0; size];
     f.flow().order.iter().flat_map(|&block| f.insts(block)).enumerate().for_each(|(rank, it)| ranks[it.index()] = rank);
@@ -70,8 +70,7 @@ impl Walk<'_, '_> {
             .product
             .claims(&mut observed)
             .ok_or_else(|| failure(self.product, "the two may not do the same here"))?;
-        let verdicts =
-            self.tester.as_mut().filter(|_| !claims.is_empty()).map(|it| it.agreement(self.product, &claims));
+        let verdicts = self.tester.filter(|_| !claims.is_empty()).map(|it| it.agreement(self.product, &claims));
         let holds = |index: usize| verdicts.as_ref().is_some_and(|all| all[index].iter().all(|&is_same| is_same));
         if let Some((_, claim)) = claims.iter().enumerate().find(|(index, _)| !holds(*index)) {
             return Err(failure(self.product, &format!("{} may not be the same here", claim.what))
@@ -83,7 +82,7 @@ impl Walk<'_, '_> {
 
     /// Whether two conditions are opposite, if they are that or the same.
     fn relate(&mut self, old: Byte, new: Byte) -> Option<bool> {
-        if old == new { Some(false) } else { self.tester.as_mut()?.relation(self.product, [old, new]) }
+        if old == new { Some(false) } else { self.tester?.relation(self.product, [old, new]) }
     }
 
     fn branch(&mut self, point: &Point, outcomes: impl Fn(bool) -> [Option<bool>; 2]) -> Result<(), String> {
@@ -113,7 +112,7 @@ impl Walk<'_, '_> {
 
     /// Where a register holds other terms on the two sides that test equal, they become one, so that a merge keeps them so.
     fn share_equal_values(&mut self, point: &mut Point) {
-        let (Some(tester), [old, new]) = (self.tester.as_mut(), &mut point.states) else { return };
+        let (Some(tester), [old, new]) = (self.tester, &mut point.states) else { return };
         let held: HashSet<&Value> = old.values().collect();
         let unmatched = new.iter().filter(|(_, value)| !held.contains(value));
         let claim = |(&location, value): (&Location, &Value)| {
@@ -146,13 +145,14 @@ impl Walk<'_, '_> {
             let Some((base, first, last)) = extent(access) else { continue };
             let is_touched = |at| old.iter().any(|(own, first, last)| *own == base && (*first..=*last).contains(&at));
             let op = terms.as_word(&base).map(|term| &term.op);
-            let is_mapped = op == Some(&stack) || matches!(op, Some(Op::Symbol(Symbol::Frame(_) | Symbol::Pool(..))));
+            let is_mapped =
+                op == Some(&stack) || terms.is_in_pool(&base) || matches!(op, Some(Op::Symbol(Symbol::Frame(_))));
             if is_mapped || (is_touched(first) && is_touched(last)) || earlier.contains(&access.0) {
                 continue;
             }
             let pairs =
-                |tester: &&mut Tester| tester.stays_within(self.product, access.0, accesses[0].iter().map(|it| it.0));
-            if !self.tester.as_ref().is_some_and(pairs) {
+                |tester: &Tester| tester.stays_within(self.product, access.0, accesses[0].iter().map(|it| it.0));
+            if !self.tester.is_some_and(pairs) {
                 let inst = print_inst(self.product.sides[1].f, access.1);
                 return Err(format!("it may touch memory that it did not\n  after:  {inst}"));
             }

@@ -243,6 +243,12 @@ impl<'a> Evaluator<'a> {
             let state = self.local(format!("memory after {} effects", self.observations.len()), 1);
             term.arguments.push(state);
         }
+        // On AMDGPU, the memory operand alone decides which waits and cache controls an access gets.
+        for access in f.accesses(inst).iter().filter(|it| !it.is_simple() || it.flags.has(MemoryFlags::NON_TEMPORAL)) {
+            let flags = access.flags & (MemoryFlags::VOLATILE | MemoryFlags::NON_TEMPORAL);
+            let (ordering, failure, scope) = (access.ordering, access.failure_ordering, f.text(access.scope));
+            term.name += &format!(" ({flags:?} {ordering:?} {failure:?} {scope} in space {})", access.address_space);
+        }
         f.inst(inst).flags.without(InstFlags::BUNDLED).names().for_each(|flag| term.name.extend([" ", flag]));
         let term = self.terms.intern(term, (0, Cycle::NONE));
         self.result.makers.entry(term).or_insert(inst);

@@ -1,4 +1,4 @@
-//! Evaluates one function into terms. Only copies, moves, sub-registers and sequences have a meaning here;
+//! Evaluates one function into terms. Only copies, sub-registers and sequences have a meaning here;
 //! `amdgpu` adds to that.
 
 use super::amdgpu;
@@ -7,7 +7,7 @@ use super::gpu::Amdgpu;
 use super::lanes::read_across_lanes;
 use super::terms::{Term, Terms};
 use hashbrown::HashMap;
-use mirplug_abi::{Inst, Namespace, Opcode, Properties, Reg};
+use mirplug_abi::{Inst, Namespace, Opcode, Reg};
 use mirplug_ir::Function;
 use std::collections::BTreeSet;
 
@@ -52,9 +52,6 @@ fn instruction(e: &mut Evaluator, inst: Inst) {
         Opcode::COPY if operands.iter().skip(2).all(|extra| extra.is_use()) => e.plain_copy(operands[0], operands[1]),
         Opcode::REG_SEQUENCE => e.sequence(operands),
         _ if e.gpu.is_some() => amdgpu::evaluate(e, inst),
-        _ if f.opcode_info(inst).properties.has(Properties::MOVE_REGISTER) && operands.len() == 2 => {
-            e.plain_copy(operands[0], operands[1])
-        }
         _ => false,
     };
     if !is_understood {

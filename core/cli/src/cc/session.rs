@@ -45,6 +45,7 @@ impl<'a> Session<'a> {
         };
         let (placements, mut settings) =
             (Vec::from_iter(job.stages.iter().map(place)), job.run.apply_to(Settings::default()));
+        settings.find_llc = super::find_llc;
         settings.target.descriptions = Some(self.descriptions.clone());
         // Most compiles are for this machine, and its description is ready before the compiler is. A fault shows later.
         _ = Subtarget::get(

@@ -99,7 +99,7 @@ fn is_ir_pass(llc: &Path, pass: &str) -> bool {
     succeeds(&mut opt, "define void @f() { ret void }")
 }
 
-fn opt_beside(llc: &Path) -> PathBuf {
+pub fn opt_beside(llc: &Path) -> PathBuf {
     let llc = mirplug_bridge::on_path(llc).unwrap_or(llc.to_owned());
     llc.canonicalize().unwrap_or(llc).with_file_name("opt")
 }

@@ -1,8 +1,10 @@
 //! `mirplug cc`, with real compilers. `MIRPLUG_LLVM_21_BIN` and `MIRPLUG_LLVM_19_BIN` name older LLVMs to try too.
 
 mod builds;
+mod check;
 mod examples;
 mod hosts;
+mod mutants;
 mod sdk;
 mod stages;
 #[path = "../support/mod.rs"]
@@ -477,6 +479,8 @@ fn main() {
     add!(&newest, generic_passes_run_under_global_isel);
     add!(&newest, nothing_fails_silently);
     add!(&newest, a_crash_stops_the_compiler_and_can_be_replayed);
+    add!(&newest, check::a_miscompile_stops_the_compiler);
+    add!(&with(&["ccache"]), check::ccache_keeps_no_miscompile_from_the_check);
     add!(&newest, lit_and_cmake_projects_take_it);
     add!(&newest, hidden_reads_keep_their_registers);
     add!(&newest, markers_and_checks_stay);
@@ -513,6 +517,15 @@ fn main() {
     add!(&newest, examples::call_sites_follow_their_functions, CPUS);
     add!(&newest, examples::the_seed_picks_the_order_of_blocks);
     add!(&newest, examples::hoisted_loads_cost_no_wave, ["gfx90a", "gfx1100"]);
+    let stages =
+        CPUS.iter().flat_map(|cpu| ["finalize-isel", "livedebugvalues"].map(|pass| format!("{cpu} after {pass}")));
+    for case in stages {
+        add(
+            format!("mutants::{case}"),
+            &newest,
+            Box::new(move |bench| mutants::none_that_shows_is_approved(bench, &case)),
+        );
+    }
     let lld = with(&["ld.lld"]);
     add!(&lld, hosts::passes_run_at_the_link, ["thin", "full"]);
     add!(&lld, hosts::idle_links_change_nothing, ["thin", "full"]);

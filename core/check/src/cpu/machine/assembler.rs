@@ -21,17 +21,7 @@ fn compile(llc: &Path, flags: &[&str], text: &str) -> Option<std::collections::H
     input.write_all(text.as_bytes()).and_then(|()| input.rewind()).ok()?;
     let mut command = Command::new(llc);
     command.args(flags).args(["-O0", "-filetype=obj", "-o", "-"]).env("LLVM_DISABLE_SYMBOLIZATION", "1");
-    let output = command
-        .stdin(input)
-        .stderr(if std::env::var_os("DBG").is_some() {
-            eprintln!("{text}");
-            Stdio::inherit()
-        } else {
-            Stdio::null()
-        })
-        .output()
-        .ok()
-        .filter(|output| output.status.success())?;
+    let output = command.stdin(input).stderr(Stdio::null()).output().ok().filter(|output| output.status.success())?;
     let file = object::File::parse(&*output.stdout).ok()?;
     let section = file.section_by_name(".text")?;
     let is_whole = |range: &std::ops::Range<u64>| !section.relocations().any(|(at, _)| range.contains(&at));

@@ -20,7 +20,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 /// What runs the instructions that a check cannot decide by their terms. It starts nothing until one is needed, and
 /// keeps what it has assembled, so use one for many functions.
 pub struct Machine {
-    find_llc: Box<dyn Fn(u32) -> Option<PathBuf> + Send + Sync>,
+    find_llc: fn(u32) -> Option<PathBuf>,
     benches: Mutex<HashMap<usize, Result<Arc<Bench>, String>>>,
 }
 
@@ -84,8 +84,8 @@ impl Bench {
 
 impl Machine {
     /// `find_llc` gives the llc of a major version of LLVM, if one is installed.
-    pub fn new(find_llc: impl Fn(u32) -> Option<PathBuf> + Send + Sync + 'static) -> Self {
-        Self { find_llc: Box::new(find_llc), benches: Mutex::default() }
+    pub fn new(find_llc: fn(u32) -> Option<PathBuf>) -> Self {
+        Self { find_llc, benches: Mutex::default() }
     }
 
     /// The error says what is missing.

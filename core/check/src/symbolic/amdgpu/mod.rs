@@ -28,8 +28,10 @@ pub(super) fn evaluate(e: &mut Evaluator, inst: Inst) -> bool {
         reversed.is_none() && f.opcode_info(inst).properties.has(Properties::COMMUTABLE) && !form.sources[1].is_empty();
     let known = form.flaw.is_none().then(|| operations::known_result(e, inst, &form)).flatten();
     let modifiers = modifiers::split_off(e, inst, &mut form);
-    if reversed.as_ref().is_some_and(|other| *other < form.name) || (is_symmetric && form.sources[0] > form.sources[1])
-    {
+    // The selectors of these belong to a place, and would not follow its operand.
+    let has_selectors = ["SDWA", "DPP"].iter().any(|form| has_trait(f, inst, form));
+    let is_reversed = reversed.as_ref().is_some_and(|other| *other < form.name);
+    if !has_selectors && (is_reversed || (is_symmetric && form.sources[0] > form.sources[1])) {
         form.sources.swap(0, 1);
         form.name = reversed.unwrap_or(form.name);
     }
