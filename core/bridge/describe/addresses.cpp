@@ -37,7 +37,8 @@ std::optional<Form> ofX86(const Machine &M, unsigned Opcode) {
   if (!Base)
     return std::nullopt;
   Form Found{Opcode};
-  Found.Base = *Base, Found.Scale = *Base + 1, Found.Index = *Base + 2, Found.Offset = *Base + 3, Found.Segment = *Base + 4;
+  Found.Base = *Base, Found.Scale = *Base + 1, Found.Index = *Base + 2, Found.Offset = *Base + 3,
+  Found.Segment = *Base + 4;
   return Found;
 }
 
@@ -48,8 +49,8 @@ std::optional<Form> ofAArch64([[maybe_unused]] const Machine &M, const Coder &Co
     if (const TargetRegisterClass *Class = M.classOf(Operand);
         Index >= Desc.NumDefs && Class && Class->contains(M.registerNamed("SP")))
       Found.Base = Index;
-  SmallVector<char, 16> Bytes = Found.Base == Absent || Desc.isPseudo() ? SmallVector<char, 16>()
-                                                                        : Code.encode(Code.sample(Desc.Opcode, 0));
+  SmallVector<char, 16> Bytes =
+      Found.Base == Absent || Desc.isPseudo() ? SmallVector<char, 16>() : Code.encode(Code.sample(Desc.Opcode, 0));
   if (Bytes.size() != 4)
     return std::nullopt;
   auto Bits = [Word = support::endian::read32le(Bytes.data())](unsigned Low, unsigned Count) {
@@ -68,8 +69,8 @@ std::optional<Form> ofAArch64([[maybe_unused]] const Machine &M, const Coder &Co
     Found.Width = Width;
     return Found;
   }
-  // An offset that updates the base counts in bytes.
-  if (Found.Updates && IsSingle && !Bits(21, 1)) {
+  // This group's offset counts in bytes.
+  if (IsSingle && Rest.size() == 1 && !Bits(24, 2) && !Bits(21, 1)) {
     Found.Offset = Found.Base + 1, Found.Width = Width;
     return Found;
   }
@@ -81,7 +82,7 @@ std::optional<Form> ofAArch64([[maybe_unused]] const Machine &M, const Coder &Co
     return Found;
   }
 #endif
-  if (Found.Updates && IsPair && (Bits(26, 1) || Bits(22, 1) || !Bits(30, 1))) {
+  if (IsPair && Rest.size() == 1 && (Bits(26, 1) || Bits(22, 1) || !Bits(30, 1))) {
     Found.Offset = Found.Base + 1, Found.OffsetUnit = 4 << (Bits(26, 1) ? Bits(30, 2) : Bits(31, 1));
     Found.Width = 2 * Found.OffsetUnit;
     return Found;
@@ -140,8 +141,8 @@ std::optional<unsigned> x86Address(const Machine &M, unsigned Opcode) {
   ArrayRef<MCOperandInfo> Operands = M.instructions().get(Opcode).operands();
   for (unsigned Base = 0; M.triple().isX86() && Base + 4 < Operands.size(); ++Base)
     if (const TargetRegisterClass *Last = M.classOf(Operands[Base + 4]);
-        Last && Last->contains(M.registerNamed("FS")) && !M.classOf(Operands[Base + 1]) && !M.classOf(Operands[Base + 3]) &&
-        Operands[Base].RegClass >= 0 && Operands[Base + 2].RegClass >= 0)
+        Last && Last->contains(M.registerNamed("FS")) && !M.classOf(Operands[Base + 1]) &&
+        !M.classOf(Operands[Base + 3]) && Operands[Base].RegClass >= 0 && Operands[Base + 2].RegClass >= 0)
       return Base;
   return std::nullopt;
 }

@@ -1,7 +1,8 @@
 //! Tells whether two versions of a function mean the same. It shares no folding or legality code with any pass.
 //!
-//! Selected SSA code is compared symbolically, and generic code by running it. `docs/checking.md` states both
-//! models and their limits.
+//! Generic code is run by an interpreter. A CPU's code is compared by terms, and run on the machine where those part.
+//! Other selected code is compared by terms alone. Whatever a model leaves out makes a difference in it unknown. Each
+//! module states its model, and `docs/checking.md` their limits.
 //!
 //! This crate is internal to mirplug, and may change in any release. `mirplug-sdk` and `mirplug-host` are the API.
 
@@ -36,7 +37,7 @@ pub enum Verdict {
 pub struct Context<'a> {
     /// The table of operations.
     pub operations: &'a Operations,
-    /// How many inputs to try on generic code.
+    /// How many inputs to try.
     pub runs: u32,
     /// Chooses those inputs.
     pub seed: u64,

@@ -33,6 +33,8 @@ pub(super) struct Operation {
     pub place: Option<Place>,
     pub meaning: Option<Meaning>,
     pub is_swappable: bool,
+    /// Whether it loads what nothing writes.
+    pub is_invariant: bool,
 }
 
 pub(super) enum Action {
@@ -136,10 +138,7 @@ impl Decoder<'_> {
         if let Some(Meaning::Stack(_)) = self.meaning(inst) {
             return has_address;
         }
-        // Some plain loads, such as AArch64's `ldpsw`, are only taken to have effects for want of a pattern.
-        let is_plain_load = has_address && !properties.has(P::MAY_STORE) && !f.accesses(inst).is_empty();
-        (properties.has(P::SIDE_EFFECTS) && !is_plain_load)
-            || properties.has(P::CALL | P::TERMINATOR | P::META)
+        properties.has(P::SIDE_EFFECTS | P::CALL | P::TERMINATOR | P::META)
             || record.opcode.target_index().is_none() && record.opcode != Op::COPY
             || f.target().opcodes_with("call-frame")(record.opcode)
             || (properties.has(P::MAY_LOAD | P::MAY_STORE) && !has_address)
@@ -244,7 +243,13 @@ impl Decoder<'_> {
             target.opcodes_with("swappable")(record.opcode) && slots[1..3].iter().all(|it| *it == slots[1]);
         let is_swappable = is_swappable && matches!(slots[1], Slot::Input(..));
         let form = Rc::new(Form { opcode: record.opcode, slots, access, is_runnable: is_runnable && width <= 64 });
-        Some(Operation { form, inputs, outputs, place, meaning, is_swappable })
+        let is_immutable = |&it: &Operand| {
+            it.kind == OperandKind::CONSTANT_POOL
+                || f.stack_object(it).is_some_and(|it| it.flags.has(StackObjectFlags::IMMUTABLE))
+        };
+        let is_stated = matches!(f.accesses(inst), [only] if only.flags.has(MemoryFlags::INVARIANT));
+        let is_invariant = access.is_some_and(|it| !it.is_store) && (is_stated || operands.iter().any(is_immutable));
+        Some(Operation { form, inputs, outputs, place, meaning, is_swappable, is_invariant })
     }
 
     fn place(&self, operands: &[Operand], shape: &AddressForm, update: Option<usize>) -> Option<Place> {

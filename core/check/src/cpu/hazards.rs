@@ -1,7 +1,7 @@
 //! Accesses whose order has changed. Random addresses never meet, so each such pair is made to.
 
 use super::product::Product;
-use super::samples::{INPUTS, Samples};
+use super::samples::{INPUTS, OVERLAY_REACH, Samples};
 use super::terms::TermId;
 use hashbrown::HashSet;
 use mirplug_abi::{MemoryAccess, MemoryFlags};
@@ -46,10 +46,10 @@ impl Hazard {
         meet(one, other)
     }
 
-    /// What makes the two meet, for each input.
-    pub fn overlay(&self, product: &Product, samples: &Samples, input: usize) -> (u64, u64) {
+    /// What makes the two meet, on an input on which they lie far apart.
+    pub fn overlay(&self, product: &Product, samples: &Samples, input: usize) -> Option<(u64, u64)> {
         let [(store, _), (other, _)] = self.extents(product, samples, input % INPUTS);
-        (other, store.wrapping_sub(other))
+        (store.abs_diff(other) > 2 * OVERLAY_REACH).then_some((other, store.wrapping_sub(other)))
     }
 }
 

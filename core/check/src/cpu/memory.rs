@@ -7,6 +7,7 @@ use super::side::Run;
 use super::terms::*;
 use mirplug_abi::{Extension, FrameFlags, Inst, StackId, StackObjectFlags};
 use mirplug_ir::Function;
+use std::cell::Cell;
 use std::ops::Range;
 
 /// The spill slots, the saved registers, the arguments of calls, and all below the frame. Places count from the stack
@@ -18,16 +19,19 @@ pub(super) struct PrivateStack {
     objects: Vec<(Range<i64>, bool)>,
     /// Whether the frame is private at all. That holds only while the stack pointer can be followed.
     pub has_frame: bool,
+    /// Whether some access has been partly in a spill slot and partly not, so that no slot can be private after all.
+    pub is_straddled: Cell<bool>,
 }
 
 impl PrivateStack {
-    pub fn of(f: &Function, isa: Isa) -> Self {
+    pub fn of(f: &Function, isa: Isa, may_have_frame: bool) -> Self {
         // Past this, RISC-V reaches a slot through a sum that is not followed.
         const RISCV_REACH: u64 = 2048;
         let (info, all) = (f.frame_info(), || f.objects().stack.iter().chain(&f.objects().fixed_stack));
         let is_laid_out =
             info.flags.has(FrameFlags::CALLEE_SAVED_INFO_VALID) || info.stack_size != 0 || all().count() == 0;
-        let has_frame = is_laid_out
+        let has_frame = may_have_frame
+            && is_laid_out
             && all().all(|it| it.stack == StackId::DEFAULT && !it.flags.has(StackObjectFlags::VARIABLE_SIZED))
             && info.max_align <= 16
             && (isa != Isa::Riscv || info.stack_size < RISCV_REACH);
@@ -35,13 +39,23 @@ impl PrivateStack {
             let start = object.slot.offset + isa.call_bytes();
             (start..start.saturating_add_unsigned(object.slot.size), object.flags.has(StackObjectFlags::SPILL_SLOT))
         });
-        Self { top: if has_frame { 0 } else { -(info.stack_size as i64) }, objects: objects.collect(), has_frame }
+        Self {
+            top: if has_frame { 0 } else { -(info.stack_size as i64) },
+            objects: objects.collect(),
+            has_frame,
+            is_straddled: false.into(),
+        }
     }
 
     fn holds(&self, bytes: &Range<i64>) -> bool {
-        let is_reachable =
-            |(own, is_spill): &(Range<i64>, bool)| !is_spill && own.start < bytes.end && bytes.start < own.end;
-        !bytes.is_empty() && bytes.end <= self.top && !self.objects.iter().any(is_reachable)
+        let touches = |wanted: bool| {
+            self.objects
+                .iter()
+                .any(|(own, is_spill)| *is_spill == wanted && own.start < bytes.end && bytes.start < own.end)
+        };
+        let is_private = !bytes.is_empty() && bytes.end <= self.top && !touches(false);
+        self.is_straddled.update(|so_far| so_far || (self.has_frame && !is_private && touches(true)));
+        is_private
     }
 
     /// Whether a callee may read a byte, if that is not below the stack pointer.
@@ -155,6 +169,9 @@ impl Run<'_> {
             match private.clone() {
                 Some(bytes) => arguments.push(self.read_stack(bytes)),
                 None if is_own => {}
+                None if operation.is_invariant => {
+                    arguments.extend([address, self.side.default_of(Location::Memory, self.terms)])
+                }
                 None if self.reorders => {
                     let ((base, offset), memory) = (self.terms.split(&address), self.seen_by(&address, access, memory));
                     arguments.extend([self.terms.offset(base, offset), [memory][..].into()]);

@@ -27,6 +27,7 @@ pub use machine::Machine;
 
 use crate::{Context, Verdict};
 use isa::Isa;
+use memory::PrivateStack;
 use mirplug_abi::{Name, OperandKind, Position, Properties, Reg, RegState};
 use mirplug_ir::Function;
 use mirplug_text::mir::print_inst;
@@ -50,9 +51,18 @@ pub(crate) fn compare(before: &Function, after: &Function, context: &Context) ->
 }
 
 fn judge<'a>(mut product: Product<'a>, context: &Context<'a>) -> Verdict {
-    let Err(doubt) = walk::walk(&mut product, None) else { return Verdict::Equivalent };
+    let verdict = decide(&mut product, context);
+    if !product.sides.iter().any(|side| side.private.is_straddled.get()) {
+        return verdict;
+    }
+    product.sides.iter_mut().for_each(|side| side.private = PrivateStack::of(side.f, side.registers.isa, false));
+    decide(&mut product, context)
+}
+
+fn decide<'a>(product: &mut Product<'a>, context: &Context<'a>) -> Verdict {
+    let Err(doubt) = walk::walk(product, None) else { return Verdict::Equivalent };
     product.reorders = true;
-    if walk::walk(&mut product, None).is_ok() {
+    if walk::walk(product, None).is_ok() {
         return Verdict::Equivalent;
     }
     product.reorders = false;
@@ -62,9 +72,9 @@ fn judge<'a>(mut product: Product<'a>, context: &Context<'a>) -> Verdict {
     }
     let rounds = u64::from(context.runs).div_ceil(samples::INPUTS as u64);
     let tester = Tester::new(context.machine, context.seed, rounds);
-    match walk::walk(&mut product, Some(&tester)) {
+    match walk::walk(product, Some(&tester)) {
         Ok(()) => Verdict::Tested(rounds as u32 * samples::INPUTS as u32),
-        Err(doubt) => search::search(&mut product, &Tester::new(context.machine, context.seed, rounds))
+        Err(doubt) => search::search(product, &Tester::new(context.machine, context.seed, rounds))
             .map_or(Verdict::Unknown(doubt), Verdict::Different),
     }
 }

@@ -93,7 +93,8 @@ impl<'a> Product<'a> {
     pub fn condition(&mut self, side: usize, point: &mut Point) -> Option<Byte> {
         let Stop::At(inst) = point.stops[side] else { return None };
         let Action::Branch(test, ..) = &self.sides[side].actions[inst.index()] else { return None };
-        let arguments = Run::new(&self.sides[side], &mut self.terms, &mut point.states[side], false).arguments(test);
+        let arguments =
+            Run::new(&self.sides[side], &mut self.terms, &mut point.states[side], self.reorders).arguments(test);
         let term = self.terms.intern(Op::Instruction(test.form.clone()), arguments);
         self.makers[side].entry(term).or_insert(inst);
         Some(Byte { term, at: 0 })

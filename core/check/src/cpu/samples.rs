@@ -16,6 +16,8 @@ pub(super) const INPUTS: usize = RUNS / 2;
 /// The stack pointer on entry. The frame's objects lie below.
 const STACK: u64 = 0x7FFF_0000_0000;
 const FRAME: std::ops::Range<u64> = STACK - (1 << 40)..STACK;
+/// How far around its middle an overlay reaches.
+pub(super) const OVERLAY_REACH: u64 = 1 << 16;
 /// The bytes that are kept of a register.
 const RESULT: usize = 16;
 
@@ -154,7 +156,7 @@ impl<'a> Samples<'a> {
         let (unit, base) =
             ([8, 4, 8, 1, 4, 2, 8, 4][run % 8], u64::from(memory.base.term) << 16 | u64::from(memory.base.at));
         let word = |number| {
-            self.word(mix(base, (start / unit).wrapping_add(number) % (u64::MAX / unit)), run % INPUTS)
+            self.word(mix(base, (start / unit).wrapping_add(number) & (u64::MAX / unit)), run % INPUTS)
                 .to_le_bytes()
                 .into_iter()
                 .take(unit as usize)
@@ -177,7 +179,7 @@ impl<'a> Samples<'a> {
     /// Where an access goes, if it is not on the private stack.
     pub fn address(&self, terms: &Terms, access: TermId, run: usize) -> Option<u64> {
         let address = self.number(terms, terms.as_access(access)?.1, run) as u64;
-        let overlay = self.overlays[run % INPUTS].filter(|(middle, _)| address.abs_diff(*middle) <= WINDOW as u64);
+        let overlay = self.overlays[run % INPUTS].filter(|(middle, _)| address.abs_diff(*middle) < OVERLAY_REACH);
         Some(overlay.map_or(address, |(_, distance)| address.wrapping_add(distance)))
     }
 

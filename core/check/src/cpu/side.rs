@@ -43,7 +43,8 @@ pub(super) struct Run<'r> {
     pub side: &'r Side<'r>,
     pub terms: &'r mut Terms,
     pub state: &'r mut State,
-    /// Whether an access passes over stores that it cannot touch.
+    /// Whether an access passes over stores that it cannot touch, and inputs that commute are sorted. That proves more
+    /// within a block, and less across a merge, where one term may have its parts in another order on each path.
     pub reorders: bool,
     /// The loads and stores so far, with their instructions.
     pub accesses: Vec<(TermId, Inst)>,
@@ -65,7 +66,7 @@ impl<'a> Side<'a> {
         for inst in f.all_insts() {
             actions[inst.index()] = decoder.action(inst).ok_or(inst)?;
         }
-        let private = PrivateStack::of(f, registers.isa);
+        let private = PrivateStack::of(f, registers.isa, true);
         let mut side = Self { f, registers, actions, private, handed_back, entering: Vec::new(), decoder };
         side.find_liveness();
         Ok(side)
@@ -215,7 +216,7 @@ impl<'r> Run<'r> {
 
     pub fn arguments(&mut self, operation: &Operation) -> Vec<Value> {
         let mut arguments: Vec<Value> = operation.inputs.iter().map(|source| self.source(source)).collect();
-        if operation.is_swappable && arguments[0] > arguments[1] {
+        if self.reorders && operation.is_swappable && arguments[0] > arguments[1] {
             arguments.swap(0, 1);
         }
         arguments

@@ -24,9 +24,14 @@ pub(super) fn symbol(f: &Function, operand: Operand, owners: Owners) -> Source {
         // llc renumbers fixed objects each time it writes a file, so those go by their place. They may overlap.
         (Some(object), _) if object.flags.has(StackObjectFlags::FIXED) => {
             let area = Symbol::Frame(format!("the caller's {}", object.stack.name()));
-            return Source::Symbol(area, object.slot.offset.wrapping_add(operand.value));
+            return Source::Symbol(area, object.slot.offset);
         }
-        (Some(object), _) => Symbol::Frame(format!("{} {} {}", object.id, object.slot.size, object.slot.align)),
+        (Some(object), _) => {
+            return Source::Symbol(
+                Symbol::Frame(format!("{} {} {}", object.id, object.slot.size, object.slot.align)),
+                0,
+            );
+        }
         // LLVM merges equal constants, so their numbers mean nothing.
         (_, Some(constant)) => match bytes_of(&constant.value) {
             Some(bytes) => Symbol::Pool(bytes, constant.align),

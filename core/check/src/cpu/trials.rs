@@ -14,7 +14,7 @@ const FEWEST_INPUTS: u32 = 8;
 /// How many loads and stores that both sides have are run with those that differ.
 const SHARED_ACCESSES: usize = 24;
 /// How many terms one tester runs in all, so that a huge function ends as unknown in some seconds.
-const BUDGET: usize = 30_000;
+const BUDGET: usize = 60_000;
 
 pub(super) struct Tester<'a> {
     pub machine: &'a Machine,
@@ -126,9 +126,8 @@ impl<'a> Tester<'a> {
                     return Vec::new();
                 }
                 let mut met = self.samples(product, &cones.inner, round);
-                (1..INPUTS).for_each(|input| {
-                    met.overlays[input] = Some(some[input % some.len()].overlay(product, &samples, input))
-                });
+                (1..INPUTS)
+                    .for_each(|input| met.overlays[input] = some[input % some.len()].overlay(product, &samples, input));
                 met.evaluate(&product.terms, &cones.inner);
                 trials.push(Trial { hazards: hazards(product, &met, &cones.sides), samples: met });
             }

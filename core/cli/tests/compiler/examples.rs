@@ -166,3 +166,21 @@ pub fn hoisted_loads_cost_no_wave(bench: &Bench, gpu: &str) {
     assert!(before.len() == after.len() && before.len() > 3, "{before:?}");
     assert!(before.iter().zip(&after).all(|(before, after)| after >= before), "{before:?} {after:?}");
 }
+
+pub fn check_decides_them(bench: &Bench) {
+    for (pass, stage) in [
+        ("zero-scratch", "pre-emit"),
+        ("block-counters", "pre-emit"),
+        ("shuffle-blocks", "pre-emit"),
+        ("peephole", "ssa"),
+    ] {
+        let compile = format!("{} -c $P/mutable.c", clang("x86_64"));
+        let said = bench
+            .sh(&format!("mirplug cc --check --stats -l {pass} -p {pass} --at {stage} -- {compile} 2>&1"))
+            .success();
+        assert!(
+            !said.contains("unknown") && (said.contains("equivalent") || said.contains("tested")),
+            "{pass}: {said}"
+        );
+    }
+}
