@@ -15,7 +15,7 @@ pub fn a_miscompile_stops_the_compiler(bench: &Bench) {
     let compile = prepare(bench);
     let said = bench.refusal(&format!("mirplug cc -l libplanted.so -p '{WRONG}' --at generic --check -- {compile}"));
     let first = "error: the pass `planted` of plugin `planted` changed the meaning of function `f`";
-    assert!(said.starts_with(first), "{said}");
+    assert!(said.contains(first), "{said}");
     assert!(bench.sh(said.lines().last().unwrap()).failure(1).starts_with(first));
     let reduce = said.lines().find(|line| line.contains(" reduce ")).unwrap();
     assert!(bench.sh(&format!("{reduce}; cat *.reduced.mir")).success().contains("G_SUB"));

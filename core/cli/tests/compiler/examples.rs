@@ -70,15 +70,24 @@ pub fn return_guard_takes_odd_frames(bench: &Bench, cpu: &str) {
 
 /// Frame lowering forgets what is reserved, and the pairing of stores then looks for a free register.
 pub fn a_reserved_register_is_not_taken_for_renaming(bench: &Bench) {
-    let held: String = (0..13).map(|it| format!("long a{it} = v[{it}]; ")).collect();
-    let sum: String = (0..13).map(|it| format!("v[{it}] = a{it}; ")).collect();
+    let clobbers = Vec::from_iter((0..14).map(|number| format!("~{{x{number}}}"))).join(",");
     let source = format!(
-        "volatile long v[16]; void g(void); void f(int *restrict p) {{ g(); {held} p[1] = v[14] > 3; p[0] = v[15] * 3; {sum} }}"
+        "declare void @g()
+        define void @f(ptr %p, i32 %a) {{
+          call void @g()
+          call void asm sideeffect \"\", \"{clobbers}\"()
+          %b = add i32 %a, 1
+          %q = getelementptr i32, ptr %p, i64 1
+          store i32 %b, ptr %q
+          %c = add i32 %a, 2
+          store i32 %c, ptr %p
+          ret void
+        }}"
     );
-    bench.0.write("x.c", &source);
-    let compile = format!("{} -S x.c -o -", clang("aarch64"));
+    bench.0.write("x.ll", &source);
+    let compile = "llc -mtriple=aarch64-linux-gnu -enable-misched=0 x.ll -o -";
     let code = bench.sh(&format!("cc mask_stores mask-stores last {compile}")).success();
-    assert!(!code.contains("w14") && bench.sh(&compile).success().contains("14, "), "{code}");
+    assert!(!code.contains("w14") && bench.sh(compile).success().contains("w14"), "{code}");
 }
 
 pub fn a_pass_that_prepares_needs_a_late_stage(bench: &Bench) {
@@ -178,9 +187,7 @@ pub fn check_decides_them(bench: &Bench) {
         let said = bench
             .sh(&format!("mirplug cc --check --stats -l {pass} -p {pass} --at {stage} -- {compile} 2>&1"))
             .success();
-        assert!(
-            !said.contains("unknown") && (said.contains("equivalent") || said.contains("tested")),
-            "{pass}: {said}"
-        );
+        let has_none = |verdict| said.contains(&format!(" 0  changes checked: {verdict}"));
+        assert!(has_none("unknown") && !(has_none("equivalent") && has_none("tested")), "{pass}: {said}");
     }
 }
