@@ -7,7 +7,7 @@ use mirplug_ir::{Function, Globals, waived_fault};
 use mirplug_text::mir;
 use std::collections::BTreeMap;
 
-/// How many inputs [`Settings::check`] tries on generic code.
+/// How many inputs [`Settings::check`] tries.
 pub(crate) const USUAL_RUNS: u32 = 100;
 
 /// Reads, transforms and compares functions.
@@ -51,7 +51,7 @@ impl Functions<'_> {
 }
 
 impl<'a> Checker<'a> {
-    /// `pipeline` runs on each function of the second version, and `runs` is how many inputs to try on generic code.
+    /// `pipeline` runs on each function of the second version, and `runs` is how many inputs to try.
     pub fn new(pipeline: &'a Pipeline<'a>, settings: &'a Settings, runs: u32) -> Self {
         Self { pipeline, settings, runs }
     }

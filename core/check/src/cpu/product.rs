@@ -11,6 +11,9 @@ use hashbrown::HashMap;
 use mirplug_abi::*;
 use mirplug_text::mir::print_inst;
 
+/// For each side, some loads and stores with their instructions.
+pub(super) type Accesses = [Vec<(TermId, Inst)>; 2];
+
 /// Where both stand, and what they hold there.
 #[derive(Clone)]
 pub(super) struct Point {
@@ -33,7 +36,7 @@ pub(super) struct Product<'a> {
     /// For each side, the first instruction that made each term.
     pub makers: [HashMap<TermId, Inst>; 2],
     /// The loads and stores since the last point.
-    pub accesses: [Vec<(TermId, Inst)>; 2],
+    pub accesses: Accesses,
     /// For each side, what is live at each event.
     live: [HashMap<Stop, Live>; 2],
     preserved: HashMap<String, Option<Vec<(Reg, usize)>>>,
@@ -145,12 +148,12 @@ impl<'a> Product<'a> {
     }
 
     /// Where control may go from two effects that are the same. The error says why that is not known.
-    pub fn outcomes(&mut self, point: &Point) -> Result<Vec<(Point, [Vec<(TermId, Inst)>; 2])>, &'static str> {
+    pub fn outcomes(&mut self, point: &Point) -> Result<Vec<(Point, Accesses)>, &'static str> {
         let [(first, _), (second, _)] = self.effects(point).ok_or("the two do different things")?;
         let (insts, mut done, mut results) = ([first, second], point.clone(), HashMap::new());
-        for side in 0..2 {
+        for (side, inst) in insts.into_iter().enumerate() {
             let f = self.sides[side].f;
-            let mask = f.operands(insts[side]).iter().find(|operand| operand.kind == OperandKind::REGISTER_MASK);
+            let mask = f.operands(inst).iter().find(|operand| operand.kind == OperandKind::REGISTER_MASK);
             let preserved = match mask.map(|mask| f.text(Name(mask.id))) {
                 Some(name) => {
                     let known =
@@ -160,7 +163,7 @@ impl<'a> Product<'a> {
                 None => &[],
             };
             Run::new(&self.sides[side], &mut self.terms, &mut done.states[side], false).perform(
-                insts[side],
+                inst,
                 preserved,
                 &mut results,
             )?;

@@ -82,7 +82,7 @@ impl<'a> Samples<'a> {
     /// The first input has no two words alike. The others have edge cases, and words that are equal.
     fn word(&self, key: u64, input: usize) -> u64 {
         let own = mix(mix(self.seed, input as u64), key);
-        let is_shared = own % 4 == 0;
+        let is_shared = own.is_multiple_of(4);
         let mut rng = fastrand::Rng::with_seed(if is_shared { mix(self.seed ^ own >> 63, input as u64) } else { own });
         let near = |rng: &mut fastrand::Rng, value: u64| value.wrapping_add_signed([0, 0, 1, -1][rng.usize(..4)]);
         match rng.u8(..10) {

@@ -20,8 +20,9 @@ const VISITS: usize = 2;
 /// How many events the two are followed for, once they have branched apart.
 const STEPS_APART: usize = 60;
 
-/// The conditions on a path, each with its outcome.
-type Path = Vec<(Byte, bool)>;
+/// A condition, and its outcome.
+type Decision = (Byte, bool);
+type Path = Vec<Decision>;
 
 struct Search<'s, 'a> {
     product: &'s mut Product<'a>,
@@ -70,7 +71,7 @@ impl Search<'_, '_> {
     }
 
     /// The error is a counterexample.
-    fn step(&mut self, point: &mut Point, path: &Path) -> Result<Vec<(Point, Option<(Byte, bool)>)>, String> {
+    fn step(&mut self, point: &mut Point, path: &Path) -> Result<Vec<(Point, Option<Decision>)>, String> {
         let conditions = [0, 1].map(|side| self.product.condition(side, point));
         if let [Some(old), Some(new)] = conditions {
             let is_opposite = if old == new { Some(false) } else { self.tester.relation(self.product, [old, new]) };
@@ -182,7 +183,7 @@ impl Search<'_, '_> {
 
     /// The two no longer branch alike, or do something else. For each way that they can go, one input is followed on.
     fn part(&mut self, point: &Point, conditions: [Option<Byte>; 2], path: &Path) -> Option<String> {
-        let values = conditions.map(|it| Value::from_iter(it));
+        let values = conditions.map(Value::from_iter);
         let mut cones = Cones::new(&self.product.terms, [vec![&values[0]], vec![&values[1]]], Depth::Deep);
         // With no condition here, it is the last few that have led the two apart.
         let recent: Vec<_> =
@@ -222,7 +223,7 @@ impl Search<'_, '_> {
         for _ in 0..STEPS_APART {
             let conditions = [0, 1].map(|side| self.product.condition(side, &mut point));
             if conditions != [None; 2] {
-                let values = conditions.map(|it| Value::from_iter(it));
+                let values = conditions.map(Value::from_iter);
                 self.evaluate(samples, values.each_ref())?;
                 let outcome = |condition: Byte| {
                     [true, false].into_iter().find(|&it| self.follows(samples, &vec![(condition, it)], input))

@@ -2,7 +2,7 @@
 
 use super::effects::ClaimKind;
 use super::generalize::generalize;
-use super::product::{Claim, Point, Product};
+use super::product::{Accesses, Claim, Point, Product};
 use super::registers::Location;
 use super::side::Stop;
 use super::terms::{Byte, Op, Symbol, TermId, Value};
@@ -14,8 +14,6 @@ use std::collections::BTreeSet;
 
 /// How many steps a walk may take, for each instruction.
 const PATIENCE: usize = 40;
-
-type Accesses = [Vec<(TermId, Inst)>; 2];
 
 struct Walk<'w, 'a> {
     product: &'w mut Product<'a>,
