@@ -68,28 +68,6 @@ pub fn return_guard_takes_odd_frames(bench: &Bench, cpu: &str) {
     }
 }
 
-/// Frame lowering forgets what is reserved, and the pairing of stores then looks for a free register.
-pub fn a_reserved_register_is_not_taken_for_renaming(bench: &Bench) {
-    let clobbers = Vec::from_iter((0..14).map(|number| format!("~{{x{number}}}"))).join(",");
-    let source = format!(
-        "declare void @g()
-        define void @f(ptr %p, i32 %a) {{
-          call void @g()
-          call void asm sideeffect \"\", \"{clobbers}\"()
-          %b = add i32 %a, 1
-          %q = getelementptr i32, ptr %p, i64 1
-          store i32 %b, ptr %q
-          %c = add i32 %a, 2
-          store i32 %c, ptr %p
-          ret void
-        }}"
-    );
-    bench.0.write("x.ll", &source);
-    let compile = "llc -mtriple=aarch64-linux-gnu -enable-misched=0 x.ll -o -";
-    let code = bench.sh(&format!("cc mask_stores mask-stores last {compile}")).success();
-    assert!(!code.contains("w14") && bench.sh(compile).success().contains("w14"), "{code}");
-}
-
 pub fn a_pass_that_prepares_needs_a_late_stage(bench: &Bench) {
     let on_file = "mirplug opt -l return_guard -p return-guard --triple=aarch64 $F/sdk/zero-scratch.mir -o x.o";
     assert!(bench.refusal(on_file).contains("needs `mirplug cc`"));

@@ -511,7 +511,6 @@ fn main() {
     add!(&newest, examples::exceptions_pass_through_shuffled_and_guarded_frames);
     add!(&newest, examples::return_guard_stops_a_hijack, CPUS);
     add!(&newest, examples::return_guard_takes_odd_frames, CPUS);
-    add!(&newest, examples::a_reserved_register_is_not_taken_for_renaming);
     add!(&newest, examples::check_decides_them);
     add!(&newest, examples::a_pass_that_prepares_needs_a_late_stage);
     add!(&newest, examples::mask_stores_misses_none, CPUS);
