@@ -95,7 +95,7 @@ fn target_describes_names_and_suggests_near_ones() {
     assert_eq!(
         show(&["--triple=x86_64", "ADD32ri"]).success(),
         "ADD32ri: an opcode of x86_64 in LLVM 22\n  operand 0: def register, class gr32\n  operand 1: use register, class gr32, tied to 0\n  \
-         operand 2: use immediate\n  implicit defs: $eflags\n"
+         operand 2: use immediate, -2147483648 to 4294967295\n  implicit defs: $eflags\n"
     );
     let add = show(&["--cpu=gfx90a", "V_ADD_F32_e64"]).success();
     assert!(add.contains("operand 2: use any, class vs_32, name src0, type src.f32") && add.contains(" VOP3"), "{add}");

@@ -41,7 +41,9 @@ impl Emitter<'_> {
             let amounts = [form.stack_bytes.into()].into_iter().chain(std::iter::repeat(0));
             amounts.take(target.opcode_info(opcode).operand_count.into()).map(Operand::imm).collect::<Vec<_>>()
         };
-        let result = self.f.new_vreg(form.class, Bank::NONE, Type::NONE)?;
+        // AArch64's own class has the stack pointer too, which few instructions take.
+        let class = crate::cpu::class(self.f, "gpr64").get().unwrap_or(form.class);
+        let result = self.f.new_vreg(class, Bank::NONE, Type::NONE)?;
         let flags = Some(form.symbol_flags).filter(|it| !it.is_empty()).and_then(|it| self.f.number_target_flags(it));
         let mut operands = vec![
             Operand {

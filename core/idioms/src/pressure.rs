@@ -31,7 +31,7 @@ impl Meter<'_> {
         for &next in &f.block_detail(block).successors {
             let phis = f.insts(next).take_while(|&inst| f.inst(inst).opcode.is_phi());
             let fed = phis
-                .flat_map(|phi| f.operands(phi)[1..].chunks(2))
+                .flat_map(|phi| f.operands(phi).get(1..).unwrap_or_default().chunks(2))
                 .filter(|it| it.get(1) == Some(&Operand::block(block)));
             let passed = entering[next.index()].iter().map(|(&vreg, &parts)| (vreg, parts));
             passed

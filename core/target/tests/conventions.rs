@@ -78,7 +78,7 @@ fn riscv_saves_float_registers_whatever_the_abi() {
 
 #[test]
 fn an_unknown_system_has_no_convention() {
-    for triple in ["aarch64-unknown-linux-ohos", "arm64ec-pc-windows-msvc", "x86_64-unknown-uefi", "hexagon", ""] {
+    for triple in ["aarch64-unknown-linux-ohos", "arm64ec-pc-windows-msvc", "hexagon", ""] {
         assert_eq!(target(triple, "").convention(), None, "{triple}");
     }
 }

@@ -6,7 +6,7 @@ use super::registers::{Kind, Location};
 use super::side::Run;
 use super::terms::*;
 use hashbrown::HashMap;
-use mirplug_abi::{Inst, Opcode, Properties, Reg};
+use mirplug_abi::{BlockFlags, Inst, Opcode, Properties, Reg};
 use std::collections::BTreeMap;
 
 /// How two values are compared.
@@ -108,10 +108,20 @@ impl Run<'_> {
             let value = outcome(self, Outcome::In(Location::Memory), 1);
             self.state.insert(Location::Memory, value);
         }
+        // A landing pad finds the exception in registers that the call does not name.
+        let mut successors = f.block_detail(f.inst(inst).block).successors.iter();
+        let may_unwind = successors.any(|&next| f.block(next).flags.has(BlockFlags::LANDING_PAD));
         for &(whole, kept) in preserved {
-            let mut value = self.get(Location::Whole(whole));
-            value.iter_mut().skip(kept).for_each(|byte| *byte = UNDEFINED);
-            self.state.insert(Location::Whole(whole), value);
+            let (location, mut value) = (Location::Whole(whole), self.get(Location::Whole(whole)));
+            let left =
+                if may_unwind { outcome(self, Outcome::In(location), value.len()) } else { undefined(value.len()) };
+            value.iter_mut().zip(left).skip(kept).for_each(|(byte, new)| *byte = new);
+            self.state.insert(location, value);
+        }
+        let top = self.read(stack);
+        if let Some(top) = self.on_stack(&top).filter(|_| properties.has(Properties::CALL)) {
+            let callees = self.state.range_mut(Location::StackWord(i64::MIN)..Location::StackWord(top.div_euclid(8)));
+            callees.for_each(|(_, word)| word.fill(UNDEFINED));
         }
         // Calls, their brackets and inline assembly name the stack pointer, and put it back.
         let is_balanced = properties.has(Properties::CALL | Properties::RETURN)

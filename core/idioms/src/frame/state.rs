@@ -11,7 +11,7 @@ use std::rc::Rc;
 pub(crate) struct Tracked {
     pub roles: Roles,
     pub saved: Vec<Reg>,
-    /// Those of them that the function has for its own, and so need not give back.
+    /// Those of them that the function has for its own, or its convention lets it spoil.
     pub reserved: Vec<Reg>,
 }
 
@@ -21,7 +21,12 @@ impl Tracked {
         let mut saved = [&convention.callee_saved[..], &[roles.link, roles.frame_pointer]].concat();
         saved.sort_unstable();
         saved.dedup();
-        let is_kept = |&reg: &Reg| convention.reserves(reg) && reg != roles.link && reg != roles.frame_pointer;
+        let is_kept = |&reg: &Reg| match reg {
+            _ if reg == roles.frame_pointer => {
+                f.convention().is_some_and(|it| !it.reserves(reg) && !it.callee_saved.contains(&reg))
+            }
+            _ => convention.reserves(reg) && reg != roles.link,
+        };
         Self { roles, reserved: saved.iter().copied().filter(is_kept).collect(), saved }
     }
 

@@ -149,6 +149,26 @@ fn find_mismatches(f: &Function, mut found: impl FnMut(Inst, Reg, &State)) {
     }
 }
 
+/// Whether an instruction lies among harmless new ones, between one of LLVM's and the directive that describes that.
+fn awaits_directive(f: &Function, inst: Inst, is_old: impl Fn(Inst) -> bool) -> bool {
+    const FARTHEST: usize = 64;
+    let Ok(tracked) = Roles::of(f).map(|roles| Tracked::of(f, roles)) else { return false };
+    let first_of = |mut block: Block| {
+        (0..FARTHEST).find_map(|_| {
+            f.block(block)
+                .first
+                .get()
+                .or_else(|| f.block_detail(block).successors.first().map(|&next| block = next).and(None))
+        })
+    };
+    let next = |&inst: &Inst| {
+        f.inst(inst).next.get().or_else(|| first_of(*f.block_detail(f.inst(inst).block).successors.first()?))
+    };
+    let is_harmless = |inst| !f.operands(inst).iter().any(|it| it.is_def() && tracked.overlaps(f, Reg(it.id)));
+    let mut later = std::iter::successors(Some(inst), next).take(FARTHEST);
+    later.find(|&it| is_old(it) || !is_harmless(it)).is_some_and(|it| is_old(it) && is_directive(f, it, None))
+}
+
 /// Checks that edits have not made a function's unwind info wrong anywhere that it was right.
 ///
 /// # Errors
@@ -181,6 +201,9 @@ pub fn check_unwind_info(f: &Function, since: Checkpoint) -> Result<(), Fault> {
         let (input, wrong) = &*inherited;
         let is_old = |&inst: &Inst| input.contains(inst) && !input.opcode_info(inst).properties.has(Properties::META);
         let nearest = std::iter::successors(Some(inst), |&inst| f.inst(inst).next.get()).find(is_old);
+        if awaits_directive(f, inst, |inst| input.contains(inst)) {
+            return;
+        }
         // Code that a pass has rebuilt, or put in a block of its own, has no old neighbour to go by.
         if nearest.map_or_else(|| !wrong.iter().any(|&(_, own)| own == reg), |old| !wrong.contains(&(old, reg))) {
             let message = format!("the unwind info no longer matches the code: {}", state.explain(f, reg));

@@ -43,6 +43,8 @@ fn aarch64(target: &Target) -> Result<RuleSet> {
         ADDXri(ADDXri(x, #a, 0), #b, 0) => ADDXri(x, #(a + b), 0);
         ADDWri(ADDWri(x, #a, 0), #b, 0) => ADDWri(x, #(a + b), 0);
         ADDWrr(x, MADDWrrr(a, b, $wzr)) => MADDWrrr(a, b, x);
+        // LLVM does not mark these additions as commuting.
+        ADDWrr(MADDWrrr(a, b, $wzr), x) => MADDWrrr(a, b, x);
         ADDXrr(x, MADDXrrr(a, b, $xzr)) => MADDXrrr(a, b, x);
         SUBSWrr(x, MADDWrrr(a, b, $wzr)) => MSUBWrrr(a, b, x);
         ADDXrr(x, UBFMXri(y, #n, 63)) => ADDXrs(x, y, #(LSR | n));
