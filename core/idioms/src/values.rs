@@ -35,7 +35,7 @@ impl Emitter<'_> {
         let (arch, is_virtual) = (f.target().arch.as_str(), to.as_virtual().is_some());
         // With no opcode, it takes several instructions.
         let choices: &[(&str, u32, &str)] = match arch {
-            _ if ty.kind == TypeKind::SCALAR && !ty.is_vector() && ty.size <= 64 => {
+            _ if ty.kind == TypeKind::SCALAR && !ty.is_vector() && (1..=64).contains(&ty.size) => {
                 let value = Operand::integer(ty.size, narrowed(value, ty.size)?);
                 return self.insert(Opcode::G_CONSTANT, &[DEF(to), value], &[]).map(drop);
             }

@@ -139,7 +139,7 @@ impl Values<'_> {
     }
 
     fn is_scalar(&self) -> bool {
-        self.like.ty.kind == TypeKind::SCALAR && !self.like.ty.is_vector() && self.like.ty.size <= 64
+        self.like.ty.kind == TypeKind::SCALAR && !self.like.ty.is_vector() && (1..=64).contains(&self.like.ty.size)
     }
 
     /// Whether each immediate fits its field, and no register that is still needed is overwritten.

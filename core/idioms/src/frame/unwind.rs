@@ -126,12 +126,11 @@ fn is_directive(f: &Function, inst: Inst, kind: Option<CfiKind>) -> bool {
 /// Calls `found` with the state before each instruction at which the directives are wrong, and the register concerned.
 fn find_mismatches(f: &Function, mut found: impl FnMut(Inst, Reg, &State)) {
     let Ok(Analysis { tracked, entering, .. }) = Analysis::of(f) else { return };
-    // The assembler reads the directives in layout order. Until the end, LLVM still mends them to follow the edges:
-    // on x86 all of them, and elsewhere those after the prologue.
-    let is_mended = !f.is_final() && !f.all_insts().any(|inst| is_directive(f, inst, Some(CfiKind::RESTORE_STATE)));
-    let is_setup = |inst| is_directive(f, inst, None) && f.inst(inst).flags.has(InstFlags::FRAME_SETUP);
-    let (mut in_layout, mut follows_edges) =
-        (Table::on_entry(tracked.roles), is_mended && tracked.roles.cpu == Cpu::X86);
+    // The assembler reads the directives in layout order. Until the end, LLVM still mends them to follow the edges, and
+    // but for x86 it leaves a `restore_state` once it has.
+    let has_restore = || f.all_insts().any(|inst| is_directive(f, inst, Some(CfiKind::RESTORE_STATE)));
+    let follows_edges = !f.is_final() && (tracked.roles.cpu == Cpu::X86 || !has_restore());
+    let mut in_layout = Table::on_entry(tracked.roles);
     for block in f.blocks() {
         let is_reached = entering[block.index()].is_some();
         let mut state = entering[block.index()].clone().unwrap_or_else(|| State::unknown(&tracked));
@@ -142,7 +141,6 @@ fn find_mismatches(f: &Function, mut found: impl FnMut(Inst, Reg, &State)) {
             if is_reached && !f.opcode_info(inst).properties.has(Properties::META) {
                 state.misdescribed().for_each(|reg| found(inst, reg, &state));
             }
-            follows_edges |= is_mended && is_setup(inst);
             state.step(f, inst);
         }
         in_layout = state.table;
