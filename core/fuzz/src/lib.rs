@@ -4,7 +4,7 @@ mod mutate;
 
 pub use mutate::mutate;
 
-use mirplug_host::{Checker, Error, ErrorKind, Pipeline, Registry, Report, Settings, Source, TargetSpec, optimize};
+use mirplug_host::{Checker, Error, ErrorKind, Pipeline, Registry, Report, Settings, Source, TargetSpec, Verdict, optimize};
 use std::sync::LazyLock;
 
 /// A word in a file chooses its target, as flags would.
@@ -17,6 +17,9 @@ const TARGETS: [(&str, &str, &str); 7] = [
     ("x86_64", "x86_64", ""),
     ("mips", "mips", ""),
 ];
+
+/// How many inputs the checker tries.
+const RUNS: u32 = 8;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let mut registry = Registry::default();
@@ -46,7 +49,7 @@ static EACH_PASS: LazyLock<Vec<Pipeline>> = LazyLock::new(|| {
 /// Unless they are refused with a message, or else:
 /// - what is written reads back, and is written the same again;
 /// - no stock pass panics on them, or makes something that fails the verifier;
-/// - the checker gives a verdict on what a pass has made.
+/// - the checker finds no difference in what a pass has made.
 pub fn assert_is_handled(name: &str, bytes: &[u8]) -> bool {
     let Ok(source) = Source::decode(name, bytes) else { return false };
     let mut settings = Settings::default();
@@ -62,9 +65,10 @@ pub fn assert_is_handled(name: &str, bytes: &[u8]) -> bool {
     for pipeline in EACH_PASS.iter() {
         if let Some(changed) = run(&source, pipeline, &settings).ok().filter(|output| *output != written) {
             assert_reads_back(name, &changed, &settings);
-            let checker = Checker::new(pipeline, &settings, 1);
+            let checker = Checker::new(pipeline, &settings, RUNS);
             let functions = checker.read(&source, &mut Report::default()).expect("it was read before");
-            checker.compare(&functions, &functions, |_, _| ()).expect("the pass ran before");
+            let judge = |name: &str, verdict| assert!(!matches!(verdict, Verdict::Different(_)), "{name}: {verdict:?}");
+            checker.compare(&functions, &functions, judge).expect("the pass ran before");
         }
     }
     true

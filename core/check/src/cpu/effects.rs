@@ -6,7 +6,7 @@ use super::registers::{Kind, Location};
 use super::side::Run;
 use super::terms::*;
 use hashbrown::HashMap;
-use mirplug_abi::{BlockFlags, Inst, Opcode, Properties, Reg};
+use mirplug_abi::{BlockFlags, FrameInfo, Inst, Opcode, Properties, Reg};
 use std::collections::BTreeMap;
 
 /// How two values are compared.
@@ -28,13 +28,6 @@ pub(super) enum Outcome {
 }
 
 impl Run<'_> {
-    /// Labels and the like only keep their order.
-    fn touches_memory(&self, inst: Inst) -> bool {
-        let f = self.side.f;
-        !f.opcode_info(inst).properties.has(Properties::META)
-            && !f.target().opcodes_with("call-frame")(f.inst(inst).opcode)
-    }
-
     /// The bytes of the private stack that an effect names, as a call through a spilled pointer does.
     fn named_bytes(&mut self, operation: &Operation) -> Option<std::ops::Range<i64>> {
         let address = self.address(operation.place.as_ref()?);
@@ -60,7 +53,7 @@ impl Run<'_> {
         if let Some(bytes) = self.named_bytes(operation) {
             seen.insert("its stack slot".into(), (self.read_stack(bytes), ClaimKind::Bytes));
         }
-        if self.touches_memory(inst) {
+        if !side.is_marker(inst) {
             let kind = if is_exit { ClaimKind::MemoryAtExit } else { ClaimKind::Memory };
             seen.insert("memory".into(), (self.get(Location::Memory), kind));
         }
@@ -80,8 +73,10 @@ impl Run<'_> {
                     .iter()
                     .zip(8 * number..)
                     .map(|(byte, at)| if side.private.is_argument(at) && is_written(byte) { *byte } else { UNDEFINED });
-                // It may be left from an earlier call.
-                seen.insert(format!("the stack at {}", 8 * number - top), (bytes.collect(), ClaimKind::Leading(0)));
+                // A push of a narrow argument leaves anything above it, and no callee reads past the largest call frame.
+                let (offset, room) = (8 * number - top, f.frame_info().max_call_frame_size);
+                let sure = if room != FrameInfo::NOT_COMPUTED && offset < room.into() { 4 } else { 0 };
+                seen.insert(format!("the stack at {offset}"), (bytes.collect(), ClaimKind::Leading(sure)));
             }
         }
         seen
@@ -104,7 +99,7 @@ impl Run<'_> {
             let value = outcome(self, Outcome::In(Location::StackWord(0)), bytes.clone().count());
             self.write_stack(bytes, value);
         }
-        if self.touches_memory(inst) {
+        if !side.is_marker(inst) {
             let value = outcome(self, Outcome::In(Location::Memory), 1);
             self.state.insert(Location::Memory, value);
         }
@@ -125,7 +120,7 @@ impl Run<'_> {
         }
         // Calls, their brackets and inline assembly name the stack pointer, and put it back.
         let is_balanced = properties.has(Properties::CALL | Properties::RETURN)
-            || !self.touches_memory(inst)
+            || side.is_marker(inst)
             || matches!(f.inst(inst).opcode, Opcode::INLINEASM | Opcode::INLINEASM_BR);
         let names = operation
             .form

@@ -7,6 +7,8 @@
 
 mod decode;
 mod effects;
+mod evidence;
+mod execution;
 mod generalize;
 mod hazards;
 mod isa;

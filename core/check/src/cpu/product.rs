@@ -29,6 +29,13 @@ pub(super) struct Claim {
     pub kind: ClaimKind,
 }
 
+pub(super) struct TableEntry<'a> {
+    pub address: Value,
+    pub size: usize,
+    /// Those of the whole table.
+    pub blocks: &'a [Block],
+}
+
 pub(super) struct Product<'a> {
     pub sides: [Side<'a>; 2],
     pub terms: Terms,
@@ -115,6 +122,41 @@ impl<'a> Product<'a> {
             }
         }
         next
+    }
+
+    /// The entry of a jump table that a side is about to go to, if it is.
+    pub fn table_entry(&mut self, side: usize, point: &mut Point) -> Option<TableEntry<'a>> {
+        let (f, Stop::At(inst)) = (self.sides[side].f, point.stops[side]) else { return None };
+        let Action::Effect(jump) = &self.sides[side].actions[inst.index()] else { return None };
+        f.opcode_info(inst).properties.has(Properties::INDIRECT_BRANCH).then_some(())?;
+        let mut run = Run::new(&self.sides[side], &mut self.terms, &mut point.states[side], false);
+        let (own, target) = (jump.place.as_ref().map(|place| (8, run.address(place))), run.arguments(jump));
+        let terms = &self.terms;
+        let made_of = terms.reach(&target, |id| terms.traits(id).table.is_some() && terms.as_access(id).is_none());
+        let loads = made_of.into_iter().filter_map(|id| terms.as_access(id)).map(|(load, at, _)| (load.width, at.clone()));
+        let mut entries = loads.chain(own).filter_map(|(size, address)| {
+            let id = terms.traits(address[0].term).table?;
+            Some(TableEntry { address, size, blocks: &f.objects().jump_tables.iter().find(|it| it.id == id)?.blocks })
+        });
+        entries.next().filter(|_| entries.next().is_none())
+    }
+
+    /// Takes one side over an edge from where it stands.
+    pub fn jump(&mut self, side: usize, point: &Point, to: Block) -> Point {
+        let mut next = point.clone();
+        if let Stop::At(inst) = point.stops[side] {
+            self.advance(side, &mut next, self.past(side, inst), Some(to));
+        }
+        next
+    }
+
+    /// Takes each side that stands at a marker to its next event. None if neither does.
+    pub fn past_markers(&mut self, point: &Point) -> Option<Point> {
+        let mut next = point.clone();
+        let marker = |side: usize| Some((side, self.action(side, point).filter(|it| self.sides[side].is_marker(it.0))?.0));
+        let markers = Vec::from_iter((0..2).filter_map(marker));
+        markers.iter().for_each(|&(side, inst)| self.advance(side, &mut next, self.past(side, inst), None));
+        (!markers.is_empty()).then_some(next)
     }
 
     fn effects(&self, point: &Point) -> Option<[(Inst, &Operation); 2]> {

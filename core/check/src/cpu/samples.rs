@@ -111,6 +111,8 @@ impl<'a> Samples<'a> {
         let (number, at) = (usize::from(byte.at) / RESULT_SPACING, usize::from(byte.at) % RESULT_SPACING);
         match (&terms.get(byte.term).op, self.outcomes.get(&byte.term)) {
             (Op::Undefined, _) => mix(self.seed, run as u64),
+            // So the address of an entry is its offset.
+            _ if terms.traits(byte.term).is_table => 0,
             (_, Some(outcome)) => {
                 let bytes = outcome.bytes[run].iter().skip(number * RESULT + at / 8 * 8).take(8);
                 bytes.rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
@@ -139,7 +141,12 @@ impl<'a> Samples<'a> {
         self.bytes(terms, value, run).iter().take(16).rev().fold(0, |number, &byte| number << 8 | u128::from(byte))
     }
 
-    pub fn traps(&self, value: &[Byte]) -> u128 {
+    /// Whether either run of an input has trapped on the way to a value.
+    pub fn has_trapped(&self, value: &[Byte], input: usize) -> bool {
+        self.traps(value) & (1 << INPUTS | 1) << input != 0
+    }
+
+    fn traps(&self, value: &[Byte]) -> u128 {
         value.iter().filter_map(|byte| self.outcomes.get(&byte.term)).fold(0, |all, outcome| all | outcome.traps)
     }
 

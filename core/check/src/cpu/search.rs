@@ -1,15 +1,15 @@
-//! Looks for a counterexample on single paths from the entry, where each value is a term of the function's inputs.
+//! Looks for a counterexample: first by running the two from the entry, and then on each single path from there, with
+//! inputs that meet only those of its conditions that concern the values, which reaches code that few inputs do.
 
 use super::effects::ClaimKind;
+use super::execution::Execution;
 use super::hazards::Aliasing;
 use super::product::{Claim, Point, Product};
-use super::registers::Location;
 use super::samples::{INPUTS, Samples};
 use super::side::Stop;
 use super::terms::*;
-use super::trials::{Cones, Depth, Failure, Tester, differences};
+use super::trials::{Cones, Depth, Tester};
 use hashbrown::{HashMap, HashSet};
-use mirplug_abi::Properties;
 use std::collections::VecDeque;
 
 const MOST_POINTS: usize = 6000;
@@ -17,8 +17,10 @@ const MOST_TRIALS: usize = 40;
 const TRIALS_AT_ONE_POINT: usize = 6;
 /// How often an edge is taken with the same registers in dispute.
 const VISITS: usize = 2;
-/// How many events the two are followed for, once they have branched apart.
-const STEPS_APART: usize = 60;
+/// How many terms and events are run, once the two have branched apart.
+const WORK_APART: usize = 600;
+/// The same from the entry. The first round has time for long loops, and the others try more inputs on short paths.
+const WORK_FROM_ENTRY: [usize; 6] = [16_000, 1500, 1500, 600, 600, 600];
 
 /// A condition, and its outcome.
 type Decision = (Byte, bool);
@@ -32,6 +34,14 @@ struct Search<'s, 'a> {
 
 /// A report of a difference, if one is found.
 pub(super) fn search<'a>(product: &mut Product<'a>, tester: &Tester<'a>) -> Option<String> {
+    let from_entry = |(round, work)| {
+        let (samples, start) = (tester.samples_of_functions(product, round), product.start());
+        Execution::new(product, tester, samples, work).refute(start, (0..INPUTS).collect())
+    };
+    (0..).zip(WORK_FROM_ENTRY).find_map(from_entry).or_else(|| search_paths(product, tester))
+}
+
+fn search_paths<'a>(product: &mut Product<'a>, tester: &Tester<'a>) -> Option<String> {
     let (mut pending, mut visits) = (VecDeque::from([(product.start(), Path::new())]), HashMap::<_, usize>::new());
     let mut search = Search { product, tester, trials: HashMap::new() };
     for _ in 0..MOST_POINTS {
@@ -119,18 +129,9 @@ impl Search<'_, '_> {
         };
         path.iter().all(|it| {
             samples.is_evaluated(it.0.term)
-                && samples.traps(&[it.0]) >> input & 1 == 0
+                && !samples.has_trapped(&[it.0], input)
                 && holds(it, input)
                 && holds(it, input + INPUTS)
-        })
-    }
-
-    /// Whether all that only one side has was really run. Anything else stands in as an input, and may differ for that alone.
-    fn is_exact(&self, samples: &Samples, cones: &Cones) -> bool {
-        cones.sides[0].symmetric_difference(&cones.sides[1]).all(|&id| match &self.product.terms.get(id).op {
-            Op::Instruction(_) => samples.is_evaluated(id),
-            Op::Symbol(Symbol::Other(_) | Symbol::PoolPart(_) | Symbol::Own(_) | Symbol::Frame(_)) => false,
-            _ => true,
         })
     }
 
@@ -139,49 +140,19 @@ impl Search<'_, '_> {
             let mut cones = Cones::of(&self.product.terms, std::slice::from_ref(claim), Depth::Deep);
             let path = self.constrain(&mut cones, path);
             let trials = self.tester.trials(self.product, &cones);
-            trials.iter().filter(|trial| self.is_exact(&trial.samples, &cones)).find_map(|trial| {
+            trials.iter().filter(|trial| self.product.is_exact(&trial.samples, &cones)).find_map(|trial| {
                 let counts =
                     |&input: &usize| trial.counts(self.product, claim, input, &[Aliasing::Never, Aliasing::Unknown]);
                 let mut inputs = (0..INPUTS).filter(counts).filter(|&input| self.follows(&trial.samples, &path, input));
-                inputs.find_map(|input| self.report(point, claim, &trial.samples, input))
+                inputs.find_map(|input| {
+                    let headline = self.product.failure(claim, &trial.samples, input)?;
+                    Some(self.product.report(&headline, point, &cones, &trial.samples, input))
+                })
             })
         })
     }
 
-    fn report(&self, point: &Point, claim: &Claim, samples: &Samples, input: usize) -> Option<String> {
-        let (product, terms) = (&*self.product, &self.product.terms);
-        let counts = |(at, _): &(usize, Failure)| !matches!(claim.kind, ClaimKind::Leading(size) if *at >= size);
-        let results = match differences(product, samples, claim, input).into_iter().find(counts)?.1 {
-            Failure::Values([old, new]) => format!("{old:#x} before, and {new:#x} after"),
-            Failure::Bytes(at, [old, new]) => format!("{old:#04x} at {at:#x} before, and {new:#04x} after"),
-            Failure::Trap => "made by code that traps only after".into(),
-            Failure::OtherMemory => return None,
-        };
-        let mut inputs = Vec::from_iter(terms.reach(&claim.values, |_| true));
-        inputs.sort_unstable();
-        let show = |id: TermId| {
-            let name = match terms.get(id).op {
-                Op::Entry(Location::Whole(reg)) => product.sides[0].f.reg_name(reg),
-                _ => return None,
-            };
-            Some(format!("{name} = {:#x}", samples.number(terms, &result(id, 0, 8), input)))
-        };
-        let mut inputs: Vec<_> = inputs.into_iter().filter_map(show).collect();
-        inputs.extend(
-            samples.overlays[input]
-                .map(|(from, by)| format!("{from:#x} is the same place as {:#x}", from.wrapping_add(by))),
-        );
-        inputs.push("seeded memory".into());
-        Some(format!(
-            "{} is {results}\n  inputs: {}\n{}{}",
-            claim.what,
-            inputs.join(", "),
-            product.describe(point),
-            product.origins(claim)
-        ))
-    }
-
-    /// The two no longer branch alike, or do something else. For each way that they can go, one input is followed on.
+    /// The two no longer branch alike, or do something else. The inputs that fit the path are followed on.
     fn part(&mut self, point: &Point, conditions: [Option<Byte>; 2], path: &Path) -> Option<String> {
         let values = conditions.map(Value::from_iter);
         let mut cones = Cones::new(&self.product.terms, [vec![&values[0]], vec![&values[1]]], Depth::Deep);
@@ -190,73 +161,15 @@ impl Search<'_, '_> {
             path.iter().rev().take(2).filter(|_| conditions == [None; 2]).map(|it| as_value(it.0)).collect();
         cones.inner.extend(self.product.terms.reach(&recent, |_| true));
         let path = self.constrain(&mut cones, path);
-        let mut tried = HashSet::new();
         for round in (0..self.tester.rounds).take_while(|_| self.tester.can_afford(cones.inner.len())) {
             let mut samples = self.tester.samples(self.product, &cones.inner, round);
             samples.evaluate(&self.product.terms, &cones.inner);
-            for input in 0..INPUTS {
-                let way = conditions.map(|it| it.map(|it| samples.byte(&self.product.terms, it, input)));
-                if self.follows(&samples, &path, input)
-                    && tried.insert((way, round))
-                    && let Some(report) = self.follow(point.clone(), &mut samples, input)
-                {
-                    return Some(format!("{report}\n  they part at\n{}", self.product.describe(point)));
-                }
+            let inputs = (0..INPUTS).filter(|&input| self.follows(&samples, &path, input)).collect();
+            let found = Execution::new(self.product, self.tester, samples, WORK_APART).refute(point.clone(), inputs);
+            if found.is_some() {
+                return found;
             }
         }
         None
-    }
-
-    fn evaluate(&self, samples: &mut Samples, values: [&Value; 2]) -> Option<()> {
-        let cones = Cones::new(&self.product.terms, values.map(|it| vec![it]), Depth::Deep);
-        self.tester.can_afford(cones.inner.iter().filter(|&&id| !samples.is_evaluated(id)).count()).then_some(())?;
-        self.tester.samples(self.product, &cones.inner, 0);
-        samples.evaluate(&self.product.terms, &cones.inner);
-        // What alias analysis knows may be why the two differ.
-        let has_hazard = super::hazards::hazards(self.product, samples, &cones.sides)
-            .iter()
-            .any(|it| it.aliasing != Aliasing::Possible);
-        (self.is_exact(samples, &cones) && (!has_hazard || values.iter().any(|it| it.is_empty()))).then_some(())
-    }
-
-    fn follow(&mut self, mut point: Point, samples: &mut Samples, input: usize) -> Option<String> {
-        for _ in 0..STEPS_APART {
-            let conditions = [0, 1].map(|side| self.product.condition(side, &mut point));
-            if conditions != [None; 2] {
-                let values = conditions.map(Value::from_iter);
-                self.evaluate(samples, values.each_ref())?;
-                let outcome = |condition: Byte| {
-                    [true, false].into_iter().find(|&it| self.follows(samples, &vec![(condition, it)], input))
-                };
-                let outcomes = conditions.map(|it| it.and_then(outcome));
-                (outcomes.map(|it| it.is_some()) == conditions.map(|it| it.is_some())).then_some(())?;
-                point = self.product.decide(&point, outcomes);
-                continue;
-            }
-            let Some(claims) = self.product.claims(&mut point) else { return self.other_deed(&point) };
-            for claim in claims.iter().filter(|claim| claim.kind != ClaimKind::Leading(0)) {
-                self.evaluate(samples, claim.values.each_ref())?;
-                (samples.traps(&claim.values[0]) & (1 << INPUTS | 1) << input == 0).then_some(())?;
-                if let Some(report) = self.report(&point, claim, samples, input) {
-                    return Some(report);
-                }
-            }
-            let mut ways = self.product.outcomes(&point).ok().filter(|ways| ways.len() == 1)?;
-            point = ways.pop()?.0;
-        }
-        None
-    }
-
-    /// A call of one function surely differs from a return, and from a call of another. No other effect is understood.
-    fn other_deed(&self, point: &Point) -> Option<String> {
-        let callees = |side: usize| {
-            let (f, (inst, _)) = (self.product.sides[side].f, self.product.action(side, point)?);
-            let (properties, first) = (f.opcode_info(inst).properties, f.operands(inst).first());
-            match first.and_then(|it| it.name()).filter(|_| properties.has(Properties::CALL)) {
-                Some(name) => Some(Some(f.text(name))),
-                None => (properties.has(Properties::RETURN) && !properties.has(Properties::CALL)).then_some(None),
-            }
-        };
-        (callees(0)? != callees(1)?).then(|| format!("the two do different things\n{}", self.product.describe(point)))
     }
 }

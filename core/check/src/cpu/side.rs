@@ -80,6 +80,12 @@ impl<'a> Side<'a> {
         })
     }
 
+    /// Whether an effect only keeps its order, as a label or the bracket of a call does.
+    pub fn is_marker(&self, inst: Inst) -> bool {
+        let f = self.f;
+        f.opcode_info(inst).properties.has(Properties::META) || f.target().opcodes_with("call-frame")(f.inst(inst).opcode)
+    }
+
     pub fn size_of(&self, location: Location) -> usize {
         match location {
             Location::Whole(reg) => self.registers.sizes.get(&reg).copied().unwrap_or(0),

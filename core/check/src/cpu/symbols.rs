@@ -37,6 +37,9 @@ pub(super) fn symbol(f: &Function, operand: Operand, owners: Owners) -> Source {
             Some(bytes) => Symbol::Pool(bytes, constant.align),
             None => Symbol::Other(format!("{} aligned to {}", constant.value, constant.align)),
         },
+        _ if operand.kind == OperandKind::JUMP_TABLE => {
+            return Source::Symbol(Symbol::Table(operand.id, flags.into()), operand.value);
+        }
         _ if operand.name().is_some() => Symbol::Other(format!("{} {text}", operand.kind.name())),
         _ => Symbol::Other(format!("{} {}", operand.kind.name(), operand.id)),
     };

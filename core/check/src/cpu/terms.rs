@@ -70,6 +70,8 @@ pub(super) enum Symbol {
     Pool(Vec<u8>, u64),
     /// Some bits of the address of one.
     PoolPart(String),
+    /// A jump table by its number, and which part of its address is meant.
+    Table(u32, String),
     /// A label, a part of an address, or something else whose value is not known.
     Other(String),
 }
@@ -103,6 +105,10 @@ pub(super) struct Traits {
     pub is_constant: bool,
     /// Whether it is made from the pass's own globals, and from nothing that varies.
     pub is_own: bool,
+    /// The same, from jump tables.
+    pub is_table: bool,
+    /// The jump table that it depends on, if there is one.
+    pub table: Option<u32>,
     varies: bool,
 }
 
@@ -135,11 +141,17 @@ impl Terms {
         let any = |has: fn(Traits) -> bool| term.arguments.iter().flatten().any(|byte| has(self.traits(byte.term)));
         let is_leaf = matches!(term.op, Op::Undefined | Op::Variable(_) | Op::Entry(_) | Op::Symbol(_));
         let varies =
-            any(|it| it.varies) || (is_leaf && !matches!(term.op, Op::Symbol(Symbol::Own(_) | Symbol::Other(_))));
+            any(|it| it.varies) || (is_leaf && !matches!(term.op, Op::Symbol(Symbol::Own(_) | Symbol::Other(_) | Symbol::Table(..))));
+        let table = match term.op {
+            Op::Symbol(Symbol::Table(id, _)) => Some(id),
+            _ => term.arguments.iter().flatten().find_map(|byte| self.traits(byte.term).table),
+        };
         let traits = Traits {
             has_variables: matches!(term.op, Op::Variable(_)) || any(|it| it.has_variables),
             is_constant: !is_leaf && !any(|it| !it.is_constant),
             is_own: !varies && (matches!(term.op, Op::Symbol(Symbol::Own(_))) || any(|it| it.is_own)),
+            is_table: !varies && table.is_some(),
+            table,
             varies,
         };
         let (term, id) = (Rc::new(term), self.all.len() as TermId);
@@ -185,6 +197,11 @@ impl Terms {
         let inputs = form.slots.iter().filter(|slot| matches!(slot, Slot::Input(..))).count();
         let [address, memory] = arguments.get(inputs..)? else { return None };
         Some((form.access?, address, memory[0]))
+    }
+
+    /// Those of the instructions among some terms.
+    pub fn forms<'t>(&'t self, ids: &'t HashSet<TermId>) -> impl Iterator<Item = &'t Form> + Clone {
+        ids.iter().filter_map(|&id| if let Op::Instruction(form) = &self.get(id).op { Some(&**form) } else { None })
     }
 
     /// All the terms that some values are made of, as far as `looks_into` allows.

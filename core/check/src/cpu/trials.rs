@@ -1,5 +1,6 @@
 //! Tries whether values with different terms are the same.
 
+use super::decode::Action;
 use super::effects::ClaimKind;
 use super::hazards::{Aliasing, Hazard, hazards};
 use super::machine::{Machine, RUNS};
@@ -14,7 +15,7 @@ const FEWEST_INPUTS: u32 = 8;
 /// How many loads and stores that both sides have are run with those that differ.
 const SHARED_ACCESSES: usize = 24;
 /// How many terms one tester runs in all, so that a huge function ends as unknown in some seconds.
-const BUDGET: usize = 60_000;
+const BUDGET: usize = 70_000;
 
 pub(super) struct Tester<'a> {
     pub machine: &'a Machine,
@@ -94,20 +95,40 @@ impl<'a> Tester<'a> {
         self.budget.get().checked_sub(terms).map(|left| self.budget.set(left)).is_some()
     }
 
+    pub fn assemble<'f>(&self, product: &Product, forms: impl Iterator<Item = &'f Form>) {
+        self.machine.assemble(product.sides[0].registers.target, forms);
+    }
+
+    /// Inputs for some terms.
     pub fn samples(&self, product: &Product, inner: &HashSet<TermId>, round: u64) -> Samples<'a> {
-        let (terms, registers) = (&product.terms, product.sides[0].registers);
-        let forms = inner
-            .iter()
-            .filter_map(|&id| if let Op::Instruction(form) = &terms.get(id).op { Some(&**form) } else { None });
-        self.machine.assemble(registers.target, forms.clone());
+        let arguments = inner.iter().flat_map(|&id| &product.terms.get(id).arguments);
+        self.seeded(product, product.terms.forms(inner), arguments.filter_map(|value| as_constant(value)), round)
+    }
+
+    /// Inputs for all the code of both sides.
+    pub fn samples_of_functions(&self, product: &Product, round: u64) -> Samples<'a> {
+        let forms = product.sides.iter().flat_map(|side| &side.actions).filter_map(|action| match action {
+            Action::Compute(operation) | Action::Branch(operation, ..) => Some(&*operation.form),
+            _ => None,
+        });
+        self.seeded(product, forms, std::iter::empty(), round)
+    }
+
+    fn seeded<'f>(
+        &self,
+        product: &Product,
+        forms: impl Iterator<Item = &'f Form> + Clone,
+        constants: impl Iterator<Item = u64>,
+        round: u64,
+    ) -> Samples<'a> {
+        self.assemble(product, forms.clone());
         let immediates = forms
             .flat_map(|form| &form.slots)
             .filter_map(|slot| if let Slot::Immediate(it) = slot { Some(*it as u64) } else { None });
-        let constants = inner.iter().flat_map(|&id| &terms.get(id).arguments).filter_map(|value| as_constant(value));
         let mut numbers: Vec<u64> = immediates.chain(constants).collect();
         numbers.sort_unstable();
         numbers.dedup();
-        Samples::new(self.machine, registers, mix(self.seed, round), numbers)
+        Samples::new(self.machine, product.sides[0].registers, mix(self.seed, round), numbers)
     }
 
     /// The rounds for some cones: plain ones, and those in which accesses that have changed places meet.
@@ -161,7 +182,7 @@ impl<'a> Tester<'a> {
             for input in (0..INPUTS).filter(|&input| trial.counts(product, &claim, input, &[Aliasing::Never])) {
                 let outcome = |side: usize, run| trial.samples.byte(&product.terms, conditions[side], run);
                 if outcome(0, input) == outcome(0, input + INPUTS) {
-                    (trial.samples.traps(&claim.values[1]) >> input & 1 == 0).then_some(())?;
+                    (!trial.samples.has_trapped(&claim.values[1], input)).then_some(())?;
                     seen.extend([input, input + INPUTS].map(|run| (outcome(0, run) != 0, outcome(1, run) != 0)));
                 }
             }
@@ -200,7 +221,7 @@ impl Trial<'_> {
     pub fn counts(&self, product: &Product, claim: &Claim, input: usize, excluded: &[Aliasing]) -> bool {
         let arises =
             |hazard: &Hazard| excluded.contains(&hazard.aliasing) && hazard.arises(product, &self.samples, input);
-        self.samples.traps(&claim.values[0]) & (1 << INPUTS | 1) << input == 0 && !self.hazards.iter().any(arises)
+        !self.samples.has_trapped(&claim.values[0], input) && !self.hazards.iter().any(arises)
     }
 
     pub fn differences(&self, product: &Product, claim: &Claim, input: usize) -> Vec<(usize, Failure)> {
@@ -221,7 +242,7 @@ pub(super) enum Failure {
 pub(super) fn differences(product: &Product, samples: &Samples, claim: &Claim, input: usize) -> Vec<(usize, Failure)> {
     let (terms, [old, new], runs) = (&product.terms, &claim.values, [input, input + INPUTS]);
     let places = 0..old.len().min(new.len());
-    if samples.traps(new) & (1 << INPUTS | 1) << input != 0 {
+    if samples.has_trapped(new, input) {
         return places.map(|at| (at, Failure::Trap)).collect();
     }
     // A byte that depends on garbage before may be anything after.

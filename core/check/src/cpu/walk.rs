@@ -71,8 +71,9 @@ impl Walk<'_, '_> {
         let verdicts = self.tester.filter(|_| !claims.is_empty()).map(|it| it.agreement(self.product, &claims));
         let holds = |index: usize| verdicts.as_ref().is_some_and(|all| all[index].iter().all(|&is_same| is_same));
         if let Some((_, claim)) = claims.iter().enumerate().find(|(index, _)| !holds(*index)) {
+            let cones = claim.values.each_ref().map(|value| self.product.terms.reach([value], |_| true));
             return Err(failure(self.product, &format!("{} may not be the same here", claim.what))
-                + &self.product.origins(claim));
+                + &self.product.origins(&cones));
         }
         let outcomes = self.product.outcomes(&point).map_err(|why| failure(self.product, why))?;
         outcomes.into_iter().try_for_each(|(next, accesses)| self.arrive(Some(&point), next, accesses))
@@ -156,24 +157,5 @@ impl Walk<'_, '_> {
             }
         }
         Ok(())
-    }
-}
-
-impl Product<'_> {
-    /// The instructions on each side that a claim rests on, and that the other side does not have.
-    pub fn origins(&self, claim: &Claim) -> String {
-        const MOST: usize = 8;
-        let cones = claim.values.each_ref().map(|value| self.terms.reach([value], |_| true));
-        let lines = [(0, "before"), (1, "after")].into_iter().flat_map(|(side, name)| {
-            let mut own: Vec<_> = cones[side].difference(&cones[1 - side]).collect();
-            own.sort_unstable();
-            let mut insts: Vec<_> = own.into_iter().filter_map(|term| self.makers[side].get(term)).collect();
-            insts.dedup();
-            insts
-                .into_iter()
-                .take(MOST)
-                .map(move |&inst| format!("\n  only {name}: {}", print_inst(self.sides[side].f, inst)))
-        });
-        lines.collect()
     }
 }

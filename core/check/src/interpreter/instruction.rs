@@ -7,7 +7,7 @@ use super::program::Notes;
 use super::step::Step;
 use super::stop::Run;
 use super::value::{Lane, Trust, Value, least_trust};
-use mirplug_abi::{Inst, InstFlags, Opcode as Op, Type};
+use mirplug_abi::{Inst, InstFlags, Opcode as Op, Operand, Properties, Reg, Type};
 use mirplug_ir::Syntax;
 use mirplug_ir::llvm_ir::Construct;
 
@@ -45,7 +45,11 @@ impl Machine<'_> {
         }
         // The original may have been taken at its word, that these bytes never change.
         let trust = if notes.is_invariant && !self.events.is_empty() { Trust::Chosen } else { Trust::Exact };
-        for (result, value) in results().zip(values) {
+        let is_put_back = |result: &Operand| {
+            let is_call = || f.opcode_info(inst).properties.has(Properties::CALL) || f.target().opcodes_with("call-frame")(f.inst(inst).opcode);
+            self.program.stack_pointers.contains(&Reg(result.id)) && is_call()
+        };
+        for (result, value) in Vec::from_iter(results().zip(values).filter(|(result, _)| !is_put_back(result))) {
             let (ty, value) = (value.ty, value.trusted_up_to(trust));
             let flagged = |lane| {
                 if ty.holds_floats() { float::passed_on(lane, ty, call_flags).poisoned_if(is_poisoned) } else { lane }

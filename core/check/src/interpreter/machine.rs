@@ -5,7 +5,7 @@ use super::events::{Event, Outcome};
 use super::memory::Memory;
 use super::program::Program;
 use super::promises::Promises;
-use super::seeds::{Seeds, hash_lane, hash_text};
+use super::seeds::{HIGH_ADDRESS_BITS, Seeds, hash_lane, hash_text};
 use super::stop::Stop;
 use super::value::{Lane, ObjectId, Trust, Value};
 use hashbrown::HashMap;
@@ -13,6 +13,8 @@ use mirplug_abi::{Inst, Operand, Reg, Type};
 use mirplug_ir::Function;
 use std::collections::{BTreeMap, BTreeSet};
 use std::rc::Rc;
+
+const STACK_TOP: u64 = HIGH_ADDRESS_BITS | 0x2E00_0000;
 
 /// What to run, and on what.
 #[derive(Clone, Copy)]
@@ -131,6 +133,9 @@ impl<'a> Machine<'a> {
     }
 
     fn incoming(&mut self, reg: Reg, ty: Type) -> Value {
+        if self.program.stack_pointers.contains(&reg) {
+            return Value::splat(ty, Lane::of(STACK_TOP.into()));
+        }
         let mut rng = self.seeds.rng("register", hash_text(&self.f.reg_name(reg)) ^ self.clobber_count);
         let mut defined = Promises::default();
         defined.add("noundef", &[]);
@@ -174,8 +179,9 @@ impl<'a> Machine<'a> {
     }
 
     pub fn forget_physical_registers(&mut self) {
-        self.unread.clone().into_iter().for_each(|reg| self.retire(reg));
-        self.physical.clear();
+        let is_kept = |reg: &Reg| self.program.stack_pointers.contains(reg);
+        Vec::from_iter(self.unread.iter().copied().filter(|reg| !is_kept(reg))).into_iter().for_each(|reg| self.retire(reg));
+        self.physical.retain(|reg, _| self.program.stack_pointers.contains(reg));
         self.clobber_count += 1;
     }
 }

@@ -7,7 +7,7 @@ use super::stop::{Run, Stop};
 use crate::sameness::attributes::{self, Role};
 use crate::sameness::surroundings::own_attributes;
 use hashbrown::{HashMap, HashSet};
-use mirplug_abi::{AttributePlace, Inst, MemoryFlags, Opcode as Op, Operand, OperandKind, PointerSize, TailKind, Type};
+use mirplug_abi::{AttributePlace, Inst, MemoryFlags, Opcode as Op, Operand, OperandKind, PointerSize, Reg, TailKind, Type};
 use mirplug_ir::llvm_ir::{Argument, Attribute, Construct, IrType};
 use mirplug_ir::{Function, Operations};
 use mirplug_text::ll::{self, Resolver, SymbolKind};
@@ -46,6 +46,8 @@ pub(super) struct Program<'a> {
     pub operations: &'a Operations,
     /// Those of the function, its parameters and its result.
     pub attributes: Vec<Attribute>,
+    /// The registers that the brackets of a call read and write. Both they and the call put those back.
+    pub stack_pointers: HashSet<Reg>,
     notes: HashMap<Inst, Notes>,
     /// The registers and stack objects that a lifetime starts on.
     marked_slots: HashSet<(OperandKind, u32)>,
@@ -71,7 +73,10 @@ pub(super) fn direct_callee(f: &Function, inst: Inst) -> Option<String> {
 impl<'a> Program<'a> {
     pub fn new(f: &'a Function, operations: &'a Operations) -> Run<Self> {
         let (attributes, (notes, marked_slots)) = (own_attributes(f), Default::default());
-        let mut program = Self { f, operations, attributes, notes, marked_slots };
+        let is_bracket = f.target().opcodes_with("call-frame");
+        let brackets = f.all_insts().filter(|&inst| is_bracket(f.inst(inst).opcode)).map(|inst| f.opcode_info(inst));
+        let stack_pointers = brackets.flat_map(|info| f.target().implicit_uses(info).iter().copied()).collect();
+        let mut program = Self { f, operations, attributes, stack_pointers, notes, marked_slots };
         for inst in f.all_insts().filter(|&inst| !f.inst(inst).opcode.is_debug()) {
             for &operand in f.operands(inst) {
                 if !is_modelled(f, f.type_of(operand)) {

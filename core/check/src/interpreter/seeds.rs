@@ -75,7 +75,7 @@ pub(super) struct Seeds<'a> {
     /// Whether they include poison, and pointers that are null, misaligned or aliased. Those make many functions
     /// undefined, so every other run goes without.
     pub is_wild: bool,
-    /// Whether all integers are small, so that loops end even if several counts decide them.
+    /// Whether all numbers are small, so that loops end even if several counts decide them, and conversions fit.
     is_modest: bool,
 }
 
@@ -116,8 +116,9 @@ impl<'a> Seeds<'a> {
         let plain = Lane::of(plain_lane(ty, kind, rng));
         if ty.holds_pointers() {
             return if self.is_wild { self.wild_pointer(ty, plain, promises, rng) } else { plain };
-        } else if self.is_modest && !ty.holds_floats() {
-            return Lane::of(rng.u128(..9));
+        } else if self.is_modest {
+            let small = rng.u8(..9);
+            return Lane::of(if ty.holds_floats() { formats::encode(ty, f64::from(small) / 2.0).unwrap_or(0) } else { small.into() });
         }
         // A comparison with a constant seldom holds by chance.
         match rng.choice(&self.world.constants) {

@@ -517,15 +517,7 @@ fn main() {
     add!(&newest, examples::call_sites_follow_their_functions, CPUS);
     add!(&newest, examples::the_seed_picks_the_order_of_blocks);
     add!(&newest, examples::hoisted_loads_cost_no_wave, ["gfx90a", "gfx1100"]);
-    let stages =
-        CPUS.iter().flat_map(|cpu| ["finalize-isel", "livedebugvalues"].map(|pass| format!("{cpu} after {pass}")));
-    for case in stages {
-        add(
-            format!("mutants::{case}"),
-            &newest,
-            Box::new(move |bench| mutants::none_that_shows_is_approved(bench, &case)),
-        );
-    }
+    add!(&newest, mutants::none_that_shows_is_approved, mutants::CASES);
     let lld = with(&["ld.lld"]);
     add!(&lld, hosts::passes_run_at_the_link, ["thin", "full"]);
     add!(&lld, hosts::idle_links_change_nothing, ["thin", "full"]);

@@ -1,0 +1,97 @@
+//! Whether a difference on some input is a counterexample, and its report.
+
+use super::effects::ClaimKind;
+use super::product::{Claim, Point, Product};
+use super::registers::Location;
+use super::samples::Samples;
+use super::side::Stop;
+use super::terms::*;
+use super::trials::{Cones, Failure, differences};
+use mirplug_abi::{Properties, StackObjectFlags};
+
+impl Product<'_> {
+    /// Whether all that only one side has was really run. Anything else stands in as an input, and may differ for that alone.
+    pub fn is_exact(&self, samples: &Samples, cones: &Cones) -> bool {
+        let [old, new] = [0, 1].map(|side| &self.sides[side].f.objects().stack);
+        // One slot may have taken another's place.
+        let has_same_slots = old == new && !old.iter().any(|it| it.flags.has(StackObjectFlags::SPILL_SLOT));
+        cones.sides[0].symmetric_difference(&cones.sides[1]).all(|&id| match &self.terms.get(id).op {
+            _ if self.terms.traits(id).is_table => true,
+            Op::Instruction(_) => samples.is_evaluated(id),
+            Op::Symbol(Symbol::Frame(_)) => has_same_slots,
+            Op::Symbol(Symbol::Other(_) | Symbol::PoolPart(_) | Symbol::Own(_)) => false,
+            _ => true,
+        })
+    }
+
+    /// Both results, if a claim fails on an input.
+    pub fn failure(&self, claim: &Claim, samples: &Samples, input: usize) -> Option<String> {
+        let counts = |(at, _): &(usize, Failure)| !matches!(claim.kind, ClaimKind::Leading(size) if *at >= size);
+        let results = match differences(self, samples, claim, input).into_iter().find(counts)?.1 {
+            Failure::Values([old, new]) => format!("{old:#x} before, and {new:#x} after"),
+            Failure::Bytes(at, [old, new]) => format!("{old:#04x} at {at:#x} before, and {new:#04x} after"),
+            Failure::Trap => "made by code that traps only after".into(),
+            Failure::OtherMemory => return None,
+        };
+        Some(format!("{} is {results}", claim.what))
+    }
+
+    /// Why two effects of different forms surely differ. Only calls and returns are understood.
+    pub fn other_deed(&self, point: &Point) -> Option<&'static str> {
+        let deed = |side: usize| {
+            let (f, (inst, _)) = (self.sides[side].f, self.action(side, point)?);
+            let (properties, first) = (f.opcode_info(inst).properties, f.operands(inst).first());
+            let numbers = Vec::from_iter(f.operands(inst).iter().filter_map(|it| it.as_imm()));
+            match first.and_then(|it| it.name()).filter(|_| properties.has(Properties::CALL)) {
+                Some(name) => Some(Deed::Call(f.text(name))),
+                None if properties.has(Properties::CALL) => None,
+                None => properties.has(Properties::RETURN).then_some(Deed::Return(f.inst(inst).opcode, numbers)),
+            }
+        };
+        if point.stops[1] == Stop::DeadEnd {
+            return deed(0).map(|_| "only the second runs off the end of its code");
+        }
+        match (deed(0)?, deed(1)?) {
+            (Deed::Call(old), Deed::Call(new)) => (old != new).then_some("the two call different functions"),
+            (Deed::Return(old, before), Deed::Return(new, after)) => {
+                (old == new && before != after).then_some("the two return in different ways")
+            }
+            _ => Some("one returns where the other makes a call"),
+        }
+    }
+
+    /// The text of a counterexample. `cones` has all that it rests on.
+    pub fn report(&self, headline: &str, point: &Point, cones: &Cones, samples: &Samples, input: usize) -> String {
+        let mut leaves = Vec::from_iter(cones.inner.iter().copied());
+        leaves.sort_unstable();
+        let show = |id: TermId| {
+            let Op::Entry(Location::Whole(reg)) = self.terms.get(id).op else { return None };
+            Some(format!("{} = {:#x}", self.sides[0].f.reg_name(reg), samples.number(&self.terms, &result(id, 0, 8), input)))
+        };
+        let mut inputs = Vec::from_iter(leaves.into_iter().filter_map(show));
+        let overlay = samples.overlays[input];
+        inputs.extend(overlay.map(|(from, by)| format!("{from:#x} is the same place as {:#x}", from.wrapping_add(by))));
+        inputs.push("seeded memory and results of calls".into());
+        format!("{headline}\n  inputs: {}\n{}{}", inputs.join(", "), self.describe(point), self.origins(&cones.sides))
+    }
+
+    /// The instructions that made the terms which only one side has.
+    pub fn origins(&self, cones: &[hashbrown::HashSet<TermId>; 2]) -> String {
+        const MOST: usize = 8;
+        let lines = [(0, "before"), (1, "after")].into_iter().flat_map(|(side, name)| {
+            let mut own: Vec<_> = cones[side].difference(&cones[1 - side]).collect();
+            own.sort_unstable();
+            let mut seen = hashbrown::HashSet::new();
+            let insts = own.into_iter().filter_map(move |term| self.makers[side].get(term)).filter(move |it| seen.insert(**it));
+            let print = move |&inst| mirplug_text::mir::print_inst(self.sides[side].f, inst);
+            insts.take(MOST).map(move |inst| format!("\n  only {name}: {}", print(inst)))
+        });
+        lines.collect()
+    }
+}
+
+enum Deed<'f> {
+    Call(&'f str),
+    /// With its immediates, such as the bytes that it pops.
+    Return(mirplug_abi::Opcode, Vec<i64>),
+}
