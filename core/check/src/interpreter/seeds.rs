@@ -68,6 +68,17 @@ pub(super) fn byte_at(seed: u64, offset: u64) -> Lane {
     Lane::of((word >> (offset % 8 * 8) & 0xFF).into())
 }
 
+/// What all the numbers of a run have in common. Few long runs stay defined by chance.
+#[derive(Clone, Copy)]
+enum Numbers {
+    Any,
+    /// From this up to 8, so that loops end even if several counts decide them.
+    Small(i8),
+    /// Floats are finite and fit an integer. Machine IR does not say what is one, so its scalars look like floats of
+    /// this many bits.
+    Moderate(u32),
+}
+
 /// The inputs of one run.
 pub(super) struct Seeds<'a> {
     pub world: &'a World,
@@ -75,13 +86,19 @@ pub(super) struct Seeds<'a> {
     /// Whether they include poison, and pointers that are null, misaligned or aliased. Those make many functions
     /// undefined, so every other run goes without.
     pub is_wild: bool,
-    /// Whether all numbers are small, so that loops end even if several counts decide them, and conversions fit.
-    is_modest: bool,
+    numbers: Numbers,
 }
 
 impl<'a> Seeds<'a> {
     pub fn new(world: &'a World, seed: u64, run: u32) -> Self {
-        Self { world, seed: mix(seed, run.into()), is_wild: run % 2 == 1, is_modest: run % 5 == 2 }
+        let numbers = match run % 20 {
+            2 | 7 | 12 | 17 => Numbers::Small(0),
+            6 => Numbers::Small(-8),
+            4 | 14 => Numbers::Moderate(64),
+            8 => Numbers::Moderate(32),
+            _ => Numbers::Any,
+        };
+        Self { world, seed: mix(seed, run.into()), is_wild: run % 2 == 1, numbers }
     }
 
     pub fn rng(&self, purpose: &str, number: u64) -> Rng {
@@ -116,9 +133,16 @@ impl<'a> Seeds<'a> {
         let plain = Lane::of(plain_lane(ty, kind, rng));
         if ty.holds_pointers() {
             return if self.is_wild { self.wild_pointer(ty, plain, promises, rng) } else { plain };
-        } else if self.is_modest {
-            let small = rng.u8(..9);
-            return Lane::of(if ty.holds_floats() { formats::encode(ty, f64::from(small) / 2.0).unwrap_or(0) } else { small.into() });
+        }
+        let as_float = |ty, number| formats::encode(ty, number).unwrap_or(0);
+        match self.numbers {
+            Numbers::Small(least) if ty.holds_floats() => return Lane::of(as_float(ty, f64::from(rng.i8(least..9)) / 2.0)),
+            Numbers::Small(least) => return Lane::of(rng.i8(least..9) as u128),
+            Numbers::Moderate(_) if ty.holds_floats() => return Lane::of(plain_lane(ty, 1, rng)),
+            Numbers::Moderate(bits) if !self.world.has_float_types && ty.size >= bits && kind != 2 => {
+                return Lane::of(as_float(Type::scalar(bits), (rng.f64() - 0.4) * 300.0));
+            }
+            _ => {}
         }
         // A comparison with a constant seldom holds by chance.
         match rng.choice(&self.world.constants) {

@@ -30,6 +30,8 @@ pub(super) struct World {
     pub aliased: Vec<(u32, Lane)>,
     /// The numbers in the code.
     pub constants: Vec<u128>,
+    /// Whether types tell floats from integers.
+    pub has_float_types: bool,
     /// The callees of which the original has a call that may be dropped.
     pub droppable_callees: BTreeSet<String>,
 }
@@ -44,6 +46,7 @@ impl World {
             pool: HashMap::new(),
             aliased: Vec::new(),
             constants: BTreeSet::from_iter(functions.into_iter().flat_map(numbers)).into_iter().collect(),
+            has_float_types: before.f.is_from_ir(),
             droppable_callees: before.droppable_callees(),
         };
         let olds = named_globals(before.f);
