@@ -62,7 +62,7 @@ pub fn compare(before: &Function, after: &Function, context: &Context) -> Verdic
     } else if let Some(verdict) = cpu::compare(before, after, context) {
         verdict
     } else if !before.is_ssa() || !after.is_ssa() || both.has(Stage::POST_RA) {
-        Verdict::Unknown("on this target, code that is out of SSA form is not modelled".into())
+        Verdict::Unknown("on this target and at this stage, code that is out of SSA form is not modelled".into())
     } else if before.target().is_described() {
         symbolic::compare(before, after)
     } else {

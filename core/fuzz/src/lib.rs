@@ -4,7 +4,9 @@ mod mutate;
 
 pub use mutate::mutate;
 
-use mirplug_host::{Checker, Error, ErrorKind, Pipeline, Registry, Report, Settings, Source, TargetSpec, Verdict, optimize};
+use mirplug_host::{
+    Checker, Error, ErrorKind, Pipeline, Registry, Report, Settings, Source, TargetSpec, Verdict, optimize,
+};
 use std::sync::LazyLock;
 
 /// A word in a file chooses its target, as flags would.

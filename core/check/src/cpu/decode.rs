@@ -1,6 +1,7 @@
 //! Sorts each instruction into a copy, a computation or an event, and finds its form.
 
-use super::isa::Meaning;
+use super::isa::{Isa, Meaning};
+use super::lanes;
 use super::registers::{Kind, Location, Part, Registers};
 use super::symbols::{Owners, symbol};
 use super::terms::{Access, Form, Slot, Symbol};
@@ -35,6 +36,8 @@ pub(super) struct Operation {
     pub is_swappable: bool,
     /// Whether it loads what nothing writes.
     pub is_invariant: bool,
+    /// Whether it works on each active lane of a GPU by itself.
+    pub is_per_lane: bool,
 }
 
 pub(super) enum Action {
@@ -89,8 +92,9 @@ impl Decoder<'_> {
         let at = |index: usize| Some(self.registers.span(operands.get(index)?.sub_reg())?.start);
         let from = |index: usize| self.source(*operands.get(index)?);
         let explicit = operands.iter().filter(|operand| !operand.is_implicit()).count();
-        let is_plain =
-            (0..explicit).all(|index| !operands[index].is_reg() || part(index).is_some_and(|it| it.is_plain));
+        // On a GPU, a copy to or from a condition converts it.
+        let holds_bytes = |part: Part| part.is_plain && !(self.is_gpu() && part.kind == Kind::Special);
+        let is_plain = (0..explicit).all(|index| !operands[index].is_reg() || part(index).is_some_and(holds_bytes));
         let target = operands.iter().find_map(|operand| operand.as_block());
         Some(match opcode {
             _ if properties.has(P::UNDESCRIBED) => return None,
@@ -124,6 +128,15 @@ impl Decoder<'_> {
         })
     }
 
+    fn is_gpu(&self) -> bool {
+        self.registers.isa == Isa::Amdgcn
+    }
+
+    /// Every access of a GPU is an effect.
+    fn address_form(&self, opcode: Op) -> Option<&'static AddressForm> {
+        self.f.target().address_form(opcode).filter(|_| !self.is_gpu())
+    }
+
     fn meaning(&self, inst: Inst) -> Option<Meaning> {
         self.registers.isa.meaning(self.f, inst, |operand| self.registers.is_zero(operand))
     }
@@ -134,11 +147,12 @@ impl Decoder<'_> {
             let is_special = self.registers.part(f, *operand).is_some_and(|part| part.kind == Kind::Special);
             operand.is_def() && is_special && operand.vreg().is_none() && Reg(operand.id) != f.target().flags_register
         };
-        let has_address = f.target().address_form(record.opcode).is_some();
+        let has_address = self.address_form(record.opcode).is_some();
         if let Some(Meaning::Stack(_)) = self.meaning(inst) {
             return has_address;
         }
         properties.has(P::SIDE_EFFECTS | P::CALL | P::TERMINATOR | P::META)
+            || (self.is_gpu() && lanes::is_pinned(f, inst))
             || record.opcode.target_index().is_none() && record.opcode != Op::COPY
             || f.target().opcodes_with("call-frame")(record.opcode)
             || (properties.has(P::MAY_LOAD | P::MAY_STORE) && !has_address)
@@ -160,7 +174,7 @@ impl Decoder<'_> {
         let (f, record, info) = (self.f, self.f.inst(inst), self.f.opcode_info(inst));
         let (target, operands, meaning) = (f.target(), f.operands(inst), self.meaning(inst));
         let is_access = info.properties.has(P::MAY_LOAD | P::MAY_STORE) && !matches!(meaning, Some(Meaning::Stack(_)));
-        let shape = target.address_form(record.opcode).filter(|_| is_effect || is_access || meaning.is_some());
+        let shape = self.address_form(record.opcode).filter(|_| is_effect || is_access || meaning.is_some());
         let update = shape.filter(|it| it.updates_base()).and_then(|shape| {
             let is_tied = |index: &usize| target.operand_infos(info).get(*index).is_some_and(|it| it.tie != 0);
             shape
@@ -185,7 +199,11 @@ impl Decoder<'_> {
                     let part = self.registers.part(f, operand)?;
                     let declared =
                         if operand.is_def() { target.implicit_defs(info) } else { target.implicit_uses(info) };
-                    let is_extra = operand.is_implicit() && !declared.contains(&reg) && !is_effect;
+                    // With 32 lanes, `$vcc_lo` stands for `$vcc`. SDWA ties what it keeps of its result.
+                    let is_declared =
+                        |&own: &Reg| own == reg || (self.is_gpu() && reg.is_physical() && target.overlap(own, reg));
+                    let is_extra =
+                        operand.is_implicit() && !declared.iter().any(is_declared) && operand.tie == 0 && !is_effect;
                     // The allocator adds such operands to say what is live. The machine takes no notice.
                     let is_written =
                         outputs.iter().any(|output| output.locations.iter().any(|it| part.locations.contains(it)));
@@ -249,7 +267,8 @@ impl Decoder<'_> {
         };
         let is_stated = matches!(f.accesses(inst), [only] if only.flags.has(MemoryFlags::INVARIANT));
         let is_invariant = access.is_some_and(|it| !it.is_store) && (is_stated || operands.iter().any(is_immutable));
-        Some(Operation { form, inputs, outputs, place, meaning, is_swappable, is_invariant })
+        let is_per_lane = self.is_gpu() && lanes::is_per_lane(f, inst);
+        Some(Operation { form, inputs, outputs, place, meaning, is_swappable, is_invariant, is_per_lane })
     }
 
     fn place(&self, operands: &[Operand], shape: &AddressForm, update: Option<usize>) -> Option<Place> {

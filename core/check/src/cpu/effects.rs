@@ -1,7 +1,7 @@
 //! What a call, a return or another effect can see, and what it leaves.
 
 use super::decode::{Action, Operation, Source};
-use super::isa::Meaning;
+use super::isa::{Isa, Meaning};
 use super::registers::{Kind, Location};
 use super::side::Run;
 use super::terms::*;
@@ -39,6 +39,7 @@ impl Run<'_> {
         let (side, f, properties) = (self.side, self.side.f, self.side.f.opcode_info(inst).properties);
         let Action::Effect(operation) = &side.actions[inst.index()] else { unreachable!("it is an effect") };
         let (is_exit, mut seen) = (properties.has(Properties::RETURN), BTreeMap::new());
+        self.begin(operation.is_per_lane);
         let names = operation
             .form
             .slots
@@ -48,7 +49,7 @@ impl Run<'_> {
             let what = if reg == Reg::NONE { format!("input {number}") } else { f.reg_name(reg) };
             // After allocation, a float may lie in a whole vector register, below whatever was there.
             let is_vector = matches!(source, Source::Register(part) if part.kind == Kind::Vector && part.size > 8 && f.vregs().is_empty());
-            seen.insert(what, (self.source(source), if is_vector { ClaimKind::Leading(4) } else { ClaimKind::Bytes }));
+            seen.insert(what, (self.input(source), if is_vector { ClaimKind::Leading(4) } else { ClaimKind::Bytes }));
         }
         if let Some(bytes) = self.named_bytes(operation) {
             seen.insert("its stack slot".into(), (self.read_stack(bytes), ClaimKind::Bytes));
@@ -64,8 +65,18 @@ impl Run<'_> {
             let kind = if is_given_back { ClaimKind::Bytes } else { ClaimKind::Leading(0) };
             seen.insert(format!("the caller's {}", f.reg_name(whole)), (value, kind));
         }
+        // The lanes that did not take part in a call come back as they were, in every register.
+        let is_call = properties.has(Properties::CALL);
+        if is_call || (is_exit && !super::lanes::ends_wave(f, inst)) {
+            let mask = self.active_lanes();
+            seen.extend((!mask.is_empty()).then(|| ("the active lanes".into(), (mask, ClaimKind::Bytes))));
+            for &whole in side.registers.sizes.keys().filter(|&&it| is_exit && side.registers.has_lanes(it)) {
+                let lanes = self.in_inactive_lanes(Location::Whole(whole));
+                seen.insert(format!("an inactive lane of {}", f.reg_name(whole)), (lanes, ClaimKind::Bytes));
+            }
+        }
         let top = self.get(Location::Whole(side.registers.stack_pointer));
-        if let Some(top) = self.on_stack(&top).filter(|_| properties.has(Properties::CALL) && !is_exit) {
+        if let Some(top) = self.on_stack(&top).filter(|_| is_call && !is_exit) {
             for (&location, word) in self.state.range(Location::StackWord(top.div_euclid(8))..Location::Memory) {
                 let Location::StackWord(number) = location else { continue };
                 let is_written = |byte: &Byte| self.terms.get(byte.term).op != Op::Entry(location);
@@ -106,12 +117,21 @@ impl Run<'_> {
         // A landing pad finds the exception in registers that the call does not name.
         let mut successors = f.block_detail(f.inst(inst).block).successors.iter();
         let may_unwind = successors.any(|&next| f.block(next).flags.has(BlockFlags::LANDING_PAD));
-        for &(whole, kept) in preserved {
+        let is_gpu = side.registers.isa == Isa::Amdgcn;
+        self.begin(operation.is_per_lane || properties.has(Properties::CALL));
+        for &(whole, kept) in preserved.iter().filter(|(whole, kept)| *kept < side.size_of(Location::Whole(*whole))) {
             let (location, mut value) = (Location::Whole(whole), self.get(Location::Whole(whole)));
-            let left =
-                if may_unwind { outcome(self, Outcome::In(location), value.len()) } else { undefined(value.len()) };
+            let left = if may_unwind || is_gpu {
+                outcome(self, Outcome::In(location), value.len())
+            } else {
+                undefined(value.len())
+            };
             value.iter_mut().zip(left).skip(kept).for_each(|(byte, new)| *byte = new);
-            self.state.insert(location, value);
+            self.write_lanes(
+                location,
+                if side.registers.has_lanes(whole) { Kind::Vector } else { Kind::General },
+                value,
+            );
         }
         let top = self.read(stack);
         if let Some(top) = self.on_stack(&top).filter(|_| properties.has(Properties::CALL)) {
@@ -137,7 +157,7 @@ impl Run<'_> {
                     self.private_bytes(&moved, 8).into_iter().for_each(|bytes| self.write_stack(bytes, pushed.clone()));
                     self.write(stack, moved, UNDEFINED);
                 }
-                _ if is_balanced && part.is(side.registers.stack_pointer) => {}
+                _ if is_balanced && !is_gpu && part.is(side.registers.stack_pointer) => {}
                 _ => {
                     let value = outcome(self, key, part.start + part.size)[part.start..].into();
                     self.write(part, value, UNDEFINED);

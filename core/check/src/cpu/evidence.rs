@@ -66,7 +66,11 @@ impl Product<'_> {
         leaves.sort_unstable();
         let show = |id: TermId| {
             let Op::Entry(Location::Whole(reg)) = self.terms.get(id).op else { return None };
-            Some(format!("{} = {:#x}", self.sides[0].f.reg_name(reg), samples.number(&self.terms, &result(id, 0, 8), input)))
+            Some(format!(
+                "{} = {:#x}",
+                self.sides[0].f.reg_name(reg),
+                samples.number(&self.terms, &result(id, 0, 8), input)
+            ))
         };
         let mut inputs = Vec::from_iter(leaves.into_iter().filter_map(show));
         let overlay = samples.overlays[input];
@@ -82,7 +86,8 @@ impl Product<'_> {
             let mut own: Vec<_> = cones[side].difference(&cones[1 - side]).collect();
             own.sort_unstable();
             let mut seen = hashbrown::HashSet::new();
-            let insts = own.into_iter().filter_map(move |term| self.makers[side].get(term)).filter(move |it| seen.insert(**it));
+            let insts =
+                own.into_iter().filter_map(move |term| self.makers[side].get(term)).filter(move |it| seen.insert(**it));
             let print = move |&inst| mirplug_text::mir::print_inst(self.sides[side].f, inst);
             insts.take(MOST).map(move |inst| format!("\n  only {name}: {}", print(inst)))
         });

@@ -62,7 +62,8 @@ impl<'e, 'a> Execution<'e, 'a> {
                 pending.push_back(Course { point, ..course });
             } else if let Some(deed) = self.product.other_deed(&course.point)
                 && !(course.follows_call && course.point.stops[1] == Stop::DeadEnd)
-                && let Some(report) = self.confirm(&course, None, course.inputs.iter().map(|&it| (it, deed.to_owned())).collect())
+                && let Some(report) =
+                    self.confirm(&course, None, course.inputs.iter().map(|&it| (it, deed.to_owned())).collect())
             {
                 return Some(report);
             }
@@ -91,7 +92,9 @@ impl<'e, 'a> Execution<'e, 'a> {
         for &input in &course.inputs {
             let outcomes = |run| conditions.map(|it| Some(self.samples.byte(&self.product.terms, it?, run) != 0));
             // The second may go either way on garbage, but the first would be undefined.
-            if !values.iter().any(|value| self.samples.has_trapped(value, input)) && outcomes(input)[0] == outcomes(input + INPUTS)[0] {
+            if !values.iter().any(|value| self.samples.has_trapped(value, input))
+                && outcomes(input)[0] == outcomes(input + INPUTS)[0]
+            {
                 ways.entry(outcomes(input)).or_default().push(input);
             }
         }
@@ -110,12 +113,14 @@ impl<'e, 'a> Execution<'e, 'a> {
         self.evaluate([&address])?;
         let mut ways = BTreeMap::<_, Vec<_>>::new();
         for &input in course.inputs.iter().filter(|&&input| !self.samples.has_trapped(&address, input)) {
-            let [offset, again] = [input, input + INPUTS].map(|run| self.samples.number(&self.product.terms, &address, run));
+            let [offset, again] =
+                [input, input + INPUTS].map(|run| self.samples.number(&self.product.terms, &address, run));
             let entry = (offset as usize).checked_div(size).filter(|_| offset == again);
             entry.and_then(|it| blocks.get(it)).into_iter().for_each(|&to| ways.entry(to).or_default().push(input));
         }
         course.steering[side].push(address);
-        let follow = |(to, inputs)| Course { point: self.product.jump(side, &course.point, to), inputs, ..course.clone() };
+        let follow =
+            |(to, inputs)| Course { point: self.product.jump(side, &course.point, to), inputs, ..course.clone() };
         Some(ways.into_iter().map(follow).collect())
     }
 
@@ -137,7 +142,8 @@ impl<'e, 'a> Execution<'e, 'a> {
         let report = parts.into_iter().all(|part| product.is_exact(samples, &cones(part))).then(|| {
             let mut doubts = hazards(product, samples, &all.sides);
             doubts.retain(|hazard| hazard.aliasing != Aliasing::Possible);
-            let (input, headline) = failures.iter().find(|(input, _)| !doubts.iter().any(|it| it.arises(product, samples, *input)))?;
+            let (input, headline) =
+                failures.iter().find(|(input, _)| !doubts.iter().any(|it| it.arises(product, samples, *input)))?;
             Some(product.report(headline, &course.point, &all, samples, *input))
         });
         report.flatten().or_else(|| self.spend(all.inner.len() / 8).and(None))

@@ -1,4 +1,4 @@
-//! The little that is known of each CPU: its registers' shapes, and the opcodes that only copy, add a constant or test
+//! The little that is known of each instruction set: its registers' shapes, and the opcodes that only copy, add a constant or test
 //! the opposite of another. All else is uninterpreted.
 
 use mirplug_abi::*;
@@ -6,10 +6,23 @@ use mirplug_ir::Function;
 use mirplug_target::Subtarget;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
-pub(super) enum Isa {
+pub(super) enum Cpu {
     X86,
     AArch64,
     Riscv,
+}
+
+impl Cpu {
+    pub fn pick<T>(self, choices: [T; 3]) -> T {
+        choices.into_iter().nth(self as usize).expect("there is one for each")
+    }
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Isa {
+    Cpu(Cpu),
+    /// Nothing runs it, so only a proof can be had.
+    Amdgcn,
 }
 
 /// What an instruction does, by the places of its operands.
@@ -34,62 +47,93 @@ impl Isa {
     pub fn of(f: &Function) -> Option<Self> {
         match f.target().arch.as_str() {
             _ if f.layout().pointer_size(0).bits != 64 || f.layout().is_big_endian => None,
-            "x86_64" => Some(Self::X86),
-            "aarch64" => Some(Self::AArch64),
-            "riscv64" => Some(Self::Riscv),
+            "x86_64" => Some(Self::Cpu(Cpu::X86)),
+            "aarch64" => Some(Self::Cpu(Cpu::AArch64)),
+            "riscv64" => Some(Self::Cpu(Cpu::Riscv)),
+            "amdgcn" => Some(Self::Amdgcn),
             _ => None,
         }
     }
 
-    pub fn pick<T>(self, choices: [T; 3]) -> T {
-        choices.into_iter().nth(self as usize).expect("there is one for each")
+    /// The last is amdgcn's.
+    fn pick<T>(self, [x86, aarch64, riscv, amdgcn]: [T; 4]) -> T {
+        if let Self::Cpu(cpu) = self { cpu.pick([x86, aarch64, riscv]) } else { amdgcn }
+    }
+
+    /// The bytes of a general register.
+    pub fn word_bytes(self) -> usize {
+        self.pick([8, 8, 8, super::lanes::WORD])
     }
 
     /// The classes of whole registers, the general ones first.
     pub fn whole_classes(self) -> &'static [&'static str] {
-        self.pick([&["gr64", "vr512"], &["gpr64all", "fpr128"], &["gpr", "fpr64", "vr"]])
+        self.pick([
+            &["gr64", "vr512"],
+            &["gpr64all", "fpr128"],
+            &["gpr", "fpr64", "vr"],
+            &["sreg_32", "vgpr_32", "agpr_32"],
+        ])
     }
 
     /// The stack pointer, the frame pointer, the link register and the one that always reads as zero.
     pub fn special_registers(self) -> [&'static str; 4] {
-        self.pick([["rsp", "rbp", "", ""], ["sp", "fp", "lr", "xzr"], ["x2", "x8", "x1", "x0"]])
+        self.pick([
+            ["rsp", "rbp", "", ""],
+            ["sp", "fp", "lr", "xzr"],
+            ["x2", "x8", "x1", "x0"],
+            ["sgpr32", "", "", "sgpr_null"],
+        ])
     }
 
     /// The bytes that a call pushes.
     pub fn call_bytes(self) -> i64 {
-        self.pick([8, 0, 0])
+        self.pick([8, 0, 0, 0])
     }
 
     /// Whether writing so many bytes of a register clears the rest.
     pub fn clears_rest(self, is_general: bool, bytes: usize) -> bool {
-        self.pick([is_general && bytes == 4, true, false])
+        self.pick([is_general && bytes == 4, true, false, false])
     }
 
     pub fn meaning(self, f: &Function, inst: Inst, is_zero: impl Fn(Operand) -> bool) -> Option<Meaning> {
         let (operands, info) = (f.operands(inst), f.opcode_info(inst));
         let number = |index: usize| operands.get(index)?.as_imm();
         Some(match (self, f.name_of(Namespace::OPCODE, f.inst(inst).opcode.0)) {
-            (Self::X86, "ADD64ri8" | "ADD64ri32") | (Self::Riscv, "ADDI") => Meaning::Add(number(2)?),
-            (Self::X86, "SUB64ri8" | "SUB64ri32") => Meaning::Add(number(2)?.wrapping_neg()),
-            (Self::X86, "LEA64r") => Meaning::Address,
-            (Self::X86, "MOV64mr" | "MOV64rm") | (Self::Riscv, "SD" | "LD") => Meaning::Transfer,
-            (Self::X86, "PUSH64r" | "PUSH64i8" | "PUSH64i32" | "PUSH64rmm" | "PUSHF64") => Meaning::Stack(-8),
-            (Self::X86, "POP64r" | "POPF64") => Meaning::Stack(8),
-            (Self::X86, _) if info.properties.has(Properties::MOVE_REGISTER) && info.operand_count == 2 => {
+            (Self::Cpu(Cpu::X86), "ADD64ri8" | "ADD64ri32") | (Self::Cpu(Cpu::Riscv), "ADDI") => {
+                Meaning::Add(number(2)?)
+            }
+            (Self::Cpu(Cpu::X86), "SUB64ri8" | "SUB64ri32") => Meaning::Add(number(2)?.wrapping_neg()),
+            (Self::Cpu(Cpu::X86), "LEA64r") => Meaning::Address,
+            (Self::Cpu(Cpu::X86), "MOV64mr" | "MOV64rm") | (Self::Cpu(Cpu::Riscv), "SD" | "LD") => Meaning::Transfer,
+            (Self::Cpu(Cpu::X86), "PUSH64r" | "PUSH64i8" | "PUSH64i32" | "PUSH64rmm" | "PUSHF64") => Meaning::Stack(-8),
+            (Self::Cpu(Cpu::X86), "POP64r" | "POPF64") => Meaning::Stack(8),
+            (Self::Cpu(Cpu::X86), _) if info.properties.has(Properties::MOVE_REGISTER) && info.operand_count == 2 => {
                 Meaning::Move
             }
-            (Self::AArch64, "ADDXri") => Meaning::Add(number(2)?.wrapping_shl(number(3)? as u32)),
-            (Self::AArch64, "SUBXri") => Meaning::Add(number(2)?.wrapping_shl(number(3)? as u32).wrapping_neg()),
-            (Self::AArch64, "ORRXrs" | "ORRWrs") if is_zero(operands[1]) && number(3) == Some(0) => Meaning::Move,
-            (Self::AArch64, "STRXui" | "LDRXui" | "STRXpre" | "LDRXpost") => Meaning::Transfer,
-            (Self::AArch64, "STPXi" | "LDPXi" | "STPXpre" | "LDPXpost") => Meaning::Transfer,
+            (Self::Cpu(Cpu::AArch64), "ADDXri") => Meaning::Add(number(2)?.wrapping_shl(number(3)? as u32)),
+            (Self::Cpu(Cpu::AArch64), "SUBXri") => {
+                Meaning::Add(number(2)?.wrapping_shl(number(3)? as u32).wrapping_neg())
+            }
+            (Self::Cpu(Cpu::AArch64), "ORRXrs" | "ORRWrs") if is_zero(operands[1]) && number(3) == Some(0) => {
+                Meaning::Move
+            }
+            (Self::Cpu(Cpu::AArch64), "STRXui" | "LDRXui" | "STRXpre" | "LDRXpost") => Meaning::Transfer,
+            (Self::Cpu(Cpu::AArch64), "STPXi" | "LDPXi" | "STPXpre" | "LDPXpost") => Meaning::Transfer,
+            (Self::Amdgcn, "S_MOV_B32" | "S_MOV_B64" | "V_MOV_B32_e32")
+                if operands[1].is_reg() && !is_zero(operands[1]) =>
+            {
+                Meaning::Move
+            }
             _ => return None,
         })
     }
 
     /// Rewrites a branch as its opposite, if that is the one of the two that stands for both, and says whether it has.
     pub fn normalize_branch(self, target: &Subtarget, opcode: &mut Opcode, code: Option<&mut i64>) -> bool {
-        const OPPOSITES: [(&str, &str); 7] = [
+        const OPPOSITES: [(&str, &str); 10] = [
+            ("S_CBRANCH_SCC0", "S_CBRANCH_SCC1"),
+            ("S_CBRANCH_VCCNZ", "S_CBRANCH_VCCZ"),
+            ("S_CBRANCH_EXECNZ", "S_CBRANCH_EXECZ"),
             ("CBNZW", "CBZW"),
             ("CBNZX", "CBZX"),
             ("TBNZW", "TBZW"),

@@ -1,7 +1,7 @@
 //! Loads and stores. Memory is one term, a chain of stores, but for the bytes of the stack that no pointer can reach.
 
 use super::decode::{Operation, Place, Source};
-use super::isa::{Isa, Meaning};
+use super::isa::{Cpu, Isa, Meaning};
 use super::registers::{Kind, Location};
 use super::side::Run;
 use super::terms::*;
@@ -34,7 +34,8 @@ impl PrivateStack {
             && is_laid_out
             && all().all(|it| it.stack == StackId::DEFAULT && !it.flags.has(StackObjectFlags::VARIABLE_SIZED))
             && info.max_align <= 16
-            && (isa != Isa::Riscv || info.stack_size < RISCV_REACH);
+            && isa != Isa::Amdgcn
+            && (isa != Isa::Cpu(Cpu::Riscv) || info.stack_size < RISCV_REACH);
         let objects = all().filter(|_| is_laid_out).map(|object| {
             let start = object.slot.offset + isa.call_bytes();
             (start..start.saturating_add_unsigned(object.slot.size), object.flags.has(StackObjectFlags::SPILL_SLOT))

@@ -1,4 +1,5 @@
-//! Compares selected code for x86-64, AArch64 and RISC-V 64, in SSA form or after register allocation.
+//! Compares selected code for x86-64, AArch64 and RISC-V 64, in SSA form or after register allocation, and allocated
+//! code for amdgcn, for which there is only the proof.
 //!
 //! Both functions run side by side on terms, in which opcodes are uninterpreted. They are equivalent if they branch on
 //! the same conditions and have the same effects, with the same arguments and memory, and give the caller back the same
@@ -12,6 +13,7 @@ mod execution;
 mod generalize;
 mod hazards;
 mod isa;
+mod lanes;
 mod liveness;
 mod machine;
 mod memory;
@@ -30,7 +32,7 @@ pub use machine::Machine;
 use crate::{Context, Verdict};
 use isa::Isa;
 use memory::PrivateStack;
-use mirplug_abi::{Name, OperandKind, Position, Properties, Reg, RegState};
+use mirplug_abi::{Name, OperandKind, Position, Properties, Reg, RegState, Stage};
 use mirplug_ir::Function;
 use mirplug_text::mir::print_inst;
 use product::Product;
@@ -42,6 +44,16 @@ use trials::Tester;
 /// None for any other target.
 pub(crate) fn compare(before: &Function, after: &Function, context: &Context) -> Option<Verdict> {
     let isa = Isa::of(before).filter(|_| std::ptr::eq(before.target(), after.target()))?;
+    if isa == Isa::Amdgcn {
+        let names_virtual =
+            |f: &Function| f.all_insts().flat_map(|inst| f.operands(inst)).any(|it| it.vreg().is_some());
+        let is_selected = before.is_ssa() && after.is_ssa() && !(before.stage() & after.stage()).has(Stage::POST_RA);
+        if is_selected || names_virtual(before) || names_virtual(after) {
+            return None;
+        } else if lanes::has_waits(before) || lanes::has_waits(after) {
+            return Some(Verdict::Unknown("wait counts and hazards are not modelled, and the code has waits".into()));
+        }
+    }
     let registers = Registers::new(isa, [before, after]);
     let globals = before.all_insts().flat_map(|inst| before.operands(inst)).filter(|it| it.kind == OperandKind::GLOBAL);
     let owners = Owners { added: context.own_globals, named: &globals.map(|it| before.text(Name(it.id))).collect() };
@@ -69,7 +81,8 @@ fn decide<'a>(product: &mut Product<'a>, context: &Context<'a>) -> Verdict {
     }
     product.reorders = false;
     let registers = product.sides[0].registers;
-    if let Err(missing) = context.machine.start(registers.isa, registers.target) {
+    let Isa::Cpu(cpu) = registers.isa else { return Verdict::Unknown(doubt) };
+    if let Err(missing) = context.machine.start(cpu, registers.target) {
         return Verdict::Unknown(format!("{missing}, and without that {doubt}"));
     }
     let rounds = u64::from(context.runs).div_ceil(samples::INPUTS as u64);

@@ -133,7 +133,8 @@ impl<'a> Product<'a> {
         let (own, target) = (jump.place.as_ref().map(|place| (8, run.address(place))), run.arguments(jump));
         let terms = &self.terms;
         let made_of = terms.reach(&target, |id| terms.traits(id).table.is_some() && terms.as_access(id).is_none());
-        let loads = made_of.into_iter().filter_map(|id| terms.as_access(id)).map(|(load, at, _)| (load.width, at.clone()));
+        let loads =
+            made_of.into_iter().filter_map(|id| terms.as_access(id)).map(|(load, at, _)| (load.width, at.clone()));
         let mut entries = loads.chain(own).filter_map(|(size, address)| {
             let id = terms.traits(address[0].term).table?;
             Some(TableEntry { address, size, blocks: &f.objects().jump_tables.iter().find(|it| it.id == id)?.blocks })
@@ -153,7 +154,8 @@ impl<'a> Product<'a> {
     /// Takes each side that stands at a marker to its next event. None if neither does.
     pub fn past_markers(&mut self, point: &Point) -> Option<Point> {
         let mut next = point.clone();
-        let marker = |side: usize| Some((side, self.action(side, point).filter(|it| self.sides[side].is_marker(it.0))?.0));
+        let marker =
+            |side: usize| Some((side, self.action(side, point).filter(|it| self.sides[side].is_marker(it.0))?.0));
         let markers = Vec::from_iter((0..2).filter_map(marker));
         markers.iter().for_each(|&(side, inst)| self.advance(side, &mut next, self.past(side, inst), None));
         (!markers.is_empty()).then_some(next)
@@ -267,7 +269,11 @@ impl<'a> Product<'a> {
                 Stop::At(inst) => side.live_from(side.f.inst(inst).block, inst),
                 _ => Live::new(),
             });
-            state.retain(|place, _| matches!(place, Location::Memory | Location::StackWord(_)) || live.contains(place));
+            state.retain(|place, _| match *place {
+                Location::Memory | Location::StackWord(_) => true,
+                Location::Whole(whole) if side.registers.has_lanes(whole) => true,
+                _ => live.contains(place),
+            });
         }
     }
 }

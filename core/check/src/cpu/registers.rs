@@ -1,6 +1,7 @@
 //! Where each register's bytes lie. A physical register is a part of a whole one, such as `$al` of `$rax`.
 
 use super::isa::{Isa, register};
+use super::lanes::WORD;
 use hashbrown::HashMap;
 use mirplug_abi::*;
 use mirplug_ir::Function;
@@ -47,6 +48,8 @@ pub(super) struct Registers {
     pub stack_pointer: Reg,
     pub frame_pointer: Reg,
     pub link: Reg,
+    /// The halves of a GPU's mask of active lanes.
+    pub exec: Vec<Reg>,
     zero: Reg,
     wholes: Vec<(Reg, Kind)>,
     parts: HashMap<Reg, Part>,
@@ -72,9 +75,26 @@ impl Registers {
         let classes = isa.whole_classes().iter().filter_map(|name| target.find(Namespace::CLASS, name)).zip(kinds);
         let wholes =
             classes.flat_map(|(class, kind)| members(target, RegClass(class as u16)).map(move |reg| (reg, kind)));
-        let (wholes, parts, sizes) = (wholes.collect(), HashMap::new(), Default::default());
-        let mut registers =
-            Self { isa, target, stack_pointer, frame_pointer, link, zero, wholes, parts, kinds: HashMap::new(), sizes };
+        let (mut wholes, parts, sizes) = (Vec::from_iter(wholes), HashMap::new(), Default::default());
+        let on_gpu =
+            |names: &[&str]| Vec::from_iter(names.iter().filter(|_| isa == Isa::Amdgcn).map(|it| register(target, it)));
+        // A pair has its low half first, though LLVM numbers these after the high ones.
+        let lows = on_gpu(&["exec_lo", "vcc_lo", "flat_scr_lo", "xnack_mask_lo", "tba_lo", "tma_lo"]);
+        wholes.sort_by_key(|(whole, _)| !lows.contains(whole));
+        let (exec, derived) = (on_gpu(&["exec_lo", "exec_hi"]), on_gpu(&["src_scc", "src_vccz", "src_execz"]));
+        let mut registers = Self {
+            isa,
+            target,
+            stack_pointer,
+            frame_pointer,
+            link,
+            exec,
+            zero,
+            wholes,
+            parts,
+            kinds: HashMap::new(),
+            sizes,
+        };
         for class in functions.into_iter().flat_map(Function::vregs).map(|vreg| vreg.class) {
             if !registers.kinds.contains_key(&class) {
                 let kind = members(target, class).next().map(|first| registers.locate(first).kind);
@@ -83,14 +103,21 @@ impl Registers {
         }
         let named = functions.into_iter().flat_map(|f| f.all_insts().flat_map(|inst| f.operands(inst)));
         let named = named.filter_map(|operand| operand.reg());
-        for reg in named.chain([stack_pointer, link]).filter(|reg| reg.is_physical()) {
+        for reg in named.chain([stack_pointer, link]).chain(registers.exec.clone()).filter(|reg| reg.is_physical()) {
             if !registers.parts.contains_key(&reg) {
                 let part = registers.locate(reg);
+                if isa == Isa::Amdgcn && (!part.is_plain || derived.contains(&reg)) {
+                    continue;
+                }
                 for &location in &part.locations {
                     let (Location::Whole(whole), share) = (location, part.size / part.locations.len()) else {
                         continue;
                     };
-                    let size = registers.sizes.entry(whole).or_insert(if part.kind == Kind::Special { 0 } else { 8 });
+                    let size = registers.sizes.entry(whole).or_insert(if part.kind == Kind::Special {
+                        0
+                    } else {
+                        isa.word_bytes()
+                    });
                     *size = (part.start + share).max(*size);
                 }
                 registers.parts.insert(reg, part);
@@ -120,6 +147,10 @@ impl Registers {
         let (own, all) = (target.units_of(reg), target.units_of(first));
         let locations =
             wholes.iter().filter(|_| first != self.zero).map(|(whole, _)| Location::Whole(*whole)).collect();
+        if self.isa == Isa::Amdgcn {
+            let units: usize = wholes.iter().map(|(whole, _)| target.units_of(*whole).len()).sum();
+            return Part { locations, start: 0, size: WORD * wholes.len(), kind, is_plain: units == own.len() };
+        }
         let is_plain = own.iter().all(|unit| all.contains(unit));
         Part { locations, start: first_byte(target, reg), size: size.max(wholes.len()), kind, is_plain }
     }
@@ -146,6 +177,11 @@ impl Registers {
         &self.parts[&reg]
     }
 
+    /// Whether a write of a register may leave some of its lanes.
+    pub fn has_lanes(&self, whole: Reg) -> bool {
+        self.isa == Isa::Amdgcn && self.wholes.contains(&(whole, Kind::Vector))
+    }
+
     pub fn span(&self, index: SubReg) -> Option<std::ops::Range<usize>> {
         let info =
             self.target.subregs.get(index.index()).filter(|it| it.bits != 0 && (it.bits | it.offset) % 8 == 0)?;
@@ -169,7 +205,9 @@ impl Registers {
         };
         let holds_data =
             |whole: &Reg| self.wholes.iter().any(|(own, _)| own == whole) || *whole == target.flags_register;
-        let lost = self.sizes.keys().copied().filter(|whole| holds_data(whole) && *whole != self.stack_pointer);
+        let is_lost =
+            |whole: &Reg| if self.isa == Isa::Amdgcn { !self.exec.contains(whole) } else { holds_data(whole) };
+        let lost = self.sizes.keys().copied().filter(|whole| is_lost(whole) && *whole != self.stack_pointer);
         Some(lost.map(|whole| (whole, bytes(whole))).collect())
     }
 }

@@ -1,7 +1,7 @@
 //! One of the two functions, and its run from one event to the next.
 
 use super::decode::{Action, Decoder, Operation, Source};
-use super::isa::Meaning;
+use super::isa::{Isa, Meaning};
 use super::liveness::Live;
 use super::memory::PrivateStack;
 use super::registers::{Kind, Location, Part, Registers};
@@ -50,6 +50,8 @@ pub(super) struct Run<'r> {
     pub accesses: Vec<(TermId, Inst)>,
     /// Each instruction so far, with its term.
     pub made: Vec<(TermId, Inst)>,
+    /// On a GPU, the lanes that the running instruction writes. It is empty if those may be any.
+    pub mask: Value,
 }
 
 impl<'a> Side<'a> {
@@ -83,7 +85,8 @@ impl<'a> Side<'a> {
     /// Whether an effect only keeps its order, as a label or the bracket of a call does.
     pub fn is_marker(&self, inst: Inst) -> bool {
         let f = self.f;
-        f.opcode_info(inst).properties.has(Properties::META) || f.target().opcodes_with("call-frame")(f.inst(inst).opcode)
+        f.opcode_info(inst).properties.has(Properties::META)
+            || f.target().opcodes_with("call-frame")(f.inst(inst).opcode)
     }
 
     pub fn size_of(&self, location: Location) -> usize {
@@ -119,7 +122,7 @@ impl<'a> Side<'a> {
 
 impl<'r> Run<'r> {
     pub fn new(side: &'r Side<'r>, terms: &'r mut Terms, state: &'r mut State, reorders: bool) -> Self {
-        Self { side, terms, state, reorders, accesses: Vec::new(), made: Vec::new() }
+        Self { side, terms, state, reorders, accesses: Vec::new(), made: Vec::new(), mask: Value::new() }
     }
 
     /// A virtual register has more bytes than its size if it is known what the machine has left above it.
@@ -148,7 +151,11 @@ impl<'r> Run<'r> {
 
     /// Writes as an instruction of the machine does. `rest` stands for what that leaves in the other bytes of a vector.
     pub fn write(&mut self, part: &Part, mut value: Value, rest: Byte) {
-        if part.is(self.side.registers.stack_pointer) || part.is(self.side.registers.frame_pointer) {
+        if self.side.registers.isa == Isa::Amdgcn {
+            let share = (part.size / part.locations.len().max(1)).max(1);
+            let words = part.locations.iter().zip(value.chunks(share));
+            return words.for_each(|(&location, word)| self.write_lanes(location, part.kind, word.into()));
+        } else if part.is(self.side.registers.stack_pointer) || part.is(self.side.registers.frame_pointer) {
             value = self.folded_on_stack(value);
         }
         for (&location, share) in
@@ -211,8 +218,9 @@ impl<'r> Run<'r> {
             _ => {}
         }
         let mut value = undefined(to.size);
+        self.begin(to.kind == Kind::Vector);
         for (start, from) in parts {
-            value.iter_mut().skip(*start).zip(self.source(from)).for_each(|(byte, new)| *byte = new);
+            value.iter_mut().skip(*start).zip(self.input(from)).for_each(|(byte, new)| *byte = new);
         }
         match whole {
             Some(whole) => _ = self.state.insert(whole, value),
@@ -221,7 +229,8 @@ impl<'r> Run<'r> {
     }
 
     pub fn arguments(&mut self, operation: &Operation) -> Vec<Value> {
-        let mut arguments: Vec<Value> = operation.inputs.iter().map(|source| self.source(source)).collect();
+        self.begin(operation.is_per_lane);
+        let mut arguments: Vec<Value> = operation.inputs.iter().map(|source| self.input(source)).collect();
         if self.reorders && operation.is_swappable && arguments[0] > arguments[1] {
             arguments.swap(0, 1);
         }

@@ -89,6 +89,8 @@ pub(super) enum Op {
     Offset(i64),
     /// The first argument, plus the second extended and scaled.
     Indexed(Extension, u32),
+    /// On a GPU, the second argument in the lanes of the first, and the third in the others.
+    Blend,
     Instruction(Rc<Form>),
 }
 
@@ -140,8 +142,8 @@ impl Terms {
         }
         let any = |has: fn(Traits) -> bool| term.arguments.iter().flatten().any(|byte| has(self.traits(byte.term)));
         let is_leaf = matches!(term.op, Op::Undefined | Op::Variable(_) | Op::Entry(_) | Op::Symbol(_));
-        let varies =
-            any(|it| it.varies) || (is_leaf && !matches!(term.op, Op::Symbol(Symbol::Own(_) | Symbol::Other(_) | Symbol::Table(..))));
+        let varies = any(|it| it.varies)
+            || (is_leaf && !matches!(term.op, Op::Symbol(Symbol::Own(_) | Symbol::Other(_) | Symbol::Table(..))));
         let table = match term.op {
             Op::Symbol(Symbol::Table(id, _)) => Some(id),
             _ => term.arguments.iter().flatten().find_map(|byte| self.traits(byte.term).table),

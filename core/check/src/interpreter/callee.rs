@@ -98,7 +98,9 @@ fn call_action(f: &Function, inst: Inst, call: &Call, notes: &Notes, effects: Ef
 fn standing_of(f: &Function, callee: &str) -> Standing {
     match ll::symbol(f, callee).map(|symbol| symbol.kind) {
         _ if callee.starts_with(INTRINSIC_PREFIX) => Standing::Opaque,
-        Some(SymbolKind::Function { attributes, .. }) if attributes.iter().any(|it| it.key == "noinline") => Standing::Required,
+        Some(SymbolKind::Function { attributes, .. }) if attributes.iter().any(|it| it.key == "noinline") => {
+            Standing::Required
+        }
         // Its body may have taken the place of the call.
         Some(SymbolKind::Function { is_defined: true, .. } | SymbolKind::Other) => Standing::Replaceable,
         _ => Standing::Required,

@@ -46,7 +46,10 @@ impl Machine<'_> {
         // The original may have been taken at its word, that these bytes never change.
         let trust = if notes.is_invariant && !self.events.is_empty() { Trust::Chosen } else { Trust::Exact };
         let is_put_back = |result: &Operand| {
-            let is_call = || f.opcode_info(inst).properties.has(Properties::CALL) || f.target().opcodes_with("call-frame")(f.inst(inst).opcode);
+            let is_call = || {
+                f.opcode_info(inst).properties.has(Properties::CALL)
+                    || f.target().opcodes_with("call-frame")(f.inst(inst).opcode)
+            };
             self.program.stack_pointers.contains(&Reg(result.id)) && is_call()
         };
         for (result, value) in Vec::from_iter(results().zip(values).filter(|(result, _)| !is_put_back(result))) {

@@ -180,7 +180,9 @@ impl<'a> Machine<'a> {
 
     pub fn forget_physical_registers(&mut self) {
         let is_kept = |reg: &Reg| self.program.stack_pointers.contains(reg);
-        Vec::from_iter(self.unread.iter().copied().filter(|reg| !is_kept(reg))).into_iter().for_each(|reg| self.retire(reg));
+        Vec::from_iter(self.unread.iter().copied().filter(|reg| !is_kept(reg)))
+            .into_iter()
+            .for_each(|reg| self.retire(reg));
         self.physical.retain(|reg, _| self.program.stack_pointers.contains(reg));
         self.clobber_count += 1;
     }

@@ -7,7 +7,9 @@ use super::stop::{Run, Stop};
 use crate::sameness::attributes::{self, Role};
 use crate::sameness::surroundings::own_attributes;
 use hashbrown::{HashMap, HashSet};
-use mirplug_abi::{AttributePlace, Inst, MemoryFlags, Opcode as Op, Operand, OperandKind, PointerSize, Reg, TailKind, Type};
+use mirplug_abi::{
+    AttributePlace, Inst, MemoryFlags, Opcode as Op, Operand, OperandKind, PointerSize, Reg, TailKind, Type,
+};
 use mirplug_ir::llvm_ir::{Argument, Attribute, Construct, IrType};
 use mirplug_ir::{Function, Operations};
 use mirplug_text::ll::{self, Resolver, SymbolKind};

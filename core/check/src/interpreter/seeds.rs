@@ -136,7 +136,9 @@ impl<'a> Seeds<'a> {
         }
         let as_float = |ty, number| formats::encode(ty, number).unwrap_or(0);
         match self.numbers {
-            Numbers::Small(least) if ty.holds_floats() => return Lane::of(as_float(ty, f64::from(rng.i8(least..9)) / 2.0)),
+            Numbers::Small(least) if ty.holds_floats() => {
+                return Lane::of(as_float(ty, f64::from(rng.i8(least..9)) / 2.0));
+            }
             Numbers::Small(least) => return Lane::of(rng.i8(least..9) as u128),
             Numbers::Moderate(_) if ty.holds_floats() => return Lane::of(plain_lane(ty, 1, rng)),
             Numbers::Moderate(bits) if !self.world.has_float_types && ty.size >= bits && kind != 2 => {

@@ -10,7 +10,6 @@ pub(super) struct Amdgpu {
     pub divergent: Vec<bool>,
     /// For each block, whether the mode may have been written before it starts.
     pub follows_mode_write: Vec<bool>,
-    pub reversed: u32,
     scalar_classes: SetId,
     vector_classes: [SetId; 2],
 }
@@ -25,7 +24,6 @@ impl Amdgpu {
             mode: register("mode")?,
             divergent: vec![false; flow.cycles.len()],
             follows_mode_write: vec![false; f.block_count()],
-            reversed: target.find(Namespace::RELATION, "reversed")?,
             scalar_classes: classes("SGPR")?,
             vector_classes: [classes("VGPR")?, classes("AGPR")?],
         };
@@ -63,11 +61,7 @@ impl Amdgpu {
 }
 
 pub(super) fn has_trait(f: &Function, inst: Inst, name: &str) -> bool {
-    let (target, index) = (f.target(), f.inst(inst).opcode.target_index());
-    target
-        .find(Namespace::OPCODE_TRAIT, name)
-        .zip(index)
-        .is_some_and(|(set, index)| target.set_contains(SetId(set as u16), index))
+    f.target().opcodes_with(name)(f.inst(inst).opcode)
 }
 
 pub(super) fn is_assembly(f: &Function, inst: Inst) -> bool {

@@ -42,9 +42,13 @@ pub(super) fn read_across_lanes(e: &mut Evaluator, inst: Inst, operand: Operand)
         return value;
     };
     let name = e.f.name_of(Namespace::OPCODE, e.f.inst(inst).opcode.0);
-    let is_convergent = e.f.opcode_info(inst).properties.has(Properties::CONVERGENT) && !name.starts_with("V_CMP");
+    let has = |property| e.f.opcode_info(inst).properties.has(property);
+    let is_convergent = has(Properties::CONVERGENT) && !has(Properties::COMPARE);
     // What a copy leaves in the lanes that it skips is undefined, so a constant may stand for it.
-    if !(is_convergent || name.contains("WWM")) || value.iter().all(is_known) || mask == e.physical(gpu.exec, None) {
+    if !(is_convergent || matches!(name, "STRICT_WWM" | "WWM_COPY"))
+        || value.iter().all(is_known)
+        || mask == e.physical(gpu.exec, None)
+    {
         return value;
     }
     let size = value.len();

@@ -91,9 +91,9 @@ impl<'a> Comparison<'a> {
             };
             let (old, new) = (self.terms.get(a.term), self.terms.get(b.term));
             if a.term == CONSTANT && b.term == CONSTANT {
-                let show =
-                    |value: &Value| as_constant(value).map_or("a constant".to_owned(), |known| format!("{known:#x}"));
-                break (true, format!("it reads {} in place of {}", show(values[1]), show(values[0])));
+                let whole = as_constant(values[0]).zip(as_constant(values[1]));
+                let (what, (old, new)) = whole.map_or(("a byte of ", (a.at.into(), b.at.into())), |both| ("", both));
+                break (true, format!("it reads {what}{new:#x} in place of {old:#x}"));
             } else if a.term == b.term && a.at == b.at {
                 break (
                     true,

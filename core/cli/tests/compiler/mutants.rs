@@ -31,7 +31,8 @@ const SIBLINGS: [[&str; 2]; 27] = [
 const ENOUGH_FOR_A_SHARE: u32 = 100;
 
 fn is_code(line: &str) -> bool {
-    let is_other = ["successors:", "liveins:", "CFI_", "LIFETIME", "ADJCALL", "  bb."].iter().any(|it| line.contains(it));
+    let is_other =
+        ["successors:", "liveins:", "CFI_", "LIFETIME", "ADJCALL", "  bb."].iter().any(|it| line.contains(it));
     line.starts_with("  ") && !line.trim().is_empty() && !is_other
 }
 
@@ -58,8 +59,10 @@ fn change_word(line: &mut String, rng: &mut Rng, new: impl Fn(&str, &mut Rng) ->
 /// Swaps the first two blocks that a branch and the line after it name.
 fn swap_targets(lines: &mut [String]) -> Option<()> {
     let mut words = Vec::from_iter(lines.iter().map(|line| split(line)));
-    let is_block = |line: usize, at: usize| words[line][at].starts_with("%bb.") || words[line][..at].ends_with(&["label ".into()]);
-    let mut places = (0..2).flat_map(|line| (0..words[line].len()).map(move |at| (line, at))).filter(|it| is_block(it.0, it.1));
+    let is_block =
+        |line: usize, at: usize| words[line][at].starts_with("%bb.") || words[line][..at].ends_with(&["label ".into()]);
+    let mut places =
+        (0..2).flat_map(|line| (0..words[line].len()).map(move |at| (line, at))).filter(|it| is_block(it.0, it.1));
     let places = [places.next()?, places.next()?];
     let names = places.map(|(line, at)| bare(&words[line][at]).to_owned());
     for (number, (line, at)) in places.into_iter().enumerate() {
@@ -73,7 +76,9 @@ fn swap_targets(lines: &mut [String]) -> Option<()> {
 fn mutate(lines: &mut [String], at: usize, rng: &mut Rng) -> Option<()> {
     let near = split(&lines[at - 3..=at].join(" "));
     match rng.u8(..8) {
-        0 => change_word(&mut lines[at], rng, |word, rng| Some((word.parse::<i64>().ok()? ^ 1 << rng.u8(..3)).to_string())),
+        0 => change_word(&mut lines[at], rng, |word, rng| {
+            Some((word.parse::<i64>().ok()? ^ 1 << rng.u8(..3)).to_string())
+        }),
         1 => change_word(&mut lines[at], rng, |word, rng| {
             let pairs = SIBLINGS.iter().flat_map(|&[a, b]| [[a, b], [b, a]]).filter(|[own, _]| word.contains(own));
             rng.choice(Vec::from_iter(pairs)).map(|[own, other]| word.replace(own, other))
@@ -85,8 +90,10 @@ fn mutate(lines: &mut [String], at: usize, rng: &mut Rng) -> Option<()> {
         }),
         4 => change_word(&mut lines[at], rng, |word, rng| {
             let flag = rng.choice(["nsw", "nuw", "exact", "disjoint"])?;
-            let takes_flags = ["add", "sub", "mul", "shl", "lshr", "or"].contains(&&*word.trim_start_matches("G_").to_lowercase());
-            takes_flags.then(|| if word.starts_with("G_") { format!("{flag} {word}") } else { format!("{word} {flag}") })
+            let takes_flags =
+                ["add", "sub", "mul", "shl", "lshr", "or"].contains(&&*word.trim_start_matches("G_").to_lowercase());
+            takes_flags
+                .then(|| if word.starts_with("G_") { format!("{flag} {word}") } else { format!("{word} {flag}") })
         }),
         5 => swap_targets(&mut lines[at..at + 2]),
         6 => {
@@ -119,7 +126,8 @@ pub fn none_that_shows_is_approved(bench: &Bench, case: &str) {
         "timeout 60 {llc} -verify-machineinstrs {start} -filetype=obj {b} -o x.o; {clang} -static -fuse-ld=lld x.o -o program"
     );
     let run = format!("ulimit -c 0; ulimit -t 1; timeout 20 {} ./program", emulator(cpu));
-    let text = bench.sh(&format!("{clang} {flags} -S -emit-llvm {program} -o x.ll; {stop}")).success().replace("killed ", "");
+    let text =
+        bench.sh(&format!("{clang} {flags} -S -emit-llvm {program} -o x.ll; {stop}")).success().replace("killed ", "");
     bench.0.write(&a, &text);
     let expected = bench.sh(&format!("cp {a} {b}; {build}; {run}")).success();
 

@@ -1,7 +1,7 @@
 //! Gives forms their registers, and has llc turn them and the runner into machine code.
 
 use super::program::*;
-use crate::cpu::isa::{Isa, register};
+use crate::cpu::isa::{Cpu, register};
 use crate::cpu::registers::{first_byte, members};
 use crate::cpu::terms::{Form, Slot};
 use mirplug_abi::{Namespace, Reg};
@@ -11,8 +11,8 @@ use std::io::{Seek, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-fn triple(isa: Isa) -> String {
-    format!("-mtriple={}-linux-gnu", isa.pick(["x86_64", "aarch64", "riscv64"]))
+fn triple(cpu: Cpu) -> String {
+    format!("-mtriple={}-linux-gnu", cpu.pick(["x86_64", "aarch64", "riscv64"]))
 }
 
 /// The bytes of each symbol of the object that llc makes of a text, by its name.
@@ -33,8 +33,8 @@ fn compile(llc: &Path, flags: &[&str], text: &str) -> Option<std::collections::H
 }
 
 /// A whole executable, with its own ELF header, so that no linker is needed.
-pub(super) fn runner(isa: Isa, llc: &Path) -> Option<Vec<u8>> {
-    let body = isa.pick([include_str!("x86_64.s"), include_str!("aarch64.s"), include_str!("riscv64.s")]);
+pub(super) fn runner(cpu: Cpu, llc: &Path) -> Option<Vec<u8>> {
+    let body = cpu.pick([include_str!("x86_64.s"), include_str!("aarch64.s"), include_str!("riscv64.s")]);
     let constants = [
         ("IMAGE", IMAGE),
         ("FILES", FILES),
@@ -46,18 +46,18 @@ pub(super) fn runner(isa: Isa, llc: &Path) -> Option<Vec<u8>> {
     let source = constants + &include_str!("image.s").replace("BODY", body);
     let module: String =
         source.lines().map(|line| format!("module asm \"{}\"\n", line.replace('\\', "\\5C"))).collect();
-    compile(llc, &[&triple(isa), isa.pick(["-mattr=", "-mattr=", "-mattr=+d"])], &module)?.remove("image")
+    compile(llc, &[&triple(cpu), cpu.pick(["-mattr=", "-mattr=", "-mattr=+d"])], &module)?.remove("image")
 }
 
 /// Each is None if it cannot be run.
-pub(super) fn programs(isa: Isa, target: &Subtarget, llc: &Path, forms: &[&Form]) -> Vec<Option<Program>> {
-    let mut placed: Vec<_> = forms.iter().map(|form| Placer::new(isa, target).place(form)).collect();
+pub(super) fn programs(cpu: Cpu, target: &Subtarget, llc: &Path, forms: &[&Form]) -> Vec<Option<Program>> {
+    let mut placed: Vec<_> = forms.iter().map(|form| Placer::new(cpu, target).place(form)).collect();
     let features = target.names(Namespace::FEATURE).filter(|&name| target.has_feature(name) && name != "relax");
     let features = format!("-mattr={}", Vec::from_iter(features.map(|name| format!("+{name}"))).join(","));
-    let (triple, mut groups) = (triple(isa), vec![Vec::from_iter(placed.iter_mut().flatten())]);
+    let (triple, mut groups) = (triple(cpu), vec![Vec::from_iter(placed.iter_mut().flatten())]);
     // One instruction that llc cannot emit stops it, so the group is halved until that one is alone.
     while let Some(mut group) = groups.pop().filter(|group| !group.is_empty()) {
-        let ret = isa.pick(["RET64", "RET undef $lr", "PseudoRET"]);
+        let ret = cpu.pick(["RET64", "RET undef $lr", "PseudoRET"]);
         let bodies = group.iter().map(|(body, _)| body.as_str()).chain([""]).enumerate();
         let text: String = bodies
             .map(|(number, body)| format!("---\nname: f{number}\nbody: |\n  bb.0:\n    {body}\n    {ret}\n...\n"))
@@ -80,7 +80,7 @@ pub(super) fn programs(isa: Isa, target: &Subtarget, llc: &Path, forms: &[&Form]
 }
 
 struct Placer<'t> {
-    isa: Isa,
+    cpu: Cpu,
     target: &'t Subtarget,
     /// The registers that the runner loads and stores, each with whether it is taken.
     general: [(Reg, bool); GENERAL_COUNT],
@@ -88,12 +88,12 @@ struct Placer<'t> {
 }
 
 impl<'t> Placer<'t> {
-    fn new(isa: Isa, target: &'t Subtarget) -> Self {
+    fn new(cpu: Cpu, target: &'t Subtarget) -> Self {
         let x86 = ["rax", "rcx", "rdx", "rbx", "rsi", "rdi", "r8", "r9"];
-        let general = |it: usize| isa.pick([x86[it].to_owned(), format!("x{it}"), format!("x{}", 10 + it)]);
-        let vector = |it: usize| isa.pick([format!("xmm{it}"), format!("q{it}"), format!("f{}_d", 10 + it)]);
+        let general = |it: usize| cpu.pick([x86[it].to_owned(), format!("x{it}"), format!("x{}", 10 + it)]);
+        let vector = |it: usize| cpu.pick([format!("xmm{it}"), format!("q{it}"), format!("f{}_d", 10 + it)]);
         let general = std::array::from_fn(|it| (register(target, &general(it)), it == GENERAL_COUNT - 1));
-        Self { isa, target, general, vectors: std::array::from_fn(|it| (register(target, &vector(it)), false)) }
+        Self { cpu, target, general, vectors: std::array::from_fn(|it| (register(target, &vector(it)), false)) }
     }
 
     /// Takes the runner's register that `reg` is a part of, unless it must be free and is not.
@@ -118,7 +118,7 @@ impl<'t> Placer<'t> {
             format!("${}", target.name(Namespace::REGISTER, reg.0).filter(|_| reg != Reg::NONE).unwrap_or("noreg"))
         };
         let mut program = Program {
-            isa: self.isa,
+            cpu: self.cpu,
             code: Vec::new(),
             inputs: Vec::new(),
             outputs: Vec::new(),
@@ -133,7 +133,7 @@ impl<'t> Placer<'t> {
         };
         let fixed: Vec<_> = implicit.iter().map(&mut fixed).collect();
         let index =
-            target.address_form(form.opcode).and_then(|shape| shape.index.get()).filter(|_| self.isa != Isa::X86);
+            target.address_form(form.opcode).and_then(|shape| shape.index.get()).filter(|_| self.cpu != Cpu::X86);
         let (mut chosen, mut texts) = (Vec::<Option<(Reg, Spot)>>::new(), Vec::new());
         for (at, (slot, wanted)) in form.slots.iter().zip(target.operand_infos(info).iter()).enumerate() {
             let size = match *slot {
@@ -175,7 +175,7 @@ impl<'t> Placer<'t> {
         let results = if results.is_empty() { String::new() } else { results.join(", ") + " = " };
         let mut body = format!("{results}{} {}", target.name(Namespace::OPCODE, form.opcode.0)?, inputs.join(", "));
         if form.slots.contains(&Slot::Target) {
-            let (ret, mark) = self.isa.pick([
+            let (ret, mark) = self.cpu.pick([
                 ("RET64", "$r9d = MOV32ri 1"),
                 ("RET undef $lr", "$w7 = MOVZWi 1, 0"),
                 ("PseudoRET", "$x17 = ADDI $x0, 1"),

@@ -7,7 +7,7 @@ mod program;
 
 pub(super) use program::{Program, RUNS, RegisterFile, WINDOW};
 
-use super::isa::Isa;
+use super::isa::Cpu;
 use super::terms::Form;
 use hashbrown::HashMap;
 use mirplug_target::Subtarget;
@@ -26,7 +26,7 @@ pub struct Machine {
 
 /// All that is kept for one subtarget.
 struct Bench {
-    isa: Isa,
+    cpu: Cpu,
     llc: PathBuf,
     runner: tempfile::TempPath,
     /// None for a form that cannot be run.
@@ -48,11 +48,11 @@ fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Bench {
-    fn new(isa: Isa, target: &Subtarget, llc: Option<PathBuf>) -> Result<Self, String> {
+    fn new(cpu: Cpu, target: &Subtarget, llc: Option<PathBuf>) -> Result<Self, String> {
         let llc =
             llc.ok_or_else(|| format!("running the code needs llc, from the package llvm-{}", target.llvm_version()))?;
         let image =
-            assembler::runner(isa, &llc).ok_or_else(|| format!("{} cannot assemble for this target", llc.display()))?;
+            assembler::runner(cpu, &llc).ok_or_else(|| format!("{} cannot assemble for this target", llc.display()))?;
         let save = || {
             let mut file = tempfile::NamedTempFile::with_prefix("mirplug-runner-")?;
             file.write_all(&image)?;
@@ -61,7 +61,7 @@ impl Bench {
         };
         let runner = save()
             .map_err(|error: std::io::Error| format!("the program that runs the code cannot be saved: {error}"))?;
-        let bench = Self { isa, llc, runner, programs: Mutex::default(), idle: Mutex::default() };
+        let bench = Self { cpu, llc, runner, programs: Mutex::default(), idle: Mutex::default() };
         let first = bench.spawn().map_err(|error| match bench.emulator() {
             Some(name) => format!("running the code needs {name}, from the package qemu-user"),
             None => format!("the program that runs the code does not start: {error}"),
@@ -71,7 +71,7 @@ impl Bench {
     }
 
     fn emulator(&self) -> Option<String> {
-        let arch = self.isa.pick(["x86_64", "aarch64", "riscv64"]);
+        let arch = self.cpu.pick(["x86_64", "aarch64", "riscv64"]);
         (arch != std::env::consts::ARCH).then(|| format!("qemu-{arch}"))
     }
 
@@ -89,8 +89,8 @@ impl Machine {
     }
 
     /// The error says what is missing.
-    pub(super) fn start(&self, isa: Isa, target: &'static Subtarget) -> Result<(), String> {
-        let make = || Bench::new(isa, target, (self.find_llc)(target.llvm_version())).map(Arc::new);
+    pub(super) fn start(&self, cpu: Cpu, target: &'static Subtarget) -> Result<(), String> {
+        let make = || Bench::new(cpu, target, (self.find_llc)(target.llvm_version())).map(Arc::new);
         locked(&self.benches).entry(std::ptr::from_ref(target).addr()).or_insert_with(make).clone().map(drop)
     }
 
@@ -104,7 +104,7 @@ impl Machine {
         let known = locked(&bench.programs);
         let new = hashbrown::HashSet::<&Form>::from_iter(forms.filter(|form| !known.contains_key(*form)));
         drop(known);
-        let programs = assembler::programs(bench.isa, target, &bench.llc, &Vec::from_iter(new.iter().copied()));
+        let programs = assembler::programs(bench.cpu, target, &bench.llc, &Vec::from_iter(new.iter().copied()));
         locked(&bench.programs).extend(new.into_iter().cloned().zip(programs.into_iter().map(|it| it.map(Arc::new))));
     }
 

@@ -1,7 +1,7 @@
 //! One instruction as the child runs it, and the registers and memory that it runs on. The runners in `*.s` have the
 //! same layout.
 
-use crate::cpu::isa::Isa;
+use crate::cpu::isa::Cpu;
 
 /// How many register files one request has.
 pub(in crate::cpu) const RUNS: usize = 128;
@@ -79,7 +79,7 @@ fn window(address: u64, size: usize) -> Spot {
 }
 
 pub(in crate::cpu) struct Program {
-    pub(super) isa: Isa,
+    pub(super) cpu: Cpu,
     pub(super) code: Vec<u8>,
     /// None for a mode, which the child leaves as it is.
     pub inputs: Vec<Option<Spot>>,
@@ -96,7 +96,7 @@ impl Program {
             let mut file = <RegisterFile as bytemuck::Zeroable>::zeroed();
             fastrand::Rng::with_seed(seed(run)).fill(&mut file.0.as_flattened_mut()[..MEMORY]);
             // RISC-V takes a narrow float for a NaN unless the rest of its register is ones.
-            let floats = (0..VECTOR_COUNT).filter(|_| self.isa == Isa::Riscv).map(|number| Spot::vector(number, 8));
+            let floats = (0..VECTOR_COUNT).filter(|_| self.cpu == Cpu::Riscv).map(|number| Spot::vector(number, 8));
             floats.for_each(|spot| file.set(spot, &[0xFF; 8]));
             self.zeros
                 .iter()

@@ -1,5 +1,6 @@
 //! What an instruction reads from each operand, once it is encoded.
 
+use super::families::{family, related};
 use super::form::Form;
 use super::literals::{self, is_inline_64};
 use crate::symbolic::evaluator::Evaluator;
@@ -13,56 +14,42 @@ use mirplug_ir::Function;
 const OP_SEL: i64 = 4;
 const OP_SEL_HI: i64 = 8;
 
-/// The name that all encodings of an operation share, whether or not its addend is tied.
-pub(super) fn family(name: &str) -> String {
-    let name = name.strip_suffix("_e32").or(name.strip_suffix("_e64")).unwrap_or(name);
-    let tied_forms = [
-        ("_FMAC_F", "_FMA_F"),
-        ("_FMAC_LEGACY", "_FMA_LEGACY"),
-        ("_FMAAK_", "_FMA_"),
-        ("_FMAMK_", "_FMA_"),
-        ("V_MAC_F", "V_MAD_F"),
-        ("_mac", ""),
-        ("FMA_F16_gfx9", "FMA_F16"),
-    ];
-    if name.starts_with("V_PK_") {
-        name.to_owned()
-    } else {
-        tied_forms.iter().fold(name.to_owned(), |name, (tied, free)| name.replace(tied, free))
-    }
-}
+const MODIFIERS: [(&str, &str); 3] =
+    [("src0", "src0_modifiers"), ("src1", "src1_modifiers"), ("src2", "src2_modifiers")];
 
-pub(super) fn decode(e: &mut Evaluator, inst: Inst, name: &str) -> Form {
+pub(super) fn decode(e: &mut Evaluator, inst: Inst) -> Form {
     let (f, target) = (e.f, e.f.target());
     let (operands, infos) = (f.operands(inst), target.operand_infos(f.opcode_info(inst)));
     let field = |index: usize| {
         infos.get(index).and_then(|info| target.name(Namespace::OPERAND, info.name.0.into())).unwrap_or_default()
     };
-    let is_packed = name.starts_with("V_PK_") && !name.starts_with("V_PK_MOV") && has_trait(f, inst, "VOP3P");
-    let has_op_sel = (0..infos.len()).any(|index| field(index) == "op_sel");
-    let mut form =
-        Form { name: family(name), sources: Default::default(), others: Vec::new(), flaw: literals::flaw(f, inst) };
+    let (name, place) = (family(f, f.inst(inst).opcode), |name| (0..infos.len()).find(|&index| field(index) == name));
+    let is_packed =
+        has_trait(f, inst, "IsPacked") && !has_trait(f, inst, "IsDOT") && !is_matrix(f, inst) && name != "V_PK_MOV_B32";
+    let (has_op_sel, multiplies_by_literal) =
+        (place("op_sel").is_some(), place("imm").is_some_and(|at| Some(at) < place("src1")));
+    let mut form = Form { name, sources: Default::default(), others: Vec::new(), flaw: literals::flaw(f, inst) };
     for (index, &operand) in operands.iter().enumerate().filter(|(_, operand)| !operand.is_def()) {
         let info = infos.get(index);
         let ty =
             info.and_then(|info| target.name(Namespace::OPERAND_TYPE, info.target_type.0.into())).unwrap_or_default();
-        let ty = if field(index) == "src1" { long_form_src1_type(f, name).unwrap_or(ty) } else { ty };
+        let ty = if field(index) == "src1" { long_form_src1_type(f, f.inst(inst).opcode).unwrap_or(ty) } else { ty };
         let size = info.map_or(0, |info| target.class_info(target.operand_class(info)).bits as usize / 8);
-        let source = match (field(index), name.contains("FMAMK")) {
+        let source = match (field(index), multiplies_by_literal) {
             ("src0", _) => 0,
             ("src1", false) | ("imm", true) => 1,
             ("src2" | "src1" | "imm", _) => 2,
             (other, _) => {
                 let is_default = operand.as_imm() == Some(0) && ["clamp", "omod", "op_sel"].contains(&other);
-                if !is_default && !other.ends_with("_modifiers") {
+                if !is_default && !MODIFIERS.iter().any(|(_, own)| *own == other) {
                     let value = operand_value(e, inst, narrow_vcc(f, operand, info), ty, size);
                     form.others.push((other, value));
                 }
                 continue;
             }
         };
-        let own_modifiers = |at: &usize| field(*at).strip_suffix("_modifiers") == Some(field(index));
-        let mut modifiers = (0..infos.len()).find(own_modifiers).and_then(|at| operands[at].as_imm()).unwrap_or(0);
+        let own_modifiers = MODIFIERS.iter().find(|(source, _)| *source == field(index));
+        let mut modifiers = own_modifiers.and_then(|(_, own)| operands[place(own)?].as_imm()).unwrap_or(0);
         let mut value = operand_value(e, inst, operand, ty, size);
         if is_packed && !value.is_empty() {
             let half = |selector| {
@@ -84,6 +71,10 @@ pub(super) fn decode(e: &mut Evaluator, inst: Inst, name: &str) -> Form {
     form
 }
 
+fn is_matrix(f: &Function, inst: Inst) -> bool {
+    ["IsMAI", "IsWMMA", "IsSWMMAC"].iter().any(|name| has_trait(f, inst, name))
+}
+
 /// With 32 lanes, an implicit read of `$vcc` is one of `$vcc_lo`, and llc writes either.
 fn narrow_vcc(f: &Function, operand: Operand, info: Option<&OperandInfo>) -> Operand {
     let is_implicit_vcc = info.is_none()
@@ -96,9 +87,11 @@ fn narrow_vcc(f: &Function, operand: Operand, info: Option<&OperandInfo>) -> Ope
 }
 
 /// In a short encoding `src1` is a bare register; the long one says how much of it is read.
-fn long_form_src1_type(f: &Function, name: &str) -> Option<&'static str> {
+fn long_form_src1_type(f: &Function, short: Opcode) -> Option<&'static str> {
     let target = f.target();
-    let long = target.find(Namespace::OPCODE, &format!("{}_e64", name.strip_suffix("_e32")?))?;
+    // LLVM relates them only the other way, which confirms the guess.
+    let guess = target.find(Namespace::OPCODE, &target.name(Namespace::OPCODE, short.0)?.replace("_e32", "_e64"));
+    let long = guess.filter(|&long| related(f, "e32", Opcode(long)) == Some(short))?;
     let is_src1 = |info: &&OperandInfo| target.name(Namespace::OPERAND, info.name.0.into()) == Some("src1");
     let info = target.operand_infos(target.opcode_info(Opcode(long))).iter().find(is_src1)?;
     target.name(Namespace::OPERAND_TYPE, info.target_type.0.into())

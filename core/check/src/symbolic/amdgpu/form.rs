@@ -4,7 +4,7 @@ use crate::symbolic::terms::{Value, as_constant};
 
 /// An instruction, apart from its encoding.
 pub(super) struct Form {
-    pub name: String,
+    pub name: &'static str,
     /// `src0`, `src1` and `src2` as the instruction reads them, each followed by its modifiers if it has any.
     pub sources: [Value; 3],
     /// The named fields that are not zero, and all other inputs.
