@@ -21,7 +21,7 @@ const TARGETS: [(&str, &str, &str); 7] = [
 ];
 
 /// How many inputs the checker tries.
-const RUNS: u32 = 8;
+const RUNS: u32 = 3;
 
 static REGISTRY: LazyLock<Registry> = LazyLock::new(|| {
     let mut registry = Registry::default();

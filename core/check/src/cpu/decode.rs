@@ -31,6 +31,8 @@ pub(super) struct Operation {
     pub form: Rc<Form>,
     pub inputs: Vec<Source>,
     pub outputs: Vec<Part>,
+    /// A register that it claims to write all of, and how many bytes it does. LLVM takes the others for undefined.
+    pub undefined: Option<(Location, usize)>,
     pub place: Option<Place>,
     pub meaning: Option<Meaning>,
     pub is_swappable: bool,
@@ -97,7 +99,7 @@ impl Decoder<'_> {
         let is_plain = (0..explicit).all(|index| !operands[index].is_reg() || part(index).is_some_and(holds_bytes));
         let target = operands.iter().find_map(|operand| operand.as_block());
         Some(match opcode {
-            _ if properties.has(P::UNDESCRIBED) => return None,
+            _ if properties.has(P::UNDESCRIBED) || (self.is_gpu() && !lanes::is_modelled(f, inst)) => return None,
             Op::CFI_INSTRUCTION | Op::BUNDLE | Op::PHI => Action::Nothing,
             Op::KILL if operands.iter().all(|operand| operand.vreg().is_none()) => Action::Nothing,
             _ if opcode.is_debug() => Action::Nothing,
@@ -184,6 +186,12 @@ impl Decoder<'_> {
                 .map(|base| usize::from(target.operand_infos(info).as_slice()[base].tie) - 1)
         });
         let (mut slots, mut inputs, mut outputs) = (Vec::new(), Vec::new(), Vec::<Part>::new());
+        let implicitly_reads = |reg: Reg| {
+            let uses =
+                operands.iter().filter(|it| it.is_use() && it.is_implicit() && !it.reg_flags().has(RegFlags::UNDEF));
+            reg.is_physical() && uses.filter_map(|it| it.reg()).any(|own| own.is_physical() && target.overlap(own, reg))
+        };
+        let mut undefined = None;
         let mut is_runnable = !is_effect && !record.flags.has(RELAXED);
         for (index, &operand) in operands.iter().enumerate() {
             let is = |part: fn(&AddressForm) -> AddressPart| {
@@ -211,17 +219,29 @@ impl Decoder<'_> {
                         && part.kind != Kind::Special
                         && (operand.is_use() || is_written || !info.properties.has(P::PSEUDO))
                     {
+                        let is_narrow =
+                            |it: &&Part| it.locations == part.locations && it.start == 0 && it.size < part.size.min(4);
+                        if operand.is_def() && part.kind == Kind::General && !implicitly_reads(reg) {
+                            undefined =
+                                outputs.iter().find(is_narrow).map(|it| (it.locations[0], it.size)).or(undefined);
+                        }
                         continue;
                     }
                     is_runnable &= part.is_plain && part.size <= 16;
-                    let named =
-                        if reg.is_physical() && (operand.is_implicit() || !part.is_plain) { reg } else { Reg::NONE };
+                    let is_named =
+                        operand.is_implicit() || !part.is_plain || (self.is_gpu() && lanes::may_index(f, inst));
+                    let named = if reg.is_physical() && is_named { reg } else { Reg::NONE };
                     if operand.is_def() {
                         let slot = Slot::Output(part.size, named);
                         outputs.push(part);
                         slot
                     } else {
-                        inputs.push(self.source(operand)?);
+                        // An `undef` register is read in part if the instruction also names a part of it.
+                        inputs.push(if implicitly_reads(reg) {
+                            Source::Register(part.clone())
+                        } else {
+                            self.source(operand)?
+                        });
                         Slot::Input(part.size, named)
                     }
                 }
@@ -268,7 +288,7 @@ impl Decoder<'_> {
         let is_stated = matches!(f.accesses(inst), [only] if only.flags.has(MemoryFlags::INVARIANT));
         let is_invariant = access.is_some_and(|it| !it.is_store) && (is_stated || operands.iter().any(is_immutable));
         let is_per_lane = self.is_gpu() && lanes::is_per_lane(f, inst);
-        Some(Operation { form, inputs, outputs, place, meaning, is_swappable, is_invariant, is_per_lane })
+        Some(Operation { form, inputs, outputs, undefined, place, meaning, is_swappable, is_invariant, is_per_lane })
     }
 
     fn place(&self, operands: &[Operand], shape: &AddressForm, update: Option<usize>) -> Option<Place> {

@@ -46,7 +46,8 @@ impl Run<'_> {
             .iter()
             .filter_map(|slot| if let Slot::Input(_, reg) = slot { Some(*reg) } else { None });
         for ((number, reg), source) in names.enumerate().zip(&operation.inputs) {
-            let what = if reg == Reg::NONE { format!("input {number}") } else { f.reg_name(reg) };
+            let what =
+                if reg == Reg::NONE { format!("value {} of those that it reads", number + 1) } else { f.reg_name(reg) };
             // After allocation, a float may lie in a whole vector register, below whatever was there.
             let is_vector = matches!(source, Source::Register(part) if part.kind == Kind::Vector && part.size > 8 && f.vregs().is_empty());
             seen.insert(what, (self.input(source), if is_vector { ClaimKind::Leading(4) } else { ClaimKind::Bytes }));
@@ -65,11 +66,13 @@ impl Run<'_> {
             let kind = if is_given_back { ClaimKind::Bytes } else { ClaimKind::Leading(0) };
             seen.insert(format!("the caller's {}", f.reg_name(whole)), (value, kind));
         }
-        // The lanes that did not take part in a call come back as they were, in every register.
         let is_call = properties.has(Properties::CALL);
-        if is_call || (is_exit && !super::lanes::ends_wave(f, inst)) {
-            let mask = self.active_lanes();
-            seen.extend((!mask.is_empty()).then(|| ("the active lanes".into(), (mask, ClaimKind::Bytes))));
+        if side.registers.isa == Isa::Amdgcn && !side.is_marker(inst) && !super::lanes::ends_wave(f, inst) {
+            // Calls and inline assembly do not say that they read these.
+            seen.insert("the mask of active lanes".into(), (self.active_lanes(), ClaimKind::Bytes));
+            let top = self.get(Location::Whole(side.registers.stack_pointer));
+            seen.extend(is_call.then(|| ("the stack pointer".into(), (top, ClaimKind::Bytes))));
+            // The lanes that did not take part in a call come back as they were, in every register.
             for &whole in side.registers.sizes.keys().filter(|&&it| is_exit && side.registers.has_lanes(it)) {
                 let lanes = self.in_inactive_lanes(Location::Whole(whole));
                 seen.insert(format!("an inactive lane of {}", f.reg_name(whole)), (lanes, ClaimKind::Bytes));

@@ -1,9 +1,10 @@
 //! Whether a difference on some input is a counterexample, and its report.
 
+use super::decode::{Action, Source};
 use super::effects::ClaimKind;
 use super::product::{Claim, Point, Product};
-use super::registers::Location;
-use super::samples::Samples;
+use super::registers::{Location, Part};
+use super::samples::{Samples, frame_symbol_at};
 use super::side::Stop;
 use super::terms::*;
 use super::trials::{Cones, Failure, differences};
@@ -19,8 +20,30 @@ impl Product<'_> {
             _ if self.terms.traits(id).is_table => true,
             Op::Instruction(_) => samples.is_evaluated(id),
             Op::Symbol(Symbol::Frame(_)) => has_same_slots,
-            Op::Symbol(Symbol::Other(_) | Symbol::PoolPart(_) | Symbol::Own(_)) => false,
+            Op::Symbol(Symbol::Other(_) | Symbol::PoolPart(_) | Symbol::Own(_) | Symbol::Exposed) => false,
             _ => true,
+        })
+    }
+
+    /// Whether a callee may get at a byte. One of the frame needs the first function to have taken an address there.
+    fn may_be_seen(&self, at: u64) -> bool {
+        let (side, Some(slot)) = (&self.sides[0], frame_symbol_at(at)) else { return true };
+        let is_frame_register =
+            |part: &Part| part.is(side.registers.stack_pointer) || part.is(side.registers.frame_pointer);
+        let leads_there = |source: &Source| match (source, self.terms.find(slot).map(|term| &term.op)) {
+            (Source::Symbol(own, _), Some(Op::Symbol(symbol @ Symbol::Frame(_)))) => own == symbol,
+            (Source::Register(part), _) => {
+                part.is(side.registers.stack_pointer) || (side.f.vregs().is_empty() && is_frame_register(part))
+            }
+            _ => false,
+        };
+        side.actions.iter().any(|action| match action {
+            Action::Assemble(to, parts) => !is_frame_register(to) && parts.iter().any(|(_, from)| leads_there(from)),
+            Action::Compute(operation) if !operation.outputs.iter().any(is_frame_register) => {
+                let taken = operation.place.iter().filter(|_| operation.form.access.is_none()).flat_map(|it| &it.terms);
+                taken.map(|(source, ..)| source).chain(&operation.inputs).any(leads_there)
+            }
+            _ => false,
         })
     }
 
@@ -29,6 +52,7 @@ impl Product<'_> {
         let counts = |(at, _): &(usize, Failure)| !matches!(claim.kind, ClaimKind::Leading(size) if *at >= size);
         let results = match differences(self, samples, claim, input).into_iter().find(counts)?.1 {
             Failure::Values([old, new]) => format!("{old:#x} before, and {new:#x} after"),
+            Failure::Bytes(at, _) if !self.may_be_seen(at) => return None,
             Failure::Bytes(at, [old, new]) => format!("{old:#04x} at {at:#x} before, and {new:#04x} after"),
             Failure::Trap => "made by code that traps only after".into(),
             Failure::OtherMemory => return None,

@@ -11,15 +11,18 @@ use mirplug_ir::Function;
 /// The bytes of a lane.
 pub(super) const WORD: usize = 4;
 
-/// Once these stand, code must also keep its distance and its registers, which terms do not show.
+/// These depend on more than their operands: on the distance between instructions, on which registers those have, or on
+/// a result's old value.
 #[rustfmt::skip]
-const WAITS: [&str; 14] = [
-    "S_WAITCNT", "S_WAITCNT_VSCNT", "S_WAITCNT_DEPCTR", "S_WAIT_LOADCNT", "S_WAIT_LOADCNT_DSCNT", "S_WAIT_DSCNT", "S_WAIT_KMCNT",
-    "S_WAIT_STORECNT", "S_WAIT_SAMPLECNT", "S_NOP", "V_NOP_e32", "S_DELAY_ALU", "S_CLAUSE", "S_SET_VGPR_MSB",
+const UNMODELLED: [&str; 19] = [
+    "S_WAITCNT", "S_WAITCNT_VSCNT", "S_WAITCNT_DEPCTR", "S_WAIT_LOADCNT", "S_WAIT_LOADCNT_DSCNT", "S_WAIT_DSCNT",
+    "S_WAIT_KMCNT", "S_WAIT_STORECNT", "S_WAIT_SAMPLECNT", "S_NOP", "V_NOP_e32", "S_DELAY_ALU", "S_CLAUSE", "S_GETPC_B64",
+    "S_SET_VGPR_MSB", "S_SET_GPR_IDX_ON",
+    "S_CMOV_B32", "S_CMOV_B64", "S_CMOVK_I32",
 ];
 
-pub(super) fn has_waits(f: &Function) -> bool {
-    f.all_insts().any(|inst| WAITS.contains(&f.name_of(Namespace::OPCODE, f.inst(inst).opcode.0)))
+pub(super) fn is_modelled(f: &Function, inst: Inst) -> bool {
+    !UNMODELLED.contains(&f.name_of(Namespace::OPCODE, f.inst(inst).opcode.0))
 }
 
 pub(super) fn ends_wave(f: &Function, inst: Inst) -> bool {
@@ -39,10 +42,15 @@ pub(super) fn is_per_lane(f: &Function, inst: Inst) -> bool {
         && ["VALU", "MUBUF", "MTBUF", "FLAT", "DS"].into_iter().any(has)
 }
 
-/// Whether its operands do not tell all: `$m0` may index the registers, and the program counter may be read.
+/// Whether `$m0` may count on from the registers that it names.
+pub(super) fn may_index(f: &Function, inst: Inst) -> bool {
+    reads(f, inst, "m0") && ["SALU", "VALU"].into_iter().any(|name| f.target().opcodes_with(name)(f.inst(inst).opcode))
+}
+
+/// Whether it must keep its place. One with no input may read the program counter.
 pub(super) fn is_pinned(f: &Function, inst: Inst) -> bool {
     let has_no_input = f.operands(inst).iter().all(|operand: &Operand| operand.is_def());
-    reads(f, inst, "m0") || has_no_input || f.inst(inst).flags.has(InstFlags::BUNDLED)
+    may_index(f, inst) || has_no_input || f.inst(inst).flags.has(InstFlags::BUNDLED)
 }
 
 impl Run<'_> {

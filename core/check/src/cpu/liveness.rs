@@ -56,7 +56,8 @@ impl Side<'_> {
                 live.extend(self.handed_back.iter().flat_map(|part| part.locations.iter().copied()));
             }
         }
-        live.extend(throughout.into_iter().chain([Location::Whole(self.registers.stack_pointer)]));
+        let always = self.registers.exec.iter().chain([&self.registers.stack_pointer]).copied().map(Location::Whole);
+        live.extend(throughout.into_iter().chain(always));
         live
     }
 }

@@ -7,6 +7,7 @@ use super::side::Run;
 use super::terms::*;
 use mirplug_abi::{Extension, FrameFlags, Inst, StackId, StackObjectFlags};
 use mirplug_ir::Function;
+use mirplug_target::ObjectFormat;
 use std::cell::Cell;
 use std::ops::Range;
 
@@ -17,6 +18,8 @@ pub(super) struct PrivateStack {
     top: i64,
     /// Each object of the frame, and whether it is a spill slot.
     objects: Vec<(Range<i64>, bool)>,
+    /// How many bytes below the stack pointer a signal handler leaves alone.
+    red_zone: i64,
     /// Whether the frame is private at all. That holds only while the stack pointer can be followed.
     pub has_frame: bool,
     /// Whether some access has been partly in a spill slot and partly not, so that no slot can be private after all.
@@ -40,7 +43,13 @@ impl PrivateStack {
             let start = object.slot.offset + isa.call_bytes();
             (start..start.saturating_add_unsigned(object.slot.size), object.flags.has(StackObjectFlags::SPILL_SLOT))
         });
+        let has_red_zone = f.attribute("noredzone").is_none()
+            && match f.target().object_format() {
+                Some(ObjectFormat::MachO) => true,
+                format => isa == Isa::Cpu(Cpu::X86) && format != Some(ObjectFormat::Coff),
+            };
         Self {
+            red_zone: if has_red_zone { 128 } else { 0 },
             top: if has_frame { 0 } else { -(info.stack_size as i64) },
             objects: objects.collect(),
             has_frame,
@@ -120,6 +129,20 @@ impl Run<'_> {
     pub fn folded_on_stack(&mut self, address: Value) -> Value {
         let (base, offset) = self.terms.split(&address);
         if self.on_stack(&address).is_some() { self.terms.offset(base, offset) } else { address }
+    }
+
+    /// Makes what lies below the stack pointer and the red zone unknown.
+    pub fn expose_to_signals(&mut self) {
+        let top = self.get(Location::Whole(self.side.registers.stack_pointer));
+        let Some(top) = self.on_stack(&top) else { return };
+        let floor = Location::StackWord((top - self.side.private.red_zone).div_euclid(8));
+        for (_, word) in self.state.range_mut(Location::StackWord(i64::MIN)..floor) {
+            let is_lost =
+                |byte: &Byte| matches!(self.terms.get(byte.term).op, Op::Undefined | Op::Symbol(Symbol::Exposed));
+            if !word.iter().all(is_lost) {
+                *word = self.terms.apply(Op::Symbol(Symbol::Exposed), vec![word.clone()], 8);
+            }
+        }
     }
 
     pub fn private_bytes(&self, address: &Value, width: usize) -> Option<Range<i64>> {

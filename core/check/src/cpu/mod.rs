@@ -50,8 +50,6 @@ pub(crate) fn compare(before: &Function, after: &Function, context: &Context) ->
         let is_selected = before.is_ssa() && after.is_ssa() && !(before.stage() & after.stage()).has(Stage::POST_RA);
         if is_selected || names_virtual(before) || names_virtual(after) {
             return None;
-        } else if lanes::has_waits(before) || lanes::has_waits(after) {
-            return Some(Verdict::Unknown("wait counts and hazards are not modelled, and the code has waits".into()));
         }
     }
     let registers = Registers::new(isa, [before, after]);
@@ -96,7 +94,9 @@ fn decide<'a>(product: &mut Product<'a>, context: &Context<'a>) -> Verdict {
 
 /// Of the registers that either function names, the parts that the caller may read though no return names them.
 fn handed_back(f: &Function, registers: &Registers) -> Vec<Part> {
-    let exit = f.all_insts().find(|&inst| f.opcode_info(inst).properties.has(Properties::RETURN));
+    let exit = f
+        .all_insts()
+        .find(|&inst| f.opcode_info(inst).properties.has(Properties::RETURN) && !lanes::ends_wave(f, inst));
     let Some(at) = exit.map(|inst| Position { block: f.inst(inst).block, before: inst }) else { return Vec::new() };
     let (target, saved) = (f.target(), f.convention().map(|known| &known.callee_saved));
     let part = |whole: Reg| {

@@ -271,3 +271,8 @@ impl<'a> Samples<'a> {
 fn address_of(symbol: TermId) -> u64 {
     (1 << 40) + (u64::from(symbol) << 20)
 }
+
+/// For an address in the frame, the term that it would be near if that were a stack object.
+pub(super) fn frame_symbol_at(address: u64) -> Option<TermId> {
+    FRAME.contains(&address).then(|| ((STACK - address + (1 << 19)) >> 20) as TermId)
+}

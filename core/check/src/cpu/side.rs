@@ -276,7 +276,13 @@ impl<'r> Run<'r> {
                         value.resize(to.size, value[from.size..].last().copied().unwrap_or(unknown[0]));
                         self.state.insert(to.locations[0], value);
                     }
-                    Action::Compute(operation) => self.compute(operation, inst),
+                    Action::Compute(operation) => {
+                        self.compute(operation, inst);
+                        if let Some((location, written)) = operation.undefined {
+                            self.state.entry(location).and_modify(|value| value[written..].fill(UNDEFINED));
+                        }
+                        self.expose_to_signals();
+                    }
                     Action::Jump(to) => {
                         next = Some(*to);
                         break;

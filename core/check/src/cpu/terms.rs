@@ -72,6 +72,8 @@ pub(super) enum Symbol {
     PoolPart(String),
     /// A jump table by its number, and which part of its address is meant.
     Table(u32, String),
+    /// The argument, or what a signal handler has left in its place.
+    Exposed,
     /// A label, a part of an address, or something else whose value is not known.
     Other(String),
 }
@@ -129,6 +131,10 @@ impl Terms {
 
     pub fn get(&self, id: TermId) -> &Rc<Term> {
         &self.all[id as usize].0
+    }
+
+    pub fn find(&self, id: TermId) -> Option<&Term> {
+        self.all.get(id as usize).map(|(term, _)| &**term)
     }
 
     pub fn traits(&self, id: TermId) -> Traits {

@@ -7,7 +7,8 @@ use super::objects::{Kind, Object};
 use super::seeds::mix;
 use super::stop::{Run, Stop};
 use super::value::{ObjectId, Trust, Value};
-use mirplug_abi::Ordering;
+use hashbrown::HashMap;
+use mirplug_abi::{Ordering, Reg};
 use std::collections::BTreeSet;
 use std::rc::Rc;
 
@@ -64,6 +65,8 @@ pub(super) struct Event {
 
 pub(super) struct Outcome {
     pub inputs: Vec<Value>,
+    /// What it found in each physical register that it had not written, by how many calls came before.
+    pub incoming: HashMap<(Reg, u64), Value>,
     pub events: Vec<Event>,
     /// Why it ended early, if it did.
     pub stop: Option<Stop>,

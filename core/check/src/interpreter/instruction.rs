@@ -99,8 +99,9 @@ impl Machine<'_> {
         let is_update = self.program.operations.of_opcode(step.opcode).is_some_and(|row| row.syntax == Syntax::Atomic);
         Ok(match f.inst(inst).opcode {
             Op::COPY if !inputs.is_empty() => inputs,
-            Op::G_IMPLICIT_DEF => vec![Value::splat(types[0], Lane::UNDEF)],
-            Op::G_POISON => vec![Value::splat(types[0], Lane::POISON)],
+            Op::G_POISON if f.is_from_ir() => vec![Value::splat(types[0], Lane::POISON)],
+            // Machine IR writes both alike.
+            Op::G_IMPLICIT_DEF | Op::G_POISON => vec![Value::splat(types[0], Lane::UNDEF)],
             Op::G_CONSTANT
             | Op::G_FCONSTANT
             | Op::G_GLOBAL_VALUE

@@ -49,6 +49,7 @@ pub(super) struct Machine<'a> {
     pub last_invoked: Inst,
     pub is_unwinding: bool,
     pub inputs: Vec<Value>,
+    incoming: HashMap<(Reg, u64), Value>,
     values: Vec<Value>,
     physical: HashMap<Reg, Value>,
     /// Those that have not been read since they were written.
@@ -70,13 +71,24 @@ impl<'a> Machine<'a> {
             machine.events.iter_mut().for_each(|event| event.steering = Trust::Guessed);
             machine.memory.steering = Trust::Guessed;
         }
-        let Self { inputs, events, reliances, restricts_aliasing, has_filled, .. } = machine;
+        let Self { inputs, incoming, events, reliances, restricts_aliasing, has_filled, .. } = machine;
         let Memory { footprint, mut steering, .. } = machine.memory;
         if matches!(stop, Some(Stop::Undefined(_))) {
             steering = steering.max(machine.at_stake);
         }
         let is_llvm_ir = trial.program.f.is_from_ir();
-        Outcome { inputs, events, stop, steering, footprint, reliances, restricts_aliasing, has_filled, is_llvm_ir }
+        Outcome {
+            inputs,
+            incoming,
+            events,
+            stop,
+            steering,
+            footprint,
+            reliances,
+            restricts_aliasing,
+            has_filled,
+            is_llvm_ir,
+        }
     }
 
     fn new(Trial { program, seeds, filling, original }: Trial<'a>, expected_exposures: Vec<ObjectId>) -> Self {
@@ -98,6 +110,7 @@ impl<'a> Machine<'a> {
             last_invoked: Inst::NONE,
             is_unwinding: false,
             inputs: Vec::new(),
+            incoming: HashMap::new(),
             values: vec![Value::default(); program.f.vregs().len()],
             physical: HashMap::new(),
             unread: BTreeSet::new(),
@@ -125,9 +138,8 @@ impl<'a> Machine<'a> {
                     Some(_) => Value::splat(ty, Lane::UNDEF),
                     None => self.incoming(Reg(operand.id), ty),
                 };
-                self.write(operand, input.clone());
-                self.unread.remove(&Reg(operand.id));
-                input
+                self.write(operand, input);
+                self.read(operand, ty)
             }
         }
     }
@@ -139,7 +151,10 @@ impl<'a> Machine<'a> {
         let mut rng = self.seeds.rng("register", hash_text(&self.f.reg_name(reg)) ^ self.clobber_count);
         let mut defined = Promises::default();
         defined.add("noundef", &[]);
-        let value = self.seeds.value(ty, &defined, &mut rng);
+        // The original may first have read it as another type.
+        let given = self.original.and_then(|old| old.incoming.get(&(reg, self.clobber_count))).cloned();
+        let value = given.unwrap_or_else(|| self.seeds.value(ty, &defined, &mut rng));
+        self.incoming.insert((reg, self.clobber_count), value.clone());
         if self.clobber_count > 0 {
             return value.trusted_up_to(Trust::Chosen);
         }

@@ -130,6 +130,8 @@ impl<'a> Seeds<'a> {
     }
 
     fn lane(&self, ty: Type, kind: u8, promises: &Promises, rng: &mut Rng) -> Lane {
+        // Floats have more edge cases than integers.
+        let kind = if self.is_wild && ty.holds_floats() && kind < 3 { 0 } else { kind };
         let plain = Lane::of(plain_lane(ty, kind, rng));
         if ty.holds_pointers() {
             return if self.is_wild { self.wild_pointer(ty, plain, promises, rng) } else { plain };

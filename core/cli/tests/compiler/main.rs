@@ -480,6 +480,7 @@ fn main() {
     add!(&newest, nothing_fails_silently);
     add!(&newest, a_crash_stops_the_compiler_and_can_be_replayed);
     add!(&newest, check::a_miscompile_stops_the_compiler);
+    add!(&newest, check::each_rule_of_peephole_is_decided, ["x86_64", "aarch64"]);
     add!(&with(&["ccache"]), check::ccache_keeps_no_miscompile_from_the_check);
     add!(&newest, lit_and_cmake_projects_take_it);
     add!(&newest, hidden_reads_keep_their_registers);

@@ -140,7 +140,9 @@ pub fn none_that_shows_is_approved(bench: &Bench, case: &str) {
     let (mut rng, mut counts) = (Rng::with_seed(setting("MIRPLUG_MUTANT_SEED", 1)), BTreeMap::<_, u32>::new());
     let mut seen = std::collections::HashSet::new();
     let kept = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mutants");
-    while u64::from(counts.values().sum::<u32>()) < setting("MIRPLUG_MUTANTS", 6) {
+    let (wanted, mut attempts) = (setting("MIRPLUG_MUTANTS", 6), 0..1_000_000);
+    while u64::from(counts.values().sum::<u32>()) < wanted {
+        attempts.next().expect("the program has that many mutants");
         let (mut lines, at) = (original.clone(), places[rng.usize(..places.len())]);
         let is_made = mutate(&mut lines, at, &mut rng).is_some() && lines != original;
         if !is_made || !seen.insert((at, lines[at..at + 2].concat())) {

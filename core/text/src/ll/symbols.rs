@@ -141,7 +141,9 @@ impl<'f> SymbolReader<'f> {
             place += u32::from(lex.eat(b','));
         }
         read_attributes(&mut lex, AttributePlace::FUNCTION, |word| AFTER_ATTRIBUTES.contains(&word), &mut attributes)?;
-        self.symbol.rest.push(&lex.s.text[lex.at()..]);
+        // A body may start on the same line.
+        let rest = lex.s.text[lex.at()..].trim_start();
+        self.symbol.rest.push(if rest.starts_with('{') { "{" } else { rest });
         let attributes = self.f.module().attribute_groups.expand(&attributes).cloned().collect();
         Some(SymbolKind::Function { is_defined, attributes })
     }
