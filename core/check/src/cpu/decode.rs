@@ -17,6 +17,8 @@ pub(super) enum Source {
     Undefined(usize),
     Number(i64),
     Symbol(Symbol, i64),
+    /// The page of such an address if this is set, or else its place in that.
+    Page(bool, Symbol, i64),
 }
 
 /// The parts of an address. It is their sum.

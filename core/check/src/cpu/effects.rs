@@ -6,7 +6,7 @@ use super::registers::{Kind, Location};
 use super::side::Run;
 use super::terms::*;
 use hashbrown::HashMap;
-use mirplug_abi::{BlockFlags, FrameInfo, Inst, Opcode, Properties, Reg};
+use mirplug_abi::{BlockFlags, FrameInfo, Inst, Opcode, Position, Properties, Reg, RegState};
 use std::collections::BTreeMap;
 
 /// How two values are compared.
@@ -124,7 +124,11 @@ impl Run<'_> {
         self.begin(operation.is_per_lane || properties.has(Properties::CALL));
         for &(whole, kept) in preserved.iter().filter(|(whole, kept)| *kept < side.size_of(Location::Whole(*whole))) {
             let (location, mut value) = (Location::Whole(whole), self.get(Location::Whole(whole)));
-            let left = if may_unwind || is_gpu {
+            // A mask leaves out reserved registers, such as the thread pointer, though code may rely on them.
+            let is_reserved = || {
+                f.register_state(Position { block: f.inst(inst).block, before: inst }, whole).has(RegState::RESERVED)
+            };
+            let left = if may_unwind || is_gpu || is_reserved() {
                 outcome(self, Outcome::In(location), value.len())
             } else {
                 undefined(value.len())

@@ -8,7 +8,7 @@ use super::samples::{Samples, frame_symbol_at};
 use super::side::Stop;
 use super::terms::*;
 use super::trials::{Cones, Failure, differences};
-use mirplug_abi::{Properties, StackObjectFlags};
+use mirplug_abi::{Inst, MemoryFlags, Operand, Position, Properties, Reg, RegFlags, RegState, StackObjectFlags, Stage};
 
 impl Product<'_> {
     /// Whether all that only one side has was really run. Anything else stands in as an input, and may differ for that alone.
@@ -20,7 +20,7 @@ impl Product<'_> {
             _ if self.terms.traits(id).is_table => true,
             Op::Instruction(_) => samples.is_evaluated(id),
             Op::Symbol(Symbol::Frame(_)) => has_same_slots,
-            Op::Symbol(Symbol::Other(_) | Symbol::PoolPart(_) | Symbol::Own(_) | Symbol::Exposed) => false,
+            Op::Symbol(Symbol::Other(_) | Symbol::Own(_) | Symbol::Exposed) => false,
             _ => true,
         })
     }
@@ -60,28 +60,47 @@ impl Product<'_> {
         Some(format!("{} is {results}", claim.what))
     }
 
-    /// Why two effects of different forms surely differ. Only calls and returns are understood.
-    pub fn other_deed(&self, point: &Point) -> Option<&'static str> {
-        let deed = |side: usize| {
-            let (f, (inst, _)) = (self.sides[side].f, self.action(side, point)?);
-            let (properties, first) = (f.opcode_info(inst).properties, f.operands(inst).first());
-            let numbers = Vec::from_iter(f.operands(inst).iter().filter_map(|it| it.as_imm()));
-            match first.and_then(|it| it.name()).filter(|_| properties.has(Properties::CALL)) {
-                Some(name) => Some(Deed::Call(f.text(name))),
-                None if properties.has(Properties::CALL) => None,
-                None => properties.has(Properties::RETURN).then_some(Deed::Return(f.inst(inst).opcode, numbers)),
-            }
+    fn deed(&self, side: usize, point: &Point) -> Option<(Deed<'_>, Inst)> {
+        let (f, (inst, _)) = (self.sides[side].f, self.action(side, point)?);
+        let (properties, first) = (f.opcode_info(inst).properties, f.operands(inst).first());
+        let deed = if properties.has(Properties::CALL) {
+            Deed::Call(f.text(first?.name()?))
+        } else if properties.has(Properties::RETURN) {
+            Deed::Return
+        } else {
+            f.accesses(inst).iter().any(|it| it.flags.has(MemoryFlags::VOLATILE)).then_some(Deed::Volatile)?
         };
+        Some((deed, inst))
+    }
+
+    /// Why two effects of different forms surely differ. Only calls, returns and volatile accesses are understood.
+    pub fn other_deed(&self, point: &Point) -> Option<String> {
+        let (old, first) = self.deed(0, point)?;
         if point.stops[1] == Stop::DeadEnd {
-            return deed(0).map(|_| "only the second runs off the end of its code");
+            return Some("only the second runs off the end of its code".into());
         }
-        match (deed(0)?, deed(1)?) {
-            (Deed::Call(old), Deed::Call(new)) => (old != new).then_some("the two call different functions"),
-            (Deed::Return(old, before), Deed::Return(new, after)) => {
-                (old == new && before != after).then_some("the two return in different ways")
-            }
-            _ => Some("one returns where the other makes a call"),
+        let ((new, second), [f, g]) = (self.deed(1, point)?, [0, 1].map(|side| self.sides[side].f));
+        if old != new {
+            return Some("the two do different things".into());
         }
+        (old != Deed::Volatile && f.inst(first).opcode == g.inst(second).opcode).then_some(())?;
+        let (before, after) = (f.operands(first), g.operands(second));
+        let numbers = |operands: &[Operand]| Vec::from_iter(operands.iter().filter_map(|it| it.as_imm()));
+        if f.opcode_info(first).properties.has(Properties::RETURN) && numbers(before) != numbers(after) {
+            return Some("the two leave the stack in different ways".into());
+        }
+        // Before allocation, what nothing is said to read is deleted.
+        let is_kept = |reg| {
+            after
+                .iter()
+                .any(|it| it.is_use() && it.reg().is_some_and(|own| own.is_physical() && f.target().overlap(own, reg)))
+        };
+        let read =
+            before.iter().filter(|it| it.is_use() && !it.reg_flags().has(RegFlags::UNDEF)).filter_map(|it| it.reg());
+        let at = Position { block: f.inst(first).block, before: first };
+        let is_passed = |&reg: &Reg| reg.is_physical() && !f.register_state(at, reg).has(RegState::RESERVED);
+        let lost = read.filter(is_passed).find(|&reg| !is_kept(reg)).filter(|_| !g.stage().has(Stage::POST_RA))?;
+        Some(format!("only the first passes {}", f.reg_name(lost)))
     }
 
     /// The text of a counterexample. `cones` has all that it rests on.
@@ -119,8 +138,9 @@ impl Product<'_> {
     }
 }
 
+#[derive(PartialEq)]
 enum Deed<'f> {
     Call(&'f str),
-    /// With its immediates, such as the bytes that it pops.
-    Return(mirplug_abi::Opcode, Vec<i64>),
+    Return,
+    Volatile,
 }

@@ -63,7 +63,7 @@ impl<'e, 'a> Execution<'e, 'a> {
             } else if let Some(deed) = self.product.other_deed(&course.point)
                 && !(course.follows_call && course.point.stops[1] == Stop::DeadEnd)
                 && let Some(report) =
-                    self.confirm(&course, None, course.inputs.iter().map(|&it| (it, deed.to_owned())).collect())
+                    self.confirm(&course, None, course.inputs.iter().map(|&it| (it, deed.clone())).collect())
             {
                 return Some(report);
             }

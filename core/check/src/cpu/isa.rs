@@ -1,4 +1,4 @@
-//! The little that is known of each instruction set: its registers' shapes, and the opcodes that only copy, add a constant or test
+//! The little that is known of each instruction set: its registers' shapes, and the opcodes that only copy, add a constant or a symbol, or test
 //! the opposite of another. All else is uninterpreted.
 
 use mirplug_abi::*;
@@ -31,6 +31,8 @@ pub(super) enum Meaning {
     Move,
     /// Its first result is its first input plus this.
     Add(i64),
+    /// Its result is the sum of its two inputs.
+    Sum,
     /// Its first result is its address.
     Address,
     /// It moves whole registers to or from memory, as they are.
@@ -98,7 +100,22 @@ impl Isa {
     pub fn meaning(self, f: &Function, inst: Inst, is_zero: impl Fn(Operand) -> bool) -> Option<Meaning> {
         let (operands, info) = (f.operands(inst), f.opcode_info(inst));
         let number = |index: usize| operands.get(index)?.as_imm();
+        let is_symbol = |index: usize| operands.get(index).is_some_and(|it| !it.is_reg() && it.as_imm().is_none());
+        let is_part =
+            |index: usize| is_symbol(index) && f.target_flags(operands[index]).is_some_and(|it| !it.is_empty());
         Some(match (self, f.name_of(Namespace::OPCODE, f.inst(inst).opcode.0)) {
+            (Self::Cpu(Cpu::X86), "MOV32ri" | "MOV32ri64" | "MOV64ri" | "MOV64ri32") if is_symbol(1) && !is_part(1) => {
+                Meaning::Move
+            }
+            (Self::Cpu(Cpu::AArch64), "ADRP") | (Self::Cpu(Cpu::Riscv), "LUI") if is_part(1) => Meaning::Move,
+            (Self::Cpu(Cpu::AArch64), "MOVaddr" | "MOVaddrCP" | "MOVaddrJT")
+            | (Self::Cpu(Cpu::Riscv), "PseudoMovAddr")
+                if is_part(1) && is_part(2) =>
+            {
+                Meaning::Sum
+            }
+            (Self::Cpu(Cpu::AArch64), "ADDXri") if is_part(2) && number(3) == Some(0) => Meaning::Sum,
+            (Self::Cpu(Cpu::Riscv), "ADDI") if is_part(2) && !is_zero(operands[1]) => Meaning::Sum,
             (Self::Cpu(Cpu::X86), "ADD64ri8" | "ADD64ri32") | (Self::Cpu(Cpu::Riscv), "ADDI") => {
                 Meaning::Add(number(2)?)
             }

@@ -78,7 +78,8 @@ impl Terms {
     pub fn is_in_pool(&self, base: &Value) -> bool {
         match self.as_word(base) {
             Some(Term { op: Op::Indexed(..), arguments }) => {
-                matches!(self.as_word(&arguments[1]), Some(Term { op: Op::Symbol(Symbol::PoolPart(_)), .. }))
+                let place = self.as_word(&arguments[1]).filter(|it| it.op == Op::Page(false));
+                place.is_some_and(|place| self.is_in_pool(&self.split(&place.arguments[0]).0))
             }
             term => matches!(term, Some(Term { op: Op::Symbol(Symbol::Pool(..)), .. })),
         }

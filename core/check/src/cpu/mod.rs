@@ -87,8 +87,9 @@ fn decide<'a>(product: &mut Product<'a>, context: &Context<'a>) -> Verdict {
     let tester = Tester::new(context.machine, context.seed, rounds);
     match walk::walk(product, Some(&tester)) {
         Ok(()) => Verdict::Tested(rounds as u32 * samples::INPUTS as u32),
-        Err(doubt) => search::search(product, &Tester::new(context.machine, context.seed, rounds))
-            .map_or(Verdict::Unknown(doubt), Verdict::Different),
+        Err(doubt) => {
+            search::search(product, &tester.for_refuting()).map_or(Verdict::Unknown(doubt), Verdict::Different)
+        }
     }
 }
 

@@ -68,6 +68,8 @@ pub(super) struct Samples<'a> {
     pub numbers: Vec<u64>,
     /// For each input, an address and how far the bytes around it are moved, so that two accesses meet.
     pub overlays: [Option<(u64, u64)>; INPUTS],
+    /// Whether the address of a jump table's entry is just its offset. That hides faults, and makes up none.
+    pub has_tables_at_zero: bool,
     outcomes: HashMap<TermId, Outcome>,
     pool: Vec<(u64, Vec<u8>)>,
 }
@@ -76,7 +78,17 @@ impl<'a> Samples<'a> {
     pub fn new(machine: &'a Machine, registers: &super::registers::Registers, seed: u64, numbers: Vec<u64>) -> Self {
         let stack_pointer = (Location::Whole(registers.stack_pointer), STACK + registers.isa.call_bytes() as u64);
         let (target, overlays) = (registers.target, [None; INPUTS]);
-        Self { machine, target, stack_pointer, seed, numbers, overlays, outcomes: HashMap::new(), pool: Vec::new() }
+        Self {
+            machine,
+            target,
+            stack_pointer,
+            seed,
+            numbers,
+            overlays,
+            has_tables_at_zero: false,
+            outcomes: HashMap::new(),
+            pool: Vec::new(),
+        }
     }
 
     /// The first input has no two words alike. The others have edge cases, and words that are equal.
@@ -111,15 +123,14 @@ impl<'a> Samples<'a> {
         let (number, at) = (usize::from(byte.at) / RESULT_SPACING, usize::from(byte.at) % RESULT_SPACING);
         match (&terms.get(byte.term).op, self.outcomes.get(&byte.term)) {
             (Op::Undefined, _) => mix(self.seed, run as u64),
-            // So the address of an entry is its offset.
-            _ if terms.traits(byte.term).is_table => 0,
+            _ if self.has_tables_at_zero && terms.traits(byte.term).is_table => 0,
             (_, Some(outcome)) => {
                 let bytes = outcome.bytes[run].iter().skip(number * RESULT + at / 8 * 8).take(8);
                 bytes.rev().fold(0, |word, &byte| word << 8 | u64::from(byte))
             }
             (Op::Entry(location), _) if *location == self.stack_pointer.0 => self.stack_pointer.1,
             (Op::Symbol(Symbol::Frame(_)), _) => STACK - (u64::from(byte.term) << 20),
-            (Op::Symbol(Symbol::Global(_) | Symbol::Pool(..)), _) => address_of(byte.term),
+            (Op::Symbol(Symbol::Global(_) | Symbol::Pool(..)), _) => address_of(terms, byte.term),
             _ => self.word(u64::from(byte.term) << 16 | u64::from(byte.at / 8), run % INPUTS),
         }
     }
@@ -203,6 +214,7 @@ impl<'a> Samples<'a> {
             };
             let outcome = match op {
                 Op::Offset(bytes) => Some(sum(&|run| number(0, run).wrapping_add_signed(*bytes))),
+                Op::Page(is_page) => Some(sum(&|run| number(0, run) & if *is_page { !0xFFF } else { 0xFFF })),
                 Op::Indexed(extension, scale) => Some(sum(&|run| {
                     let index =
                         if *extension == Extension::SIGN_32 { number(1, run) as i32 as u64 } else { number(1, run) };
@@ -210,7 +222,7 @@ impl<'a> Samples<'a> {
                 })),
                 Op::Instruction(form) => self.run(terms, id, form),
                 Op::Symbol(Symbol::Pool(bytes, _)) => {
-                    self.pool.push((address_of(id), bytes.clone()));
+                    self.pool.push((address_of(terms, id), bytes.clone()));
                     None
                 }
                 _ => None,
@@ -268,8 +280,9 @@ impl<'a> Samples<'a> {
     }
 }
 
-fn address_of(symbol: TermId) -> u64 {
-    (1 << 40) + (u64::from(symbol) << 20)
+/// It fits 31 bits, as in a program that is linked at a fixed place, and starts no page.
+fn address_of(terms: &Terms, symbol: TermId) -> u64 {
+    (1 << 28) + (u64::from(terms.traits(symbol).rank) << 20) + 0x100
 }
 
 /// For an address in the frame, the term that it would be near if that were a stack object.

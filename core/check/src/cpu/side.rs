@@ -142,6 +142,10 @@ impl<'r> Run<'r> {
             Source::Register(part) => self.read(part),
             Source::Undefined(size) => undefined(*size),
             Source::Number(number) => constant(*number as u64, 8),
+            Source::Page(is_page, symbol, offset) => {
+                let address = self.source(&Source::Symbol(symbol.clone(), *offset));
+                self.terms.apply(Op::Page(*is_page), vec![address], 8)
+            }
             Source::Symbol(symbol, offset) => {
                 let base = self.terms.apply(Op::Symbol(symbol.clone()), Vec::new(), 8);
                 self.terms.offset(base, *offset)
@@ -246,6 +250,7 @@ impl<'r> Run<'r> {
         let known = match (&operation.meaning, &operation.place) {
             (Some(Meaning::Move), _) => Some(first.unwrap_or_else(|| constant(0, 8))),
             (Some(Meaning::Add(bytes)), _) => Some(self.terms.offset(first.unwrap_or_else(|| constant(0, 8)), *bytes)),
+            (Some(Meaning::Sum), _) => Some(self.terms.apply(Op::Indexed(Extension::NONE, 1), arguments.clone(), 8)),
             (Some(Meaning::Address), Some(place)) => Some(self.address(place)),
             _ => None,
         };

@@ -43,13 +43,11 @@ pub(super) fn symbol(f: &Function, operand: Operand, owners: Owners) -> Source {
         _ if operand.name().is_some() => Symbol::Other(format!("{} {text}", operand.kind.name())),
         _ => Symbol::Other(format!("{} {}", operand.kind.name(), operand.id)),
     };
-    // A part of a constant's address keeps its kind, which tells that no store reaches there.
-    if matches!(symbol, Symbol::Pool(..)) && !flags.is_empty() {
-        Source::Symbol(Symbol::PoolPart(format!("{flags} of {symbol:?} {}", operand.value)), 0)
-    } else if flags.is_empty() {
-        Source::Symbol(symbol, operand.value)
-    } else {
-        Source::Symbol(Symbol::Other(format!("{flags} of {symbol:?} {}", operand.value)), 0)
+    match flags {
+        "" => Source::Symbol(symbol, operand.value),
+        "aarch64-page" | "riscv-hi" => Source::Page(true, symbol, operand.value),
+        "aarch64-pageoff, aarch64-nc" | "riscv-lo" => Source::Page(false, symbol, operand.value),
+        _ => Source::Symbol(Symbol::Other(format!("{flags} of {symbol:?} {}", operand.value)), 0),
     }
 }
 

@@ -68,8 +68,6 @@ pub(super) enum Symbol {
     Frame(String),
     /// An entry of the constant pool, by its bytes and alignment.
     Pool(Vec<u8>, u64),
-    /// Some bits of the address of one.
-    PoolPart(String),
     /// A jump table by its number, and which part of its address is meant.
     Table(u32, String),
     /// The argument, or what a signal handler has left in its place.
@@ -89,6 +87,8 @@ pub(super) enum Op {
     Symbol(Symbol),
     /// The argument plus this, in 64 bits.
     Offset(i64),
+    /// Of the address that is its argument, the page if this is set, or else the place in that.
+    Page(bool),
     /// The first argument, plus the second extended and scaled.
     Indexed(Extension, u32),
     /// On a GPU, the second argument in the lanes of the first, and the third in the others.
@@ -113,6 +113,8 @@ pub(super) struct Traits {
     pub is_table: bool,
     /// The jump table that it depends on, if there is one.
     pub table: Option<u32>,
+    /// How many globals and constants of the pool came before it.
+    pub rank: u32,
     varies: bool,
 }
 
@@ -120,11 +122,12 @@ pub(super) struct Traits {
 pub(super) struct Terms {
     numbers: HashMap<Rc<Term>, TermId>,
     all: Vec<(Rc<Term>, Traits)>,
+    placed: u32,
 }
 
 impl Terms {
     pub fn new() -> Self {
-        let mut terms = Self { numbers: HashMap::new(), all: Vec::new() };
+        let mut terms = Self { numbers: HashMap::new(), all: Vec::new(), placed: 0 };
         [Op::Constant, Op::Undefined].into_iter().for_each(|op| _ = terms.intern(op, Vec::new()));
         terms
     }
@@ -160,8 +163,10 @@ impl Terms {
             is_own: !varies && (matches!(term.op, Op::Symbol(Symbol::Own(_))) || any(|it| it.is_own)),
             is_table: !varies && table.is_some(),
             table,
+            rank: self.placed,
             varies,
         };
+        self.placed += u32::from(matches!(term.op, Op::Symbol(Symbol::Global(_) | Symbol::Pool(..))));
         let (term, id) = (Rc::new(term), self.all.len() as TermId);
         self.numbers.insert(Rc::clone(&term), id);
         self.all.push((term, traits));

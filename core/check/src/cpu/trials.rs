@@ -22,6 +22,8 @@ pub(super) struct Tester<'a> {
     pub seed: u64,
     /// Each has [`INPUTS`] inputs.
     pub rounds: u64,
+    /// Whether nothing is concluded from finding no difference.
+    only_refutes: bool,
     /// How many more terms may be run.
     budget: Cell<usize>,
 }
@@ -60,7 +62,7 @@ impl Cones {
         let mut opened: HashSet<TermId> = accesses.into_iter().rev().take(SHARED_ACCESSES).collect();
         let all = || values.iter().flatten().copied();
         let is_open = |opened: &HashSet<TermId>, id| {
-            let is_address = matches!(terms.get(id).op, Op::Offset(_) | Op::Indexed(..) | Op::Symbol(_));
+            let is_address = matches!(terms.get(id).op, Op::Offset(_) | Op::Page(_) | Op::Indexed(..) | Op::Symbol(_));
             !(whole[0].contains(&id) && whole[1].contains(&id))
                 || is_address
                 || terms.traits(id).is_constant
@@ -87,7 +89,12 @@ impl Cones {
 
 impl<'a> Tester<'a> {
     pub fn new(machine: &'a Machine, seed: u64, rounds: u64) -> Self {
-        Self { machine, seed, rounds, budget: BUDGET.into() }
+        Self { machine, seed, rounds, only_refutes: false, budget: BUDGET.into() }
+    }
+
+    /// One to look for counterexamples with, which has a budget of its own.
+    pub fn for_refuting(&self) -> Self {
+        Self { only_refutes: true, budget: BUDGET.into(), ..*self }
     }
 
     /// Whether there is room to run so many terms.
@@ -128,7 +135,9 @@ impl<'a> Tester<'a> {
         let mut numbers: Vec<u64> = immediates.chain(constants).collect();
         numbers.sort_unstable();
         numbers.dedup();
-        Samples::new(self.machine, product.sides[0].registers, mix(self.seed, round), numbers)
+        let mut samples = Samples::new(self.machine, product.sides[0].registers, mix(self.seed, round), numbers);
+        samples.has_tables_at_zero = self.only_refutes;
+        samples
     }
 
     /// The rounds for some cones: plain ones, and those in which accesses that have changed places meet.

@@ -126,7 +126,19 @@ fn instruction_action(f: &Function, inst: Inst, unknown: Effects) -> Action {
     let effects = if can_do_anything { unknown } else { Effects { hidden, inputs, ..Effects::on_shared(shared) } };
     // A target has several ways to call and to return, but what it passes counts.
     let is_transfer = properties.has(Properties::CALL | Properties::RETURN) && opcode != Op::G_CALL;
-    let mut action = Action::new(what, if is_transfer { Standing::Replaceable } else { Standing::Opaque }, effects);
+    let callee = f
+        .operands(inst)
+        .first()
+        .filter(|it| it.kind == OperandKind::GLOBAL)
+        .map(|&it| ll::global_key(ll::operand_text(f, it)));
+    let mut action = match callee {
+        _ if !is_transfer => Action::new(what, Standing::Opaque, effects),
+        Some(key) => {
+            Action { traits: [what].into(), ..Action::new(format!("call {key}"), standing_of(f, &key), effects) }
+        }
+        None if properties.has(Properties::CALL) => Action::new(what, Standing::Replaceable, effects),
+        None => Action { traits: [what].into(), ..Action::new("return".into(), Standing::Required, effects) },
+    };
     for access in f.accesses(inst) {
         let MemoryAccess { ty, align, address_space, flags, ordering, failure_ordering, .. } = *access;
         let nature = (flags, ordering, failure_ordering, f.text(access.scope), f.text(access.target_flags));

@@ -25,6 +25,10 @@ impl Machine<'_> {
         let (f, notes) = (self.f, self.program.notes(inst));
         let results = || f.operands(inst).iter().copied().filter(|operand| operand.is_def());
         let types: Vec<Type> = results().map(|result| f.type_of(result)).collect();
+        if f.target().opcodes_with("call-frame")(f.inst(inst).opcode) {
+            self.reliances.insert((self.program.callee(inst).action.what.as_str().into(), self.events.len() as u64));
+            return Ok(());
+        }
         let call_flags = if f.inst(inst).opcode == Op::G_CALL { f.inst(inst).flags } else { InstFlags::NONE };
         let mut inputs = self.inputs_of(inst);
         for (input, promises) in inputs.iter_mut().zip(&notes.of_inputs) {
@@ -45,13 +49,8 @@ impl Machine<'_> {
         }
         // The original may have been taken at its word, that these bytes never change.
         let trust = if notes.is_invariant && !self.events.is_empty() { Trust::Chosen } else { Trust::Exact };
-        let is_put_back = |result: &Operand| {
-            let is_call = || {
-                f.opcode_info(inst).properties.has(Properties::CALL)
-                    || f.target().opcodes_with("call-frame")(f.inst(inst).opcode)
-            };
-            self.program.stack_pointers.contains(&Reg(result.id)) && is_call()
-        };
+        let is_call = f.opcode_info(inst).properties.has(Properties::CALL);
+        let is_put_back = |result: &Operand| is_call && self.program.stack_pointers.contains(&Reg(result.id));
         for (result, value) in Vec::from_iter(results().zip(values).filter(|(result, _)| !is_put_back(result))) {
             let (ty, value) = (value.ty, value.trusted_up_to(trust));
             let flagged = |lane| {
