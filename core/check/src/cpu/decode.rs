@@ -15,6 +15,8 @@ use std::rc::Rc;
 pub(super) enum Source {
     Register(Part),
     Undefined(usize),
+    /// An undefined register that one instruction reads twice, as the `xor` that clears it does.
+    Repeated(usize),
     Number(i64),
     Symbol(Symbol, i64),
     /// The page of such an address if this is set, or else its place in that.
@@ -238,11 +240,20 @@ impl Decoder<'_> {
                         outputs.push(part);
                         slot
                     } else {
-                        // An `undef` register is read in part if the instruction also names a part of it.
-                        inputs.push(if implicitly_reads(reg) {
-                            Source::Register(part.clone())
-                        } else {
-                            self.source(operand)?
+                        let is_transfer = info.properties.has(P::RETURN | P::CALL | P::INDIRECT_BRANCH);
+                        let is_alike =
+                            |it: &&Operand| it.is_use() && (it.id, it.sub_reg()) == (operand.id, operand.sub_reg());
+                        inputs.push(match self.source(operand)? {
+                            // LLVM also marks so a register that is read in part, and a return address.
+                            Source::Undefined(_)
+                                if implicitly_reads(reg) || (is_transfer && !operand.is_implicit()) =>
+                            {
+                                Source::Register(part.clone())
+                            }
+                            Source::Undefined(size) if operands.iter().filter(is_alike).count() > 1 => {
+                                Source::Repeated(size)
+                            }
+                            source => source,
                         });
                         Slot::Input(part.size, named)
                     }

@@ -122,7 +122,7 @@ impl<'a> Samples<'a> {
     fn word_around(&self, terms: &Terms, byte: Byte, run: usize) -> u64 {
         let (number, at) = (usize::from(byte.at) / RESULT_SPACING, usize::from(byte.at) % RESULT_SPACING);
         match (&terms.get(byte.term).op, self.outcomes.get(&byte.term)) {
-            (Op::Undefined, _) => mix(self.seed, run as u64),
+            (Op::Undefined | Op::Repeated, _) => mix(self.seed, run as u64),
             _ if self.has_tables_at_zero && terms.traits(byte.term).is_table => 0,
             (_, Some(outcome)) => {
                 let bytes = outcome.bytes[run].iter().skip(number * RESULT + at / 8 * 8).take(8);
@@ -247,11 +247,14 @@ impl<'a> Samples<'a> {
             (program.register_files(|run| mix(mix(self.seed, id.into()), run as u64)), Vec::new());
         for (run, file) in files.iter_mut().enumerate() {
             let bytes = |value: &Value| self.bytes(terms, value, run);
-            program
-                .inputs
-                .iter()
-                .zip(registers)
-                .for_each(|(spot, value)| spot.iter().for_each(|spot| file.set(*spot, &bytes(value))));
+            for (spot, value) in program.inputs.iter().zip(registers).filter_map(|(spot, it)| Some(((*spot)?, it))) {
+                // Each register keeps garbage of its own.
+                let own = value.iter().zip(bytes(value)).zip(file.get(spot));
+                file.set(
+                    spot,
+                    &Bytes::from_iter(own.map(|((byte, new), &old)| if *byte == UNDEFINED { old } else { new })),
+                );
+            }
             let address = self.address(terms, id, run);
             let window = match (rest, address) {
                 ([_, memory], Some(start)) => self.load(&self.memory(memory[0], run), start, width, run),

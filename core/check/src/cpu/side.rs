@@ -141,6 +141,7 @@ impl<'r> Run<'r> {
         match source {
             Source::Register(part) => self.read(part),
             Source::Undefined(size) => undefined(*size),
+            Source::Repeated(size) => self.terms.apply(Op::Repeated, Vec::new(), *size),
             Source::Number(number) => constant(*number as u64, 8),
             Source::Page(is_page, symbol, offset) => {
                 let address = self.source(&Source::Symbol(symbol.clone(), *offset));

@@ -80,6 +80,8 @@ pub(super) enum Symbol {
 pub(super) enum Op {
     Constant,
     Undefined,
+    /// Garbage too, but the same in each argument of an instruction.
+    Repeated,
     /// Any value: the result of an effect, or one in which paths differ.
     Variable(u32),
     /// What a location held on entry.
@@ -150,7 +152,7 @@ impl Terms {
             return known;
         }
         let any = |has: fn(Traits) -> bool| term.arguments.iter().flatten().any(|byte| has(self.traits(byte.term)));
-        let is_leaf = matches!(term.op, Op::Undefined | Op::Variable(_) | Op::Entry(_) | Op::Symbol(_));
+        let is_leaf = matches!(term.op, Op::Undefined | Op::Repeated | Op::Variable(_) | Op::Entry(_) | Op::Symbol(_));
         let varies = any(|it| it.varies)
             || (is_leaf && !matches!(term.op, Op::Symbol(Symbol::Own(_) | Symbol::Other(_) | Symbol::Table(..))));
         let table = match term.op {
