@@ -172,12 +172,11 @@ fn awaits_directive(f: &Function, inst: Inst, is_old: impl Fn(Inst) -> bool) -> 
 /// # Errors
 /// The first instruction at which they have.
 pub fn check_unwind_info(f: &Function, since: Checkpoint) -> Result<(), Fault> {
-    let is_laid_out = f.frame_info().flags.has(FrameFlags::CALLEE_SAVED_INFO_VALID);
     let has_table = || {
         let is_asked_for = f.attribute("uwtable").is_some() || f.attribute("nounwind").is_none();
         f.attribute("naked").is_none() && (is_asked_for || f.all_insts().any(|inst| is_directive(f, inst, None)))
     };
-    if !is_laid_out
+    if !f.is_frame_laid_out()
         || f.target().object_format() == Some(ObjectFormat::Coff)
         || !disturbs_frame(f, since)
         || !has_table()

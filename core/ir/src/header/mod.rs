@@ -116,6 +116,11 @@ impl Function {
         &self.header.spelling
     }
 
+    /// Whether LLVM has laid out its frame, and written its prologue.
+    pub fn is_frame_laid_out(&self) -> bool {
+        self.header.frame.flags.has(FrameFlags::CALLEE_SAVED_INFO_VALID)
+    }
+
     /// The stages of code generation that it could be at. That is a guess from its body unless its reader knew.
     pub fn stage(&self) -> Stage {
         if let Some(stated) = self.header.stage {
