@@ -164,6 +164,13 @@ impl Subtarget {
         self.description.operand_facts.immediate_range(opcode, operand)
     }
 
+    /// Whether an immediate has an encoding in that operand, as far as is known.
+    pub fn field_holds(&self, opcode: Opcode, operand: usize, value: i64) -> bool {
+        let is_scale = || self.address_form(opcode).is_some_and(|form| form.scale.get() == Some(operand));
+        self.immediate_range(opcode, operand)
+            .is_none_or(|range| range.contains(value) && (value.count_ones() == 1 || !is_scale()))
+    }
+
     /// A test for the opcodes that have a trait, such as `call-frame`.
     pub fn opcodes_with(&self, name: &str) -> impl Fn(Opcode) -> bool + Copy + '_ {
         let set = SetId(self.find(Namespace::OPCODE_TRAIT, name).unwrap_or_default() as u16);

@@ -139,12 +139,24 @@ impl Decoder<'_> {
     }
 
     /// Every access of a GPU is an effect.
-    fn address_form(&self, opcode: Op) -> Option<&'static AddressForm> {
-        self.f.target().address_form(opcode).filter(|_| !self.is_gpu())
+    fn address_form(&self, inst: Inst) -> Option<&'static AddressForm> {
+        let is_held = |form: &&AddressForm| {
+            let parts = [form.offset, form.scale, form.is_shifted, form.is_signed];
+            self.are_encoded_as_written(inst, parts.into_iter().filter_map(AddressPart::get))
+        };
+        self.f.target().address_form(self.f.inst(inst).opcode).filter(|_| !self.is_gpu()).filter(is_held)
+    }
+
+    /// LLVM encodes an immediate that its field does not hold as some other, so the model must not compute with it.
+    fn are_encoded_as_written(&self, inst: Inst, mut places: impl Iterator<Item = usize>) -> bool {
+        let (opcode, operands) = (self.f.inst(inst).opcode, self.f.operands(inst));
+        let number = |index: usize| operands.get(index)?.as_imm();
+        places.all(|index| number(index).is_none_or(|value| self.f.target().field_holds(opcode, index, value)))
     }
 
     fn meaning(&self, inst: Inst) -> Option<Meaning> {
-        self.registers.isa.meaning(self.f, inst, |operand| self.registers.is_zero(operand))
+        let meaning = self.registers.isa.meaning(self.f, inst, |operand| self.registers.is_zero(operand))?;
+        self.are_encoded_as_written(inst, 0..self.f.operands(inst).len()).then_some(meaning)
     }
 
     fn is_effect(&self, inst: Inst) -> bool {
@@ -153,7 +165,7 @@ impl Decoder<'_> {
             let is_special = self.registers.part(f, *operand).is_some_and(|part| part.kind == Kind::Special);
             operand.is_def() && is_special && operand.vreg().is_none() && Reg(operand.id) != f.target().flags_register
         };
-        let has_address = self.address_form(record.opcode).is_some();
+        let has_address = self.address_form(inst).is_some();
         if let Some(Meaning::Stack(_)) = self.meaning(inst) {
             return has_address;
         }
@@ -180,7 +192,7 @@ impl Decoder<'_> {
         let (f, record, info) = (self.f, self.f.inst(inst), self.f.opcode_info(inst));
         let (target, operands, meaning) = (f.target(), f.operands(inst), self.meaning(inst));
         let is_access = info.properties.has(P::MAY_LOAD | P::MAY_STORE) && !matches!(meaning, Some(Meaning::Stack(_)));
-        let shape = self.address_form(record.opcode).filter(|_| is_effect || is_access || meaning.is_some());
+        let shape = self.address_form(inst).filter(|_| is_effect || is_access || meaning.is_some());
         let update = shape.filter(|it| it.updates_base()).and_then(|shape| {
             let is_tied = |index: &usize| target.operand_infos(info).get(*index).is_some_and(|it| it.tie != 0);
             shape

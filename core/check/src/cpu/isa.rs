@@ -127,6 +127,8 @@ impl Isa {
             (Self::Cpu(Cpu::X86), _) if info.properties.has(Properties::MOVE_REGISTER) && info.operand_count == 2 => {
                 Meaning::Move
             }
+            // Frame lowering takes no notice of the shift.
+            (Self::Cpu(Cpu::AArch64), "ADDXri") if operands[1].is_frame_index() && number(3) != Some(0) => return None,
             (Self::Cpu(Cpu::AArch64), "ADDXri") => Meaning::Add(number(2)?.wrapping_shl(number(3)? as u32)),
             (Self::Cpu(Cpu::AArch64), "SUBXri") => {
                 Meaning::Add(number(2)?.wrapping_shl(number(3)? as u32).wrapping_neg())

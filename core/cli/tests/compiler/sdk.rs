@@ -6,11 +6,13 @@ const PICK: &str = "long pick(long a, long b) { return a + b * 16; }";
 
 pub fn what_cannot_be_encoded_is_refused(bench: &Bench, cpu: &str) {
     bench.0.write("x.c", PICK);
-    for (make, instruction, reason) in [
+    let anywhere = [
         ("copy", "= COPY", "insert_copy"),
         ("immediate", "5000", "its field holds"),
         ("pseudo", " 7", "no later pass expands"),
-    ] {
+    ];
+    let scale = (cpu == "x86_64").then_some(("scale", "LEA64r", "power of two"));
+    for (make, instruction, reason) in anywhere.into_iter().chain(scale) {
         for stage in ["pre-emit", "last"] {
             let said = bench.refusal(&format!("cc abilities 'misfit<make={make}>' {stage} {} -c x.c", clang(cpu)));
             assert!(["`misfit`", "`pick`", instruction, reason].iter().all(|part| said.contains(part)), "{said}");

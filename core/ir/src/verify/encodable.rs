@@ -2,7 +2,7 @@
 
 use super::{Check, opcode_name, require};
 use crate::Function;
-use mirplug_abi::{FrameFlags, Inst, Opcode, Operand};
+use mirplug_abi::{Inst, Opcode, Operand};
 
 pub(super) fn check(f: &Function, inst: Inst) -> Check {
     let (opcode, operands) = (f.inst(inst).opcode, f.operands(inst));
@@ -11,16 +11,24 @@ pub(super) fn check(f: &Function, inst: Inst) -> Check {
     }
     // Until the frame is laid out, LLVM itself mends an offset from a stack object.
     if operands.iter().any(|operand| operand.is_frame_index()) {
-        let is_laid_out = f.header.frame.flags.has(FrameFlags::CALLEE_SAVED_INFO_VALID);
-        require!(!is_laid_out, "the frame is laid out, so nothing will turn a stack object into an address any more");
+        require!(
+            !f.is_frame_laid_out(),
+            "the frame is laid out, so nothing will turn a stack object into an address any more"
+        );
         return Ok(());
     }
     for (index, value) in operands.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_imm()?))) {
-        let Some(range) = f.target.immediate_range(opcode, index) else { continue };
+        let is_held = f.target.field_holds(opcode, index, value);
+        let Some(range) = (!is_held).then(|| f.target.immediate_range(opcode, index)).flatten() else { continue };
+        require!(
+            !range.contains(value),
+            "operand {index} of {} is {value}, but a scale is a power of two",
+            opcode_name(f, inst)
+        );
         // An address of 32 bits wraps around.
         let wraps =
             || f.layout().pointer_size(0).bits == 32 && range.contains((value as i32).into()) && value >> 32 == 0;
-        let fits = range.contains(value) || wraps() || came_with(f, opcode, index, operands[index]);
+        let fits = wraps() || came_with(f, opcode, index, operands[index]);
         require!(fits, "operand {index} of {} is {value}, but its field holds {range}", opcode_name(f, inst));
     }
     Ok(())
