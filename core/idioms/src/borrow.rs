@@ -86,8 +86,7 @@ impl Emitter<'_> {
 
     /// Saves registers below the stack pointer and its red zone, restores them, and moves to the point between.
     fn spill(&mut self, roles: Roles, saved: &[Operand], frame: &mut Frame) -> Result<i64> {
-        let info = self.f.frame_info();
-        if !info.flags.has(FrameFlags::CALLEE_SAVED_INFO_VALID) && !self.f.objects().stack.is_empty() {
+        if !self.f.is_frame_laid_out() && !self.f.objects().stack.is_empty() {
             return refuse("nothing can be saved between register allocation and the layout of the frame");
         } else if self.f.target().object_format() == Some(mirplug_target::ObjectFormat::Coff) {
             return refuse("Windows' unwind info cannot describe a stack pointer that moves in a function's body");

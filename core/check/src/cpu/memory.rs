@@ -5,7 +5,7 @@ use super::isa::{Cpu, Isa, Meaning};
 use super::registers::{Kind, Location};
 use super::side::Run;
 use super::terms::*;
-use mirplug_abi::{Extension, FrameFlags, Inst, StackId, StackObjectFlags};
+use mirplug_abi::{Extension, Inst, StackId, StackObjectFlags};
 use mirplug_ir::Function;
 use mirplug_target::ObjectFormat;
 use std::cell::Cell;
@@ -31,8 +31,7 @@ impl PrivateStack {
         // Past this, RISC-V reaches a slot through a sum that is not followed.
         const RISCV_REACH: u64 = 2048;
         let (info, all) = (f.frame_info(), || f.objects().stack.iter().chain(&f.objects().fixed_stack));
-        let is_laid_out =
-            info.flags.has(FrameFlags::CALLEE_SAVED_INFO_VALID) || info.stack_size != 0 || all().count() == 0;
+        let is_laid_out = f.is_frame_laid_out() || info.stack_size != 0 || all().count() == 0;
         let has_frame = may_have_frame
             && is_laid_out
             && all().all(|it| it.stack == StackId::DEFAULT && !it.flags.has(StackObjectFlags::VARIABLE_SIZED))

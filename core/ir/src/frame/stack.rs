@@ -2,13 +2,12 @@
 
 use crate::edit::{Result, refuse};
 use crate::{Edit, Function};
-use mirplug_abi::{FrameFlags, Operand, OperandKind, Reg, StackId, StackObject, StackObjectFlags, StackSlot};
+use mirplug_abi::{Operand, OperandKind, Reg, StackId, StackObject, StackObjectFlags, StackSlot};
 
 impl Function {
     /// Makes a stack object.
     pub fn new_stack_slot(&mut self, size: u64, align: u64) -> Result<Operand> {
-        let frame = &self.header.frame;
-        let is_laid_out = frame.flags.has(FrameFlags::CALLEE_SAVED_INFO_VALID) || frame.stack_size != 0;
+        let is_laid_out = self.is_frame_laid_out() || self.header.frame.stack_size != 0;
         let id = self.objects.stack.last().map_or(Some(0), |last| last.id.checked_add(1));
         let Some(id) = id.filter(|_| !is_laid_out && !self.is_from_ir()) else {
             return refuse("stack slots can be added only to Machine IR, and before its frame is laid out");

@@ -18,8 +18,10 @@ pub(super) fn check(f: &Function, inst: Inst) -> Check {
         return Ok(());
     }
     for (index, value) in operands.iter().enumerate().filter_map(|(index, it)| Some((index, it.as_imm()?))) {
-        let is_held = f.target.field_holds(opcode, index, value);
-        let Some(range) = (!is_held).then(|| f.target.immediate_range(opcode, index)).flatten() else { continue };
+        if f.target.field_holds(opcode, index, value) {
+            continue;
+        }
+        let range = f.target.immediate_range(opcode, index).expect("a field with no range holds anything");
         require!(
             !range.contains(value),
             "operand {index} of {} is {value}, but a scale is a power of two",
