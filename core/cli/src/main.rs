@@ -10,6 +10,7 @@ mod generate;
 mod input;
 mod list;
 mod llc_flags;
+mod measure;
 mod memory;
 mod new;
 mod opt;

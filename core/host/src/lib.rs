@@ -53,6 +53,8 @@ pub use mirplug_text::{DecodeError, Diagnostic, Severity, Source};
 pub use pass::{Origin, Pass};
 pub use pipeline::Pipeline;
 #[doc(hidden)]
+pub use pool::in_order;
+#[doc(hidden)]
 pub use reduce::Reducer;
 pub use registry::Registry;
 pub use report::{Item, Report, Timing, Verdicts};

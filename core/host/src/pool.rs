@@ -9,7 +9,7 @@ const STACK_BYTES: usize = 8 << 20;
 
 /// Runs `work` on `0..count`, each thread with a `State` of its own, and gives each result to `commit` as soon
 /// as all before it have been. The first error, in order, ends the run.
-pub(crate) fn in_order<State: Default, T: Send, E: Send>(
+pub fn in_order<State: Default, T: Send, E: Send>(
     count: usize,
     threads: usize,
     work: impl Fn(&mut State, usize) -> T + Sync,

@@ -1,10 +1,10 @@
 //! `--vs-llvm`: the LLVM passes of the same names, on the same file.
 
-use super::pairs::{in_turn, progress};
 use super::results::{Comparison, PASSES, Rival};
 use super::summarize::paired;
 use crate::args::Bench;
 use crate::failure::Failure;
+use crate::measure::pairs::{in_turn, progress};
 use mirplug_host::{Format, Pipeline, Source};
 use mirplug_target::BUNDLED_LLVM;
 use std::ffi::OsString;

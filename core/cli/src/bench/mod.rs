@@ -3,20 +3,18 @@
 mod baseline;
 mod html;
 mod llvm;
-mod pairs;
 mod results;
 mod sample;
-mod statistics;
 mod summarize;
 mod tables;
 
 use crate::args::Bench;
 use crate::failure::{Failure, print, say};
 
+use crate::measure::pairs::{in_turn, progress};
 use crate::{input, output, plugins};
 use baseline::Baseline;
 use mirplug_host::{Pipeline, Report};
-use pairs::{in_turn, progress};
 use results::{Comparison, FORMAT, File, Results, Rival, TOTAL};
 use sample::{Sample, Subject};
 use std::path::Path;

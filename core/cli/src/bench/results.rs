@@ -1,6 +1,6 @@
 //! What a run has measured. This is the format of `--json` and of baselines, so fields are only ever added.
 
-use super::statistics::Estimate;
+use crate::measure::statistics::Estimate;
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT: u32 = 1;

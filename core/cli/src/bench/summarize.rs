@@ -2,7 +2,7 @@
 
 use super::results::*;
 use super::sample::Sample;
-use super::statistics::{Estimate, exponent};
+use crate::measure::statistics::{Estimate, exponent};
 use mirplug_host::{Item, Pipeline, Report};
 use std::collections::BTreeMap;
 
