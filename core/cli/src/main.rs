@@ -4,6 +4,7 @@ mod args;
 mod bench;
 mod cc;
 mod check;
+mod corpus;
 mod failure;
 mod faults;
 mod generate;

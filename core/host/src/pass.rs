@@ -68,11 +68,13 @@ impl Pass {
         self.descriptor.flags.has(mirplug_abi::PassFlags::PREPARES)
     }
 
-    pub(crate) fn is_for_any_target(&self) -> bool {
+    /// Whether it names no architecture.
+    pub fn is_for_any_target(&self) -> bool {
         self.descriptor.archs.as_str().is_empty()
     }
 
-    pub(crate) fn is_for(&self, architecture: &str) -> bool {
+    /// Whether it runs on an architecture, such as `amdgcn`.
+    pub fn is_for(&self, architecture: &str) -> bool {
         self.is_for_any_target() || self.descriptor.archs.as_str().split(',').any(|own| own.trim() == architecture)
     }
 
