@@ -14,6 +14,9 @@ class Module;
 class Pass;
 class TargetMachine;
 class TargetSubtargetInfo;
+namespace legacy {
+class PassManagerBase;
+}
 } // namespace llvm
 
 namespace mirplug {
@@ -101,6 +104,13 @@ void runOnText(Generator &Owner, llvm::Module &Module);
 // globals.cpp
 void addGlobals(const std::vector<wire::Global> &Globals, llvm::Module &Module, bool IsTooLate);
 llvm::GlobalValue::LinkageTypes toLlvmLinkage(MpLinkage Linkage);
+
+// capture.cpp
+llvm::Pass *createCapture(const llvm::TargetMachine &Machine);
+void restoreOwnFeatures(llvm::Module &Module, const llvm::TargetMachine &Machine);
+
+// measure.cpp
+void addMeasurement(llvm::TargetMachine &Machine, llvm::legacy::PassManagerBase &Manager);
 
 // deferral.cpp
 void removeGuard(llvm::Module &Module);

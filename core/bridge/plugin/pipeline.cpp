@@ -177,8 +177,16 @@ void addPlace(Generator &Owner, uint32_t Place, TargetMachine &Machine, TargetPa
 }
 
 RegisterTargetPassConfigCallback Hook([](TargetMachine &Machine, PassManagerBase &Manager, TargetPassConfig *Config) {
+  if (getenv(wire::MeasureVariable)) {
+    addMeasurement(Machine, Manager);
+    if (!getenv(wire::SocketVariable))
+      return;
+  }
   auto Owner = std::make_shared<Generator>(Machine);
-  Owner->Places = Owner->Host.ask(wire::OpenGenerator{Machine.getTargetTriple().str()}).places;
+  wire::Anchors Wanted = Owner->Host.ask(wire::OpenGenerator{Machine.getTargetTriple().str()});
+  if (Wanted.wants_capture)
+    Manager.add(createCapture(Machine));
+  Owner->Places = std::move(Wanted.places);
   Owner->Visits.resize(Owner->Places.size());
   Building = {Owner, &Manager, Config};
   Manager.add(new ModuleStart(Manager, Owner));

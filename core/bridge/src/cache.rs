@@ -3,6 +3,7 @@
 //! ```text
 //! versions/INSTALL                 what that llvm-config said its version was
 //! programs/PROGRAM                 what a compiler or a linker said it was
+//! compiles/COMPILE                 what `compare` found in the code of a plain compile
 //! chosen/22.1.8                    the llvm-config that setup last used for the version
 //! chosen/22-config                 the same for the major version
 //! chosen/22                        the folder that setup last filled for the major version
@@ -54,22 +55,30 @@ pub(crate) fn identity(file: &Path, more: impl Hash) -> io::Result<String> {
     Ok(format!("{:016x}", hasher.finish()))
 }
 
-/// What a program has said of itself, kept until its file changes.
-pub struct Memo(String);
+/// What a program has said or made, kept until its file changes.
+pub struct Memo {
+    kind: &'static str,
+    key: String,
+}
 
 impl Memo {
     /// One file may act as several programs, by the `name` that it is run under.
     pub fn about(file: &Path, name: &OsStr) -> Option<Self> {
-        identity(file, (name, env!("CARGO_PKG_VERSION"))).ok().map(Self)
+        identity(file, (name, env!("CARGO_PKG_VERSION"))).ok().map(|key| Self { kind: "programs", key })
+    }
+
+    /// For what a compiler has made, where `digest` covers all that it was given.
+    pub fn of_compile(compiler: &Path, digest: &str) -> Option<Self> {
+        Some(Self { kind: "compiles", key: format!("{}-{digest}", Self::about(compiler, "".as_ref())?.key) })
     }
 
     /// What was recorded.
     pub fn recall(&self) -> Option<String> {
-        recall("programs", &self.0)?.into_string().ok()
+        recall(self.kind, &self.key)?.into_string().ok()
     }
 
     /// If this fails, the next run only asks again.
     pub fn record(&self, text: &str) {
-        _ = record("programs", &self.0, text.as_ref());
+        _ = record(self.kind, &self.key, text.as_ref());
     }
 }

@@ -54,6 +54,11 @@ impl Failure {
         Self { status, message: Some(format!("{message}\n{}", reproducer::note(error))) }
     }
 
+    /// For a run that goes on.
+    pub fn text(&self) -> &str {
+        self.message.as_deref().unwrap_or_default()
+    }
+
     pub fn report(self) -> ExitCode {
         if let Some(message) = self.message {
             say(&message);

@@ -4,6 +4,7 @@ mod args;
 mod bench;
 mod cc;
 mod check;
+mod compare;
 mod corpus;
 mod failure;
 mod faults;
@@ -53,6 +54,7 @@ fn run(cli: &Cli) -> Result<(), Failure> {
         Command::Check(args) => faults::watch(None).and_then(|()| check::run(args)),
         Command::Reduce(args) => faults::watch(None).and_then(|()| reduce::run(args)),
         Command::Bench(args) => faults::watch(None).and_then(|()| bench::run(args)),
+        Command::Compare(args) => compare::run(args, &cli.log),
         Command::List(plugins) => faults::watch(None).and_then(|()| list::run(plugins)),
         Command::New(args) => new::run(args),
         Command::Test(args) => test::run(args),

@@ -9,6 +9,8 @@ use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 pub const SEARCH_PATH: &str = "MIRPLUG_PLUGIN_PATH";
+/// What `--vs` takes for the passes that are linked in.
+pub const BUILT_IN_WORD: &str = "built-in";
 
 /// `cargo install` cannot ship libraries, so each stock plugin is linked in as well.
 static BUILT_IN: &[PluginDescriptor] = &[
@@ -53,7 +55,7 @@ pub fn own_file() -> Result<PathBuf, Failure> {
 /// `registry` with the passes of another library, or of the word `built-in`, in place of their namesakes.
 pub fn load_rival(registry: &Registry, rival: &Path, pipeline: &str) -> Result<Registry, Failure> {
     let mut others = Registry::default();
-    if rival == Path::new("built-in") {
+    if rival == BUILT_IN_WORD {
         others = built_in()?
     } else {
         others.load(&find(rival)?)?

@@ -24,6 +24,16 @@ pub const SOCKET_VARIABLE: &str = "MIRPLUG_BRIDGE_SOCKET";
 /// Set where the bridge comes in through `LD_PRELOAD`, to the value that the compiler's own children are to get.
 pub const PRELOAD_VARIABLE: &str = "MIRPLUG_BRIDGE_PRELOAD";
 
+/// Names a file for the module's [`FinalCode`], which then takes the place of the compiler's own output. The bridge
+/// needs no socket for this.
+pub const MEASURE_VARIABLE: &str = "MIRPLUG_BRIDGE_MEASURE";
+
+/// Set if each [`FinalFunction`] is to have its listing.
+pub const LISTING_VARIABLE: &str = "MIRPLUG_BRIDGE_LISTING";
+
+/// Set to keep llc's `-mattr` out of functions that have features of their own, as in other compilers.
+pub const OWN_FEATURES_VARIABLE: &str = "MIRPLUG_BRIDGE_OWN_FEATURES";
+
 /// The LLVM option through which a digest of the passes enters the compiler's own caches.
 pub const DIGEST_OPTION: &str = "mirplug-passes";
 
@@ -60,6 +70,9 @@ pub fn cpp_header() -> String {
     let texts = [
         ("SocketVariable", SOCKET_VARIABLE),
         ("PreloadVariable", PRELOAD_VARIABLE),
+        ("MeasureVariable", MEASURE_VARIABLE),
+        ("ListingVariable", LISTING_VARIABLE),
+        ("OwnFeaturesVariable", OWN_FEATURES_VARIABLE),
         ("DigestOption", DIGEST_OPTION),
         ("FilePass", FILE_PASS),
         ("SsaAnchor", SSA_ANCHOR),

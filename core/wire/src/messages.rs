@@ -70,6 +70,31 @@ messages! {
         AddFunction,
     }
 
+    /// What LLVM can say of a function's final code.
+    enum Figure {
+        /// As many as a listing has.
+        #[default]
+        Instructions,
+        /// Estimated for one call.
+        Cycles,
+        /// The bytes of its frame.
+        Stack,
+        /// Instructions that store to a spill slot.
+        Spills,
+        /// Instructions that load from one.
+        Reloads,
+        /// A GPU's vector registers.
+        Vgprs,
+        /// Its accumulators.
+        Agprs,
+        /// Its scalar registers.
+        Sgprs,
+        /// The bytes of scratch memory for each lane.
+        Scratch,
+        /// The waves of a kernel that one SIMD holds.
+        Occupancy,
+    }
+
     ---
 
     /// A place in LLVM's pipeline.
@@ -291,7 +316,22 @@ messages! {
     struct OpenGenerator { triple: String }
 
     /// Where its passes go. With none, the connection ends.
-    struct Anchors { places: Vec<Anchor> }
+    struct Anchors { places: Vec<Anchor>, wants_capture: bool }
+
+    /// One of LLVM's options that the compiler was given. LLVM has no way to tell its value.
+    struct GivenOption { name: String, needs_value: bool }
+
+    /// A module as its code generator gets it, and the flags that give llc the same target machine.
+    struct Capture { source: String, triple: String, llc_flags: Vec<String>, options: Vec<GivenOption>, bitcode: Vec<u8> }
+
+    /// The value of a figure.
+    struct Reading { figure: Figure, value: u64 }
+
+    /// A function's final code.
+    struct FinalFunction { symbol: String, demangled: String, readings: Vec<Reading>, listing: String }
+
+    /// A module's final code, which the bridge writes to the file that [`MEASURE_VARIABLE`](crate::MEASURE_VARIABLE) names.
+    struct FinalCode { functions: Vec<FinalFunction>, cpu: String, is_ptx: bool, output: Vec<u8> }
 
     /// The code generator is whole.
     struct BeginModule {
@@ -348,6 +388,7 @@ messages! {
     Refusal -> Changes;
     EndModule -> Changes;
     Deferral -> Guard;
+    Capture -> Done;
     Loaded -> Done;
     Failure -> Done;
 }

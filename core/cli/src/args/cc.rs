@@ -2,13 +2,14 @@
 
 use super::{Place, Plugins, Run};
 use clap::error::ErrorKind;
-use clap::{ArgMatches, Args, Command, FromArgMatches};
+use clap::{ArgGroup, ArgMatches, Args, Command, FromArgMatches};
 use serde::{Deserialize, Serialize};
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+/// The passes for a compiler.
 #[derive(Args)]
-pub struct Cc {
+pub struct Placed {
     #[command(flatten)]
     pub plugins: Plugins,
 
@@ -18,6 +19,17 @@ pub struct Cc {
     /// A TOML file that names plugins, stages and options
     #[arg(long, value_name = "FILE")]
     pub config: Option<PathBuf>,
+}
+
+#[derive(Args)]
+#[command(group(ArgGroup::new("work").args(["at", "config", "capture"]).multiple(true).required(true)))]
+pub struct Cc {
+    #[command(flatten)]
+    pub passes: Placed,
+
+    /// Keep each module and its flags in this folder, for compare, bench and check
+    #[arg(long, value_name = "DIR")]
+    pub capture: Option<PathBuf>,
 
     /// clang, clang++, llc, ld.lld, rustc or cargo, or ccache or distcc before clang, and its arguments
     #[arg(last = true, required = true, value_name = "COMMAND")]
@@ -60,7 +72,7 @@ struct Unpaired {
 
     /// Where the passes before it run: generic, ssa, pre-sched, post-sched, post-ra, pre-emit, last, after=PASS or
     /// replace=PASS; may be repeated
-    #[arg(long, value_name = "STAGE", required_unless_present = "config")]
+    #[arg(long, value_name = "STAGE")]
     at: Vec<Place>,
 }
 

@@ -2,13 +2,15 @@
 
 mod bench;
 mod cc;
+mod compare;
 mod descriptions;
 mod place;
 mod reduce;
 mod shared;
 
 pub use bench::Bench;
-pub use cc::{Cc, Stage, Worker};
+pub use cc::{Cc, Placed, Stage, Worker};
+pub use compare::{Compare, Limit};
 pub use place::Place;
 pub use reduce::Reduce;
 pub use shared::{Passes, Plugins, Run, Target, seconds};
@@ -50,6 +52,8 @@ pub enum Command {
     Reduce(Box<Reduce>),
     /// Measure passes
     Bench(Box<Bench>),
+    /// Show what passes do to the final code, and to the program's run time
+    Compare(Box<Compare>),
     /// List the passes, with their options
     List(Plugins),
     /// Start a plugin, with a working pass and a test

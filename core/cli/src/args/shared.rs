@@ -147,6 +147,15 @@ impl Target {
         flags.filter(|(_, value)| !value.is_empty()).map(|(flag, value)| format!("{flag}={value}")).collect()
     }
 
+    /// The same target for clang. Its driver spells a CPU differently for each target, so these go past that.
+    pub fn clang_flags(&self) -> Vec<String> {
+        let TargetSpec { triple, cpu, features, .. } = self.spec();
+        let features = features.split(',').map(|feature| ("-target-feature", feature));
+        let own = [("-target-cpu", cpu.as_str())].into_iter().chain(features).filter(|(_, value)| !value.is_empty());
+        let own = own.flat_map(|(flag, value)| ["-Xclang", flag, "-Xclang", value]).map(String::from);
+        (!triple.is_empty()).then(|| format!("--target={triple}")).into_iter().chain(own).collect()
+    }
+
     pub fn spec(&self) -> TargetSpec {
         let triple = self.triple.as_deref().unwrap_or_default();
         let triple = match &self.arch {

@@ -20,7 +20,7 @@ pub fn run(job: &Job, command: &CommandLine, known: Option<&Install>) -> Result<
     let seems_ordinary =
         command.has_flag(&["c", "S"]) && !command.has_flag(&["E", "M", "MM", "###", "emit-llvm", "cc1", "flto=thin"]);
     match known {
-        Some(install) if seems_ordinary => compile(job, command, install),
+        Some(install) if seems_ordinary && job.capture.is_none() => compile(job, command, install),
         _ => Jobs::of(command)?.map_or_else(|| command.pass_through(), |jobs| run_jobs(job, command, &jobs)),
     }
 }
@@ -56,7 +56,7 @@ fn run_jobs(job: &Job, command: &CommandLine, jobs: &Jobs) -> Result<(), Failure
         [] => Guard::InModule,
         _ => Guard::InFile,
     };
-    let session = Session::new(job, jobs.install.llvm()?, fit, guard)?;
+    let session = Session::new(job, jobs.install.llvm()?, fit, guard)?.capturing(command, jobs.words());
     let mut flags = flags(job, &session)?;
     if has_lld {
         lld::refuse_distribution(jobs.linker_arguments())?;

@@ -120,6 +120,10 @@ impl Jobs {
         Some((program.into(), last.value_of("-plugin-opt=").next().is_some() || self.compiles().any(Words::is_lto)))
     }
 
+    pub fn words(&self) -> impl Iterator<Item = &str> {
+        self.jobs.iter().flat_map(|job| &job.0).map(String::as_str)
+    }
+
     pub fn linker_arguments(&self) -> impl Iterator<Item = &str> {
         self.jobs.last().into_iter().flat_map(|job| &job.0).map(String::as_str)
     }

@@ -39,6 +39,10 @@ impl CommandLine {
         flags.map(|flag| flag.trim_start_matches('-'))
     }
 
+    pub fn words(&self) -> impl Iterator<Item = std::borrow::Cow<'_, str>> {
+        self.arguments.iter().map(|argument| argument.to_string_lossy())
+    }
+
     /// With more flags, which go last so that a wrapper such as `env` passes them on.
     pub fn with(&self, flags: impl IntoIterator<Item = impl Into<OsString>>) -> Self {
         let end = self.arguments.iter().position(|argument| argument == "--").unwrap_or(self.arguments.len());

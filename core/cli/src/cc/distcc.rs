@@ -18,6 +18,9 @@ pub fn run(job: &Job, command: &CommandLine) -> Result<(), Failure> {
     if command.program.file_name() != Some("distcc".as_ref()) || !is_named {
         return Err(Failure::usage("name both distcc and the compiler, as in `distcc clang`, and no link to distcc"));
     }
+    if job.capture.is_some() {
+        return Err(Failure::usage("`--capture` cannot reach distcc's workers; build on this machine"));
+    }
     let digest = job.digest()?;
     let mut distcc = CommandLine::of(&command.program, &["mirplug", &format!("{DIGEST_FLAG}{digest}")]).command();
     // distcc runs the same command here, to preprocess, to link, and when no worker will do.

@@ -21,7 +21,8 @@ pub fn run(job: &Job, command: &CommandLine, install: &Install) -> Result<(), Fa
             "no pass would run: with `-enable-new-pm`, llc lets no plugin into its code generator",
         ));
     }
-    let session = Session::new(job, install.llvm()?, Fit::EachModule, Guard::InModule)?;
+    let session =
+        Session::new(job, install.llvm()?, Fit::EachModule, Guard::InModule)?.capturing(command, command.words());
     let outputs = Outputs::before_run(outputs(command));
     let judge = |served: &Served| if served.modules > 0 { Ok(()) } else { Err(session.passes_did_not_run()) };
     session.run(&mut command.with([joined("-load=", &session.bridge)]).command(), judge, || outputs.discard())

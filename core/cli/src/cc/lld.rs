@@ -11,7 +11,8 @@ use std::ffi::OsString;
 
 pub fn run(job: &Job, command: &CommandLine, install: &Install) -> Result<(), Failure> {
     refuse_distribution(command.flags())?;
-    let session = Session::new(job, install.llvm()?, Fit::EachModule, Guard::InModule)?;
+    let session =
+        Session::new(job, install.llvm()?, Fit::EachModule, Guard::InModule)?.capturing(command, command.words());
     // There may be no bitcode, or only hits in the cache. An error stops lld before it writes.
     session.run(&mut command.with(flags(job, &session)?).command(), |_| Ok(()), || ())
 }

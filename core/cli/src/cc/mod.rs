@@ -1,5 +1,6 @@
 //! `mirplug cc`: runs a compiler with the bridge loaded, and serves the functions that the bridge sends.
 
+mod capture;
 mod cargo;
 mod ccache;
 mod clang;
@@ -11,6 +12,7 @@ mod distcc;
 mod job;
 mod llc;
 mod lld;
+mod measured;
 mod outputs;
 mod reentry;
 mod rustc;
@@ -21,8 +23,10 @@ mod tool;
 pub use distcc::run_worker;
 pub use job::Job;
 pub use llc::{find as find_llc, run_on_file as run_in_llc};
+pub use measured::{Generator, lend_passes};
 
 use crate::args::Cc;
+use crate::corpus::capture::Folder;
 use crate::failure::Failure;
 use command::CommandLine;
 use reentry::{Caller, Reentry};
@@ -32,10 +36,11 @@ use tool::Tool;
 pub fn run(args: &Cc, log: &str) -> Result<(), Failure> {
     let command = CommandLine::new(&args.command).expect("clap demands a command");
     ccache::stay_out_of_its_cache(&command)?;
-    dispatch(&Job::of(args, log)?, &command)
+    let capture = args.capture.as_deref().map(Folder::create).transpose()?;
+    dispatch(&Job { capture, ..Job::of(&args.passes, &args.run, log)? }, &command)
 }
 
-/// Takes a command from a cargo, ccache or distcc that an outer `mirplug cc` has started. `None` if `words`, the
+/// Takes a command from a cargo, ccache, distcc or build that an outer mirplug has started. `None` if `words`, the
 /// program's arguments, are an ordinary command line.
 pub fn reenter(words: &[OsString]) -> Option<Result<(), Failure>> {
     let Reentry { job, caller } = Reentry::inherited(words)?;
@@ -46,6 +51,7 @@ pub fn reenter(words: &[OsString]) -> Option<Result<(), Failure>> {
             let words: Vec<_> = prefix.into_iter().map(OsString::from).chain(words.iter().cloned()).collect();
             dispatch(&job, &CommandLine::new(&words)?)
         }
+        Caller::Compare => dispatch(&job, &CommandLine::new(words)?),
         Caller::Distcc => distcc::accept(&job, words).and_then(|command| dispatch(&job, &command)),
     })
 }

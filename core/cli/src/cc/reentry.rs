@@ -30,6 +30,7 @@ pub enum Caller {
         prefix: Vec<String>,
     },
     Distcc,
+    Compare,
 }
 
 impl Reentry {

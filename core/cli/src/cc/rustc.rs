@@ -102,6 +102,7 @@ pub fn compile(job: &Job, command: &CommandLine, arguments: &Arguments) -> Resul
     };
     let session =
         Session::new(job, Llvm::of_release(&version).map_err(Failure::message)?, Fit::EachModule, Guard::InModule)?;
+    let session = session.capturing(&command, arguments.0.iter().flat_map(|word| word.split_whitespace()));
     if session.bridge.to_string_lossy().contains([' ', ':']) {
         let bridge = session.bridge.display();
         return Err(Failure::message(format_args!(

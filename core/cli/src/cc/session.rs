@@ -1,5 +1,7 @@
 //! One run of a compiler that has the bridge in it.
 
+use super::capture::Keeper;
+use super::command::CommandLine;
 use super::compiler::Compiler;
 use super::job::Job;
 use crate::args::Stage;
@@ -18,6 +20,7 @@ pub struct Session<'a> {
     fit: Fit,
     guard: Guard,
     descriptions: PathBuf,
+    keeper: Option<Keeper>,
     pub bridge: PathBuf,
 }
 
@@ -31,7 +34,13 @@ impl<'a> Session<'a> {
             let message = format!("running inside a compiler needs LLVM {oldest} or later, and this is {version}");
             return Err(Failure::message(message));
         };
-        Ok(Self { job, llvm, fit, guard, descriptions, bridge })
+        Ok(Self { job, llvm, fit, guard, descriptions, keeper: None, bridge })
+    }
+
+    /// Keeps the modules, if the job asks for that. Among `words` are the options that `command` gives to LLVM.
+    pub fn capturing(self, command: &CommandLine, words: impl Iterator<Item = impl Into<String>>) -> Self {
+        let keeper = |folder| Keeper::new(folder, self.llvm.major(), command, words.map(Into::into).collect());
+        Self { keeper: self.job.capture.clone().map(keeper), ..self }
     }
 
     /// The watcher of plugins needs it until the process ends.
@@ -51,7 +60,11 @@ impl<'a> Session<'a> {
         _ = Subtarget::get(
             &TargetSpec::new(std::env::consts::ARCH, "", "").described_in(Some(self.descriptions.clone())),
         );
-        let server: &Server = Box::leak(Box::new(Server::new(registry, &placements, self.fit, self.guard, settings)?));
+        let mut server = Server::new(registry, &placements, self.fit, self.guard, settings)?;
+        if let Some(keeper) = self.keeper.clone() {
+            server.capture_with(move |module| keeper.keep(module));
+        }
+        let server: &Server = Box::leak(Box::new(server));
         faults::offer_reproducers(&job.plugins, &job.run, move |function| {
             let (file, passes) = server.reproducer(function)?;
             Some(reproducer::Case { file, passes: passes.into(), llvm: llvm.remember().ok().map(|()| llvm.major()) })

@@ -4,6 +4,7 @@ pub mod capture;
 
 use crate::failure::Failure;
 use capture::Captured;
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
@@ -40,7 +41,21 @@ pub fn gather(paths: &[PathBuf], extensions: &[&str]) -> Result<Vec<Input>, Fail
             return Err(Failure::message(format_args!("{folder} has no captured module, and no file in .{kinds}")));
         }
     }
+    tell_apart(&mut inputs);
     Ok(inputs)
+}
+
+/// A build may compile one source several times, as for each GPU.
+fn tell_apart(inputs: &mut [Input]) {
+    let mut counts = HashMap::<String, usize>::new();
+    inputs.iter().for_each(|input| *counts.entry(input.name()).or_default() += 1);
+    let here = std::env::current_dir().unwrap_or_default();
+    for Input { path, captured } in inputs {
+        let Some(Captured { source, .. }) = captured else { continue };
+        let short = Path::new(source).strip_prefix(&here).unwrap_or(source.as_ref()).display();
+        let file = path.file_name().unwrap_or_default().display();
+        *source = if counts[source] > 1 { format!("{short} ({file})") } else { short.to_string() };
+    }
 }
 
 fn search(folder: &Path, extensions: &[&str], inputs: &mut Vec<Input>) -> Result<(), Failure> {

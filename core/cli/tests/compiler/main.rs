@@ -1,7 +1,9 @@
 //! `mirplug cc`, with real compilers. `MIRPLUG_LLVM_21_BIN` and `MIRPLUG_LLVM_19_BIN` name older LLVMs to try too.
 
 mod builds;
+mod capture;
 mod check;
+mod compare;
 mod examples;
 mod hosts;
 mod mutants;
@@ -539,6 +541,21 @@ fn main() {
     add!(&with(&["distcc", "distccd"]), builds::a_distcc_worker_runs_its_own_copy);
     add!(&newest, builds::a_signal_ends_the_compiler_too);
     add!(&newest, builds::llvm_passes_run_among_ours);
+    add!(&newest, capture::llc_gives_the_code_of_the_build, CPUS);
+    add!(&newest, capture::a_function_keeps_its_own_features);
+    add!(&with(&["cmake"]), capture::cmake_and_make_capture_in_parallel);
+    add!(&lld, capture::links_are_captured, ["thin", "full"]);
+    add!(&newest.clone().filter(|_| is_demanded || rustc_has_llvm_22()), capture::cargo_is_captured_each_time);
+    add!(&with(&["ld.lld", "clang-offload-bundler"]), capture::each_half_of_hip_is_captured);
+    add!(&newest, compare::figures_are_llvms, CPUS);
+    add!(&newest, compare::registers_and_occupancy_are_llvms, ["gfx90a", "gfx1100"]);
+    add!(&newest, compare::ptx_is_counted);
+    add!(&newest, compare::a_change_is_counted_named_and_shown);
+    add!(&newest, compare::cycles_follow_the_frequency_of_a_block);
+    add!(&newest, compare::the_cache_follows_headers_and_flags);
+    add!(&newest, compare::gates_and_failures_set_the_status);
+    add!(&newest, compare::both_builds_run_and_must_agree);
+    add!(&with(&["chromium"]), compare::the_page_works_in_a_browser);
     add!(&newest, one_plugin_runs_on_mir_from, [22]);
     add!(&older(19), one_plugin_runs_on_mir_from, [19]);
     add!(&older(21), one_plugin_runs_inside);

@@ -48,7 +48,10 @@ impl Server<'_> {
         report: &mut Report,
     ) -> Result<(), Error> {
         let places = self.schedule.open(triple);
-        let anchors = wire::Anchors { places: places.iter().map(|&place| self.schedule.anchor(place)).collect() };
+        let anchors = wire::Anchors {
+            places: places.iter().map(|&place| self.schedule.anchor(place)).collect(),
+            wants_capture: self.keep_capture.is_some(),
+        };
         if places.is_empty() {
             locked(&self.served).modules += 1;
             return channel.answer(&anchors);

@@ -25,11 +25,14 @@ use std::io::{Read, Write};
 use std::sync::{Mutex, MutexGuard, PoisonError};
 use suspects::Suspects;
 
+type KeepCapture = Box<dyn Fn(wire::Capture) -> Result<(), String> + Send + Sync>;
+
 /// The other end of the bridge, for `mirplug cc` alone. It is no part of the API, and changes with the bridge.
 pub struct Server<'r> {
     schedule: Schedule<'r>,
     settings: Settings,
     guard: Guard,
+    keep_capture: Option<KeepCapture>,
     suspects: Suspects,
     /// Keeps passes that are not parallel to one code generator at a time.
     turn: Mutex<()>,
@@ -78,7 +81,12 @@ impl<'r> Server<'r> {
         settings: Settings,
     ) -> Result<Self, Error> {
         let (schedule, (suspects, turn, served)) = (Schedule::new(registry, placements, fit)?, Default::default());
-        Ok(Self { schedule, settings, guard, suspects, turn, served })
+        Ok(Self { schedule, settings, guard, keep_capture: None, suspects, turn, served })
+    }
+
+    /// Gives `keep` each module, before the passes or LLVM's code generator have changed it.
+    pub fn capture_with(&mut self, keep: impl Fn(wire::Capture) -> Result<(), String> + Send + Sync + 'static) {
+        self.keep_capture = Some(Box::new(keep));
     }
 
     /// A function that a pass is at work on or has failed on, and the passes at its place.
@@ -107,6 +115,11 @@ impl<'r> Server<'r> {
                     if self.guard == Guard::InFile && !deferral.suits_file { Guard::InModule } else { self.guard };
                 locked(&self.served).deferred.push((deferral.is_for_lto, guard));
                 channel.answer(&guard)
+            }
+            Request::Capture(capture) => {
+                let keep = self.keep_capture.as_ref().ok_or_else(channel::garbled)?;
+                keep(*capture).map_err(|reason| Error::new(crate::ErrorKind::Input, reason))?;
+                channel.answer(&wire::Done {})
             }
             Request::Loaded(_) => {
                 locked(&self.served).is_preloaded = true;
