@@ -46,7 +46,7 @@ pub struct Compare {
     pub show: Vec<String>,
 
     /// How many of the best and of the worst to name for each measure
-    #[arg(long, value_name = "N", default_value_t = 3, help_heading = "Reporting")]
+    #[arg(long, value_name = "N", default_value_t = 2, help_heading = "Reporting")]
     pub top: usize,
 
     /// Fail if a total gets worse by more than this, as in bytes=0.5; may be repeated

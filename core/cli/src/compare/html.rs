@@ -14,6 +14,7 @@ const STYLE_AND_SCRIPT: &str = include_str!("page.html");
 const MOST_FUNCTIONS: usize = 2000;
 const MOST_DIFF_LINES: usize = 300;
 const MOST_POINTS: usize = 1000;
+const PLOT_SIZE: (u32, u32) = (410, 240);
 const HELPED: RGBColor = RGBColor(20, 125, 70);
 const HURT: RGBColor = RGBColor(195, 50, 40);
 
@@ -29,13 +30,13 @@ pub fn report(results: &Results) -> String {
         );
     }
     if let Some(run) = &results.run {
-        html += &(table(&tables::run_time(run)) + &plot((500, 280), |area| pairs(area, &run.wall)));
+        html += &(table(&tables::run_time(run)) + &plot(PLOT_SIZE, |area| pairs(area, &run.wall)));
     }
     let has_changed = |measure: &Measure| {
         !measure.is_time() && results.totals.get(measure).is_some_and(|total| total.helped + total.hurt > 0)
     };
     let changed: Vec<Measure> = Measure::all().filter(has_changed).collect();
-    html.extend(changed.iter().map(|&measure| plot((500, 280), |area| changes(area, results, measure))));
+    html.extend(changed.iter().map(|&measure| plot(PLOT_SIZE, |area| changes(area, results, measure))));
     if results.files.len() > 1 {
         html += &modules(results, &changed);
     }
