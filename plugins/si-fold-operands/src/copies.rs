@@ -23,6 +23,11 @@ impl Folder<'_> {
         // The coalescer can make one move serve a physical register and other readers too.
         let is_shared = result.vreg().is_none() && bank == self.bank(old) && self.f.only_use(old).is_none();
         let constant = self.constant_in(source).filter(|_| !is_shared && (bits == aliases.bits || bits == 16));
+        // A copy of a literal that was put together from parts is shorter than its moves, and its reader may take the scalar.
+        let is_free = |value| {
+            if bits == 64 { Format::I64 } else { Format::B32 }.is_inline(value, self.gpu.features.inverse_two_pi)
+        };
+        let constant = constant.filter(|&value| matches!(self.origin(old), Origin::Constant(_)) || is_free(value));
         let move_of_symbol = || {
             let symbol =
                 aliases.symbol.filter(|_| !is_shared && bits == 32 && matches!(bank, Bank::Scalar | Bank::Vector))?;

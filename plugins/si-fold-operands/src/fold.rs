@@ -53,7 +53,7 @@ impl<'g> Folder<'g> {
         if is_bound && !inst.has(Properties::CALL | Properties::RETURN) {
             return Ok(());
         }
-        let mut trial = Trial { inst: id, shape, operands: std::mem::take(&mut self.spare_operands) };
+        let mut trial = Trial { inst: id, shape, operands: std::mem::take(&mut self.spare_operands), carry: None };
         trial.operands.clear();
         trial.operands.extend_from_slice(inst.operands());
 
@@ -69,9 +69,18 @@ impl<'g> Folder<'g> {
                 left += 1;
             }
         }
-        // The bus goes first to the operand whose move can then be erased.
         let uses = &mut uses[..left];
-        uses.sort_by_key(|foldable| foldable.operand.vreg().map(|vreg| self.f.uses(vreg).take(4).count()));
+        if uses.len() > 1 {
+            let is_multiply_add = shape.untied.is_some() || shape.has_literal_form || shape.literal_terms.is_some();
+            let addend = shape.source(2).filter(|_| is_multiply_add && self.gpu.features.vop3_literal);
+            let addend = addend.map(|index| trial.operands[index]);
+            // The literal goes first to an addend, for `v_fmaak`. Then the operand wins whose move can be erased, or is longer.
+            uses.sort_by_key(|&FoldableUse { operand, constant, .. }| {
+                let is_addend = constant.is_some() && addend.is_some_and(|addend| addend.same_value(operand));
+                let is_short = constant.is_some_and(|value| self.gpu.shrinks_move_of(value as i32));
+                (!is_addend, operand.vreg().map(|vreg| self.f.uses(vreg).take(4).count()), is_short)
+            });
+        }
         for foldable in uses {
             self.fold_use(&mut trial, foldable, shape.is_cross_lane);
         }
@@ -88,6 +97,11 @@ impl<'g> Folder<'g> {
         FoldableUse { operand, bits, constant }: &FoldableUse,
         is_cross_lane: bool,
     ) {
+        if let Some(form) = constant.and_then(|value| self.with_literal_term(trial, *operand, value)) {
+            self.tally.add(Fold::Literal);
+            *trial = form;
+            return;
+        }
         if constant.is_some_and(|value| {
             self.accept(trial, *operand, Replacement::Constant { value, bits: *bits, allow_literal: true })
         }) {
@@ -253,7 +267,12 @@ impl<'g> Folder<'g> {
         if inst.opcode() != trial.shape.opcode {
             let draft =
                 Draft { opcode: trial.shape.opcode, operands: trial.operands[..].into(), ..Draft::copy_of(inst) };
-            return self.f.replace(trial.inst, draft);
+            self.f.replace(trial.inst, draft)?;
+            if let Some(carry) = trial.carry {
+                let vcc = Operand::read(self.gpu.registers.vcc).with_flags(RegFlags::KILLED);
+                self.f.insert(At::After(trial.inst), Draft::new(Opcode::COPY).operand(carry).operand(vcc))?;
+            }
+            return Ok(());
         }
         let pairs = inst.operands().iter().zip(&trial.operands).take(trial.shape.slots.len());
         let mut changed =

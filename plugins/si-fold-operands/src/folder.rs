@@ -4,6 +4,7 @@ use crate::divergence::Divergence;
 use crate::gpu::{Bank, Gpu};
 use crate::mode::ModeWrites;
 use crate::shape::Shape;
+use crate::sharing::Literal;
 use crate::tally::Tally;
 use mirplug_sdk::prelude::*;
 use std::cell::OnceCell;
@@ -40,6 +41,8 @@ pub(crate) struct Trial<'g> {
     pub inst: Inst,
     pub shape: &'g Shape,
     pub operands: Vec<Operand>,
+    /// The register that is to get the carry, which this form leaves in `$vcc`.
+    pub carry: Option<Operand>,
 }
 
 /// The work on one function.
@@ -57,6 +60,12 @@ pub(crate) struct Folder<'a> {
     pub divergence: OnceCell<Divergence>,
     pub mode_writes: OnceCell<ModeWrites>,
     pub carry_is_read: OnceCell<bool>,
+    pub literals: Vec<Literal>,
+    /// How many instructions the walk has passed, and how many of them are calls.
+    pub walked: u32,
+    pub calls: u32,
+    /// By instruction: what `walked` was there. It is 0 for one that the walk has not passed.
+    pub positions: Vec<u32>,
     pub tally: Tally,
 }
 
@@ -71,6 +80,10 @@ impl<'a> Folder<'a> {
             divergence: OnceCell::new(),
             mode_writes: OnceCell::new(),
             carry_is_read: OnceCell::new(),
+            literals: Vec::new(),
+            walked: 0,
+            calls: 0,
+            positions: vec![0; f.inst_bound()],
             tally: Tally::default(),
             f,
         }

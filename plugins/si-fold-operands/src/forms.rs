@@ -1,7 +1,9 @@
 //! Other forms of an instruction, which may take an operand that its own form does not.
 
+use crate::constants::Format;
 use crate::folder::{Folder, Trial};
 use crate::shape::{Kind, Shape};
+use mirplug_sdk::FunctionFlags;
 use mirplug_sdk::prelude::*;
 
 impl<'g> Folder<'g> {
@@ -46,24 +48,58 @@ impl<'g> Folder<'g> {
             .iter()
             .zip(&trial.shape.slots)
             .filter(|(_, old)| shape.slots.iter().all(|new| new.name != old.name));
-        let is_unread = |operand: &Operand| {
-            operand.is_def()
-                && operand
-                    .vreg()
-                    .is_some_and(|carry| self.f.is_unused(carry) && self.f.debug_uses(carry).next().is_none())
-        };
+        let is_carry = |operand: &Operand| operand.is_def() && operand.vreg().is_some();
         let fits = self.gpu.target.fits(self.f.class(operands.first()?.vreg()?), SubReg::NONE, shape.slots[0].class);
         (fits
             && shape.first_input == 1
-            && dropped.all(|(operand, _)| operand.as_imm() == Some(0) || is_unread(operand)))
+            && dropped.all(|(operand, _)| operand.as_imm() == Some(0) || is_carry(operand)))
         .then_some(())?;
         // The short form writes its carry to $vcc.
+        let is_read = |carry: VReg| !self.f.is_unused(carry) || self.f.debug_uses(carry).next().is_some();
+        let carry = explicit.get(1).copied().filter(|carry| is_carry(carry) && carry.vreg().is_some_and(is_read));
+        if carry.is_some() && self.may_share_base(trial) {
+            return None;
+        }
+        let flags = if carry.is_some() { RegFlags::IMPLICIT } else { RegFlags::IMPLICIT | RegFlags::DEAD };
         for &carry in self.gpu.target.implicit_defs(shape.opcode) {
             (trial.shape.first_input == 2 && self.is_dead_after(carry, trial.inst)).then_some(())?;
-            operands.push(Operand::def(carry).with_flags(RegFlags::IMPLICIT | RegFlags::DEAD));
+            operands.push(Operand::def(carry).with_flags(flags));
         }
         operands.extend_from_slice(implicit);
-        Some(Trial { shape, operands, ..*trial })
+        Some(Trial { shape, operands, carry, ..*trial })
+    }
+
+    /// Whether it is the low half of one of several nearby addresses. LLVM makes those from one base and the offsets of
+    /// their accesses, but finds only long additions.
+    fn may_share_base(&self, trial: &Trial) -> bool {
+        const LARGEST_OFFSET: i64 = 4095;
+        let sources = || [0, 1].into_iter().filter_map(|number| Some(trial.operands[trial.shape.source(number)?]));
+        let is_near =
+            sources().any(|source| self.constant_in(source).is_some_and(|offset| offset.abs() <= LARGEST_OFFSET));
+        let mut bases = sources().filter(|&source| self.constant_in(source).is_none()).filter_map(Operand::vreg);
+        is_near && bases.any(|base| self.f.only_use(base).is_none())
+    }
+
+    /// `s_fmac_f32` with a constant for its addend, or else for a factor. Neither form ties its result.
+    pub(crate) fn with_literal_term(&self, trial: &Trial<'g>, old: Operand, value: i64) -> Option<Trial<'g>> {
+        let ((adding, multiplying), constant) = (trial.shape.literal_terms?, Operand::imm(value));
+        let &[result, a, b, addend, ref implicit @ ..] = &trial.operands[..] else { return None };
+        let addend = Operand { tie: 0, ..addend };
+        let (opcode, inputs) = match [a, b, addend].map(|input| input.same_value(old)) {
+            [false, false, true] => (adding, [a, b, constant]),
+            [false, true, false] => (multiplying, [a, constant, addend]),
+            [true, false, false] => (multiplying, [b, constant, addend]),
+            _ => return None,
+        };
+        let is_free = |input: &Operand| {
+            input.is_reg()
+                || input.as_imm().is_some_and(|other| {
+                    other == value || Format::B32.is_inline(other, self.gpu.features.inverse_two_pi)
+                })
+        };
+        let operands =
+            [Operand { tie: 0, ..result }].into_iter().chain(inputs).chain(implicit.iter().copied()).collect();
+        inputs.iter().all(is_free).then(|| Trial { shape: self.gpu.shape(opcode), operands, ..*trial })
     }
 
     /// A scratch access with its address in a scalar, where alone it takes a frame index.
@@ -72,7 +108,7 @@ impl<'g> Folder<'g> {
         (shape.slots.len() == trial.shape.slots.len()).then(|| Trial { shape, ..trial.clone() })
     }
 
-    /// Whether nothing in the function reads `reg`, or its own block writes it again first.
+    /// Whether nothing in the function reads `reg`, or its own block writes it again first or is the last to need it.
     fn is_dead_after(&self, reg: Reg, inst: Inst) -> bool {
         const MAX_DISTANCE: usize = 256;
         let is_read = |inst: InstRef| {
@@ -89,6 +125,16 @@ impl<'g> Folder<'g> {
         let is_ever_read =
             *self.carry_is_read.get_or_init(|| self.f.all_insts().any(|inst| is_read(inst) == Some(true)));
         let later = || std::iter::successors(self.f.inst(inst).next(), |inst| inst.next());
-        !is_ever_read || later().take(MAX_DISTANCE).find_map(is_read) == Some(false)
+        let is_live_out = || {
+            let mut live =
+                self.f.successors(self.f.inst(inst).block()).iter().flat_map(|&block| self.f.live_ins(block));
+            live.any(|other| self.gpu.target.overlap(other, reg))
+        };
+        let is_live_at_limit = || {
+            later().nth(MAX_DISTANCE).is_some()
+                || !self.f.info().flags.has(FunctionFlags::TRACKS_LIVENESS)
+                || is_live_out()
+        };
+        !is_ever_read || !later().take(MAX_DISTANCE).find_map(is_read).unwrap_or_else(is_live_at_limit)
     }
 }

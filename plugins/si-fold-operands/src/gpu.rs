@@ -35,6 +35,7 @@ pub(crate) struct Features {
     pub accumulators_in_memory: bool,
     pub mfma_inline_bug: bool,
     pub gfx12: bool,
+    pub scalar_sdwa: bool,
     /// The stack is reached by scratch instructions, not by buffer ones.
     pub flat_scratch: bool,
     /// An inline `bf16` constant is the 32-bit float, so it lies in the high half.
@@ -44,6 +45,7 @@ pub(crate) struct Features {
 pub(crate) struct Registers {
     pub exec: Reg,
     pub mode: Reg,
+    pub vcc: Reg,
     /// Reading one of these implicitly takes the constant bus.
     pub on_bus: [Reg; 5],
     pub null: [Reg; 2],
@@ -57,6 +59,7 @@ pub(crate) struct Moves {
     pub s_b32: Opcode,
     pub s_b64: Opcode,
     pub s_b64_any: Opcode,
+    pub bit_field: Opcode,
     pub v_b16: Opcode,
     pub v_b32: Opcode,
     pub v_b64: Opcode,
@@ -99,12 +102,14 @@ impl Gpu {
                 accumulators_in_memory: has("gfx90a-insts"),
                 mfma_inline_bug: has("mfma-inline-literal-bug"),
                 gfx12: has("gfx12-insts"),
+                scalar_sdwa: has("sdwa") && has("sdwa-scalar"),
                 flat_scratch: has("architected-flat-scratch") || has("enable-flat-scratch"),
                 bf16_inline_is_high: has("gfx1250-insts"),
             },
             registers: Registers {
                 exec: reg("exec")?,
                 mode: reg("mode")?,
+                vcc: reg("vcc")?,
                 on_bus: [reg("vcc")?, reg("vcc_lo")?, reg("vcc_hi")?, reg("m0")?, reg("flat_scr")?],
                 null: [reg("sgpr_null")?, reg("sgpr_null64")?],
                 vgpr_32: target.class("vgpr_32")?,
@@ -115,6 +120,7 @@ impl Gpu {
                 s_b32: target.opcode("S_MOV_B32")?,
                 s_b64: target.opcode("S_MOV_B64")?,
                 s_b64_any: target.opcode("S_MOV_B64_IMM_PSEUDO")?,
+                bit_field: target.opcode("S_BFM_B32")?,
                 v_b16: target.opcode("V_MOV_B16_t16_e64")?,
                 v_b32: target.opcode("V_MOV_B32_e32")?,
                 v_b64: target.opcode("V_MOV_B64_PSEUDO")?,

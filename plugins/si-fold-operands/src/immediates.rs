@@ -5,7 +5,7 @@ use crate::folder::{Folder, Trial};
 use mirplug_sdk::prelude::*;
 
 /// Bits of a source's modifiers. In a packed instruction they pick the half that the low and the high lane read.
-const LOW_READS_HIGH: i64 = 4;
+pub(crate) const LOW_READS_HIGH: i64 = 4;
 const HIGH_READS_HIGH: i64 = 8;
 
 impl Folder<'_> {

@@ -2,12 +2,15 @@
 //!
 //! One walk, with definitions before uses, notes where each move's value comes from (`values`) and lets each
 //! instruction pick the best operands that it may have (`fold`, `legality`). A walk back then erases the moves
-//! that nothing reads any more (`sweep`).
+//! that nothing reads any more (`sweep`). Last, a literal that many instructions hold goes to one register (`sharing`),
+//! where that takes fewer bytes (`cost`) and there is a register to spare (`room`).
 
 #![forbid(unsafe_code)]
 
+mod bits;
 mod constants;
 mod copies;
+mod cost;
 mod divergence;
 mod fold;
 mod folder;
@@ -20,7 +23,9 @@ mod legality;
 mod mode;
 mod modifiers;
 mod operations;
+mod room;
 mod shape;
+mod sharing;
 mod simplify;
 mod sweep;
 mod tally;
@@ -29,7 +34,8 @@ mod values;
 use folder::Folder;
 use gpu::Gpu;
 use mirplug_sdk::prelude::*;
-use shape::Kind;
+use operations::Rule;
+use shape::{Kind, Shape};
 
 /// The plugin, for a program that links it in.
 pub const PLUGIN: mirplug_sdk::PluginDescriptor = mirplug_sdk::plugin!(SiFoldOperands);
@@ -50,45 +56,62 @@ impl Pass for SiFoldOperands {
 
     fn run(&self, f: &mut Function) -> Result {
         let order = f.flow().reverse_post_order().to_vec();
+        let mut block_ends = vec![0; f.block_bound()];
         let mut folder = Folder::new(&self.gpu, f);
         for block in order {
             let mut next = folder.f.block(block).first.get();
             while let Some(inst) = next {
                 next = folder.visit(inst)?;
             }
+            block_ends[block.index()] = folder.walked;
         }
         folder.sweep()?;
+        folder.share_literals(&block_ends)?;
         folder.tally.report();
         Ok(())
     }
 }
 
-impl Folder<'_> {
+impl<'g> Folder<'g> {
     /// Returns the next instruction of the block.
     #[inline]
     fn visit(&mut self, id: Inst) -> Result<Option<Inst>> {
         let inst = self.f.inst(id);
         let next = inst.next().map(InstRef::id);
+        self.walked += 1;
+        self.positions[id.index()] = self.walked;
         if inst.is_in_bundle() {
             return Ok(next);
         }
         let is_move = match inst.opcode() {
             Opcode::COPY => self.fold_into_copy(id).map(|()| true)?,
             Opcode::REG_SEQUENCE => self.fold_into_sequence(id).map(|()| true)?,
-            opcode => {
-                let shape = self.gpu.shape(opcode);
-                let is_foldable = shape.kind != Kind::Other;
-                let has_become_move =
-                    is_foldable && (self.simplify(id, shape)? || self.fold_into_modifiers(id, shape)?);
-                if is_foldable && !has_become_move {
-                    self.fold_operands(id, shape)?;
-                }
-                has_become_move || shape.moved.is_some()
-            }
+            opcode => self.visit_operation(id, self.gpu.shape(opcode))?,
         };
         if is_move {
             self.note_move(id);
         }
         Ok(next)
+    }
+
+    /// Returns whether it is a move, or has become one.
+    #[inline]
+    fn visit_operation(&mut self, id: Inst, shape: &'g Shape) -> Result<bool> {
+        self.calls += u32::from(shape.is_call);
+        if shape.kind == Kind::Other {
+            return Ok(shape.moved.is_some());
+        }
+        let has_become_move = self.simplify(id, shape)? || self.fold_into_modifiers(id, shape)?;
+        if !has_become_move {
+            self.fold_operands(id, shape)?;
+            if shape.rule == Some(Rule::Select) {
+                self.fold_signs(id, shape)?;
+            } else if shape.opcode == self.gpu.moves.v_b32 && self.gpu.features.scalar_sdwa {
+                self.move_through_scalar(id)?;
+            }
+        }
+        let opcode = self.f.inst(id).opcode();
+        self.note_literal(id, if opcode == shape.opcode { shape } else { self.gpu.shape(opcode) });
+        Ok(has_become_move || shape.moved.is_some())
     }
 }

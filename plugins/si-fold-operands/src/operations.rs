@@ -14,6 +14,8 @@ pub(crate) enum Rule {
         direction: Shift,
         reversed: bool,
     },
+    /// A run of `src0` ones, from bit `src1`.
+    BitField,
     /// A choice between `src0` and `src1`.
     Select,
     /// One lane of `src0`.
@@ -39,11 +41,27 @@ impl Rule {
             "LSHL_B32" | "LSHLREV_B32" => shift(Shift::Left),
             "LSHR_B32" | "LSHRREV_B32" => shift(Shift::Right),
             "ASHR_I32" | "ASHRREV_I32" => shift(Shift::RightSigned),
+            "BFM_B32" => Self::BitField,
             "CNDMASK_B32" => Self::Select,
             "READFIRSTLANE_B32" | "READLANE_B32" => Self::ReadLane,
             _ => return None,
         })
     }
+}
+
+/// The bits that a load sets, if it extends a byte or a half with zeros.
+pub(crate) fn loaded_bits(name: &str) -> Option<u32> {
+    const ADDRESSINGS: [&str; 10] =
+        ["", "_SADDR", "_ST", "_SVS", "_OFFSET", "_OFFEN", "_IDXEN", "_BOTHEN", "_ADDR64", "_gfx9"];
+    ADDRESSINGS.into_iter().find_map(|addressing| match name.strip_suffix(addressing)? {
+        "FLAT_LOAD_UBYTE" | "GLOBAL_LOAD_UBYTE" | "SCRATCH_LOAD_UBYTE" | "BUFFER_LOAD_UBYTE" | "DS_READ_U8" => {
+            Some(0xFF)
+        }
+        "FLAT_LOAD_USHORT" | "GLOBAL_LOAD_USHORT" | "SCRATCH_LOAD_USHORT" | "BUFFER_LOAD_USHORT" | "DS_READ_U16" => {
+            Some(0xFFFF)
+        }
+        _ => None,
+    })
 }
 
 /// What a float instruction computes, as far as output modifiers care.

@@ -1,7 +1,8 @@
 //! What the pass needs to know of one opcode.
 
 use crate::constants::{Format, Takes};
-use crate::operations::{FloatResult, Rule};
+use crate::cost::WITH_LITERAL_FORMS;
+use crate::operations::{FloatResult, Rule, loaded_bits};
 use mirplug_sdk::prelude::*;
 use mirplug_sdk::{OpcodeTrait, OperandName, Relation};
 
@@ -11,7 +12,7 @@ pub(crate) enum Kind {
     Scalar,
     Vector,
     Memory,
-    /// Left alone: shared opcodes, pseudos of no unit, and the SDWA and DPP encodings.
+    /// Left alone: shared opcodes, pseudos of no unit, DPP, and SDWA where that takes only vector registers.
     Other,
 }
 
@@ -56,6 +57,12 @@ pub(crate) struct Shape {
     pub bus_limit: usize,
     pub is_vop3: bool,
     pub is_matrix: bool,
+    pub is_call: bool,
+    /// It is SDWA, on a GPU where that reads scalars.
+    pub is_scalar_sdwa: bool,
+    pub has_literal_form: bool,
+    /// The opcodes that do the same with a literal for the addend, and for a factor.
+    pub literal_terms: Option<(Opcode, Opcode)>,
     pub is_packed_f32: bool,
     /// Its operands have modifiers that choose a half for each of two lanes.
     pub selects_halves: bool,
@@ -84,8 +91,8 @@ pub(crate) struct Shape {
     pub vector_forms: Option<(Opcode, Option<Opcode>)>,
     pub frame_use: Option<FrameUse>,
     pub float_result: Option<FloatResult>,
-    /// The high half of its result is zero.
-    pub zeroes_high_half: bool,
+    /// The bits of its result that may be set, if that is not all.
+    pub result_bits: Option<u32>,
 }
 
 /// An opcode with more explicit operands would be left alone. None has half as many.
@@ -132,7 +139,8 @@ pub(crate) struct Vocabulary {
     scalar: OpcodeTrait,
     vector: OpcodeTrait,
     memory: [OpcodeTrait; 5],
-    swizzled: [OpcodeTrait; 2],
+    sdwa: OpcodeTrait,
+    dpp: OpcodeTrait,
     vop3: OpcodeTrait,
     vop3p: OpcodeTrait,
     packed: OpcodeTrait,
@@ -158,7 +166,8 @@ impl Vocabulary {
             scalar: set("SALU")?,
             vector: set("VALU")?,
             memory: [set("MUBUF")?, set("MTBUF")?, set("SMRD")?, set("FLAT")?, set("DS")?],
-            swizzled: [set("SDWA")?, set("DPP")?],
+            sdwa: set("SDWA")?,
+            dpp: set("DPP")?,
             vop3: set("VOP3")?,
             vop3p: set("VOP3P")?,
             packed: set("IsPacked")?,
@@ -178,11 +187,14 @@ impl Shape {
     pub fn new(target: &Target, words: &Vocabulary, opcode: Opcode) -> Self {
         let (name, info) = (target.opcode_name(opcode), target.info(opcode));
         let is = |set| target.opcode_has(opcode, set);
+        // The selectors of SDWA belong to its places, so it keeps its form.
+        let is_sdwa = is(words.sdwa);
         let index = |name| target.operand_index(opcode, name).map(|index| index as u8);
         let slot = |operand: &mirplug_sdk::OperandInfo| Slot {
             name: operand.name,
             class: target.operand_class(operand),
-            takes: words.takes.get(operand.target_type.index()).copied().unwrap_or(Takes::Nothing),
+            // LLVM's verifier wants registers in SDWA, whatever the operand's type.
+            takes: words.takes.get(operand.target_type.index()).copied().filter(|_| !is_sdwa).unwrap_or(Takes::Nothing),
             is_tied: operand.tie != 0,
             modifiers: words
                 .sources
@@ -193,7 +205,8 @@ impl Shape {
         let touches_memory = info.properties.has(Properties::MAY_LOAD | Properties::MAY_STORE);
         let kind = match () {
             () if usize::from(info.operand_count) > MAX_SLOTS => Kind::Other,
-            () if words.swizzled.into_iter().any(is) || name.starts_with("V_DUAL_") => Kind::Other,
+            () if is_sdwa && !target.has_feature("sdwa-scalar") => Kind::Other,
+            () if is(words.dpp) || name.starts_with("V_DUAL_") => Kind::Other,
             () if words.memory.into_iter().any(is) => Kind::Memory,
             () if is(words.scalar) => Kind::Scalar,
             () if is(words.vector) && !name.contains("SPILL") => Kind::Vector,
@@ -241,6 +254,12 @@ impl Shape {
             bus_limit: 1 + usize::from(is(words.two_reads)),
             is_vop3: is(words.vop3) || is(words.vop3p),
             is_matrix,
+            is_call: info.properties.has(Properties::CALL),
+            is_scalar_sdwa: is_sdwa && kind == Kind::Vector,
+            has_literal_form: WITH_LITERAL_FORMS.contains(&name),
+            literal_terms: (name == "S_FMAC_F32")
+                .then(|| target.opcode("S_FMAAK_F32").ok().zip(target.opcode("S_FMAMK_F32").ok()))
+                .flatten(),
             is_packed_f32: is(words.packed_f32),
             selects_halves: is(words.vop3p) && is(words.packed) && !is(words.dot) && !is_matrix,
             // A comparison is convergent only because its result has a bit for every lane.
@@ -252,15 +271,17 @@ impl Shape {
             moves_any_constant: name.ends_with("PSEUDO"),
             rule: Rule::of(name),
             shrunk: related("e32")
+                .filter(|_| !is_sdwa)
                 .filter(|&short| target.opcode_trait("VOP2").is_ok_and(|vop2| target.opcode_has(short, vop2))),
             scalar_scratch: related("scalar-scratch"),
             vector_forms: vector_form("_e64").map(|long| (long, vector_form("_e32"))),
             frame_use: frame_use(),
             float_result: named("clamp")
-                .filter(|_| is_a("FPClamp") && kind == Kind::Vector && !is_matrix)
+                .filter(|_| is_a("FPClamp") && kind == Kind::Vector && !is_matrix && !is_sdwa)
                 .and_then(|clamp| FloatResult::of(name, clamp, named("omod"))),
-            zeroes_high_half: is_a("ZeroesHigh16"),
-            swapped: is(words.swappable).then(|| target.related(words.reversed, opcode).unwrap_or(opcode)),
+            result_bits: (is_a("ZeroesHigh16") && !is_sdwa).then_some(0xFFFF).or_else(|| loaded_bits(name)),
+            swapped: (is(words.swappable) && !is_sdwa)
+                .then(|| target.related(words.reversed, opcode).unwrap_or(opcode)),
             untied: encodable(untied).or_else(|| target.related(words.untied_mfma, opcode)),
         }
     }
@@ -269,6 +290,10 @@ impl Shape {
     #[inline]
     pub fn may_take_inline(&self, value: i64, has_inverse_two_pi: bool) -> bool {
         self.sole_format.is_none_or(|format| format.is_inline(value, has_inverse_two_pi))
+    }
+
+    pub fn has_modifiers(&self, inst: InstRef) -> bool {
+        self.slots.iter().filter_map(|slot| slot.modifiers).any(|at| inst.imm(at.into()) != Some(0))
     }
 
     /// The index of `src0`, `src1` or `src2`.

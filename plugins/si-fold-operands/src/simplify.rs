@@ -40,12 +40,7 @@ impl Folder<'_> {
         let has_other_effect = |operand: &Operand| {
             operand.is_def() && !operand.reg_flags().has(RegFlags::DEAD) || operand.vreg().is_some()
         };
-        let has_modifiers = shape
-            .slots
-            .iter()
-            .filter_map(|slot| slot.modifiers)
-            .any(|at| operands[usize::from(at)].as_imm() != Some(0));
-        if has_modifiers || operands[shape.slots.len()..].iter().any(has_other_effect) {
+        if shape.has_modifiers(inst) || operands[shape.slots.len()..].iter().any(has_other_effect) {
             return None;
         }
         let bank = self.bank(operands[0].vreg()?);
@@ -57,11 +52,6 @@ impl Folder<'_> {
                     .then(|| Draft::new(Opcode::COPY).operand(operands[0]).operand(source))
             }
         }
-    }
-
-    fn has_zero_high_half(&self, operand: Operand) -> bool {
-        let def = operand.vreg().filter(|_| operand.sub_reg() == SubReg::NONE).and_then(|vreg| self.f.def(vreg));
-        def.is_some_and(|def| self.gpu.shape(def.opcode()).zeroes_high_half)
     }
 
     fn outcome(&self, inst: InstRef, shape: &Shape, rule: Rule) -> Option<Outcome> {
@@ -85,7 +75,10 @@ impl Folder<'_> {
             (Rule::Shift { direction: Shift::RightSigned, .. }, Some(a), Some(b)) => Constant(a.wrapping_shr(b as u32)),
             (Rule::And, _, Some(b @ 0)) | (Rule::Or, _, Some(b @ -1)) => Constant(b),
             (Rule::And, _, Some(-1)) | (Rule::Or | Rule::Xor | Rule::Shift { .. }, _, Some(0)) => Source(x?),
-            (Rule::And, _, Some(0xFFFF)) if self.has_zero_high_half(x?) => Source(x?),
+            (Rule::And, _, Some(mask)) if self.is_within(x?, mask) => Source(x?),
+            (Rule::BitField, Some(width), Some(offset)) => {
+                Constant((!(-1_i32).wrapping_shl(width as u32)).wrapping_shl(offset as u32))
+            }
             (Rule::Select, Some(a), Some(b)) if a == b => Constant(a),
             (Rule::Select, ..) if x?.same_value(y?) => Source(x?.without_flags(RegFlags::KILLED)),
             (Rule::ReadLane, Some(a), _) => Constant(a),

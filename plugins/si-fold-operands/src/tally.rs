@@ -13,9 +13,11 @@ pub(crate) enum Fold {
     Modifier,
     Symbol,
     Erased,
+    Shared,
+    Sign,
 }
 
-const NAMES: [&str; 11] = [
+const NAMES: [&str; 13] = [
     "inline constants folded",
     "literals folded",
     "scalar registers forwarded",
@@ -27,6 +29,8 @@ const NAMES: [&str; 11] = [
     "clamps and scalings made modifiers",
     "frame indices and addresses folded",
     "moves and copies erased",
+    "literals read from a shared register",
+    "changes of sign made modifiers",
 ];
 
 #[derive(Default)]

@@ -75,7 +75,11 @@ impl Folder<'_> {
     #[inline]
     fn origin_from(&self, inst: InstRef, result: VReg, source: Option<Operand>) -> Option<Origin> {
         let class = Some(self.gpu.class(self.f.class(result))).filter(|class| class.bank != Bank::Special)?;
-        let Some(source) = source else { return Some(Origin::Sequence(inst.id())) };
+        let Some(source) = source else {
+            // Once the halves of a wide sum are apart, the scheduler keeps many of them and their carries live at once.
+            let has_carry = || Some(self.f.def(inst.vreg(1)?)?.results().len() > 1);
+            return (class.bank == Bank::Scalar || has_carry() != Some(true)).then_some(Origin::Sequence(inst.id()));
+        };
         if let Some(value) = source.as_imm() {
             return (class.bits <= 64 && source.flags == 0).then(|| self.moved_constant(inst, value, class.bits));
         }

@@ -98,6 +98,7 @@ impl<'a> Evaluator<'a> {
         let target = self.f.target();
         let bits = match operand.sub_reg().get() {
             Some(index) => target.subregs.get(index.index())?.bits,
+            None if self.gpu.is_some_and(|gpu| operand.reg() == gpu.wide_carry) && operand.is_reg() => 64,
             None => target.class_info(self.f.vreg(operand.vreg()?).class).bits,
         };
         Some(bits.div_ceil(8) as usize).filter(|&size| size > 0)

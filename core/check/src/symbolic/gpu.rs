@@ -6,6 +6,8 @@ use mirplug_ir::Function;
 pub(super) struct Amdgpu {
     pub exec: Reg,
     pub mode: Reg,
+    /// `$vcc`, if all of it holds the carry.
+    pub wide_carry: Option<Reg>,
     /// For each cycle, whether it changes the active lanes.
     pub divergent: Vec<bool>,
     /// For each block, whether the mode may have been written before it starts.
@@ -22,6 +24,7 @@ impl Amdgpu {
         let mut gpu = Self {
             exec: register("exec")?,
             mode: register("mode")?,
+            wide_carry: register("vcc").filter(|_| !target.has_feature("wavefrontsize32")),
             divergent: vec![false; flow.cycles.len()],
             follows_mode_write: vec![false; f.block_count()],
             scalar_classes: classes("SGPR")?,

@@ -25,6 +25,9 @@ use mirplug_host::{Pipeline, Registry, in_order};
 use results::{FORMAT, Failed, File, Function, Results, Sides};
 use std::io::{self, Write};
 
+/// How much of what a failing compiler says reaches the terminal. The JSON and the page have it all.
+const LINES_SHOWN: usize = 20;
+
 pub fn run(args: &Compare, log: &str) -> Result<(), Failure> {
     let job = Job::of(&args.passes, &args.run, log)?;
     let registry = job.load()?;
@@ -110,7 +113,7 @@ fn compile_all(
                 results.files.push(file);
             }
             Some(Err(failure)) => {
-                tell(" failed", failure.text());
+                tell(" failed", &failure.text().split_inclusive('\n').take(LINES_SHOWN).collect::<String>());
                 results.failures.push(Failed { name, error: failure.text().to_owned() });
             }
         }

@@ -1,5 +1,6 @@
 //! The AMDGPU model: what immediates mean once encoded, equal forms of an instruction, and a few operations.
 
+mod bits;
 mod encoding;
 mod families;
 mod form;
@@ -26,6 +27,8 @@ pub(super) fn evaluate(e: &mut Evaluator, inst: Inst) -> bool {
     let is_symmetric =
         reversed.is_none() && f.opcode_info(inst).properties.has(Properties::COMMUTABLE) && !form.sources[1].is_empty();
     let known = form.flaw.is_none().then(|| operations::known_result(e, inst, &form)).flatten();
+    let zeroes = bits::zero_bytes(f, inst, &form);
+    bits::lift_signs(e, &mut form);
     let modifiers = modifiers::split_off(e, inst, &mut form);
     // The selectors of these belong to a place, and would not follow its operand.
     let has_selectors = ["SDWA", "DPP"].iter().any(|form| has_trait(f, inst, form));
@@ -36,15 +39,18 @@ pub(super) fn evaluate(e: &mut Evaluator, inst: Inst) -> bool {
     }
     operations::merge_frame_forms(e, inst, &mut form);
 
-    let zeroes_high_half = has_trait(f, inst, "ZeroesHigh16");
     let fields = form.others.iter().map(|(field, _)| *field).filter(|field| !field.is_empty());
     let name = fields.fold(form.name.to_owned(), |name, field| name + " " + field);
     let arguments = form.sources.into_iter().chain(form.others.into_iter().map(|(_, value)| value)).collect();
     let term = Term { name, arguments, kind: form.flaw.map_or(Kind::Ordinary, Kind::Flawed) };
     e.uninterpreted(inst, term, |e, value| {
         modifiers::apply(e, modifiers, value);
-        if zeroes_high_half && value.len() == 4 {
-            value[2..].copy_from_slice(&constant(0, 2));
+        if value.len() == zeroes.len() {
+            value
+                .iter_mut()
+                .zip(zeroes)
+                .filter(|(_, is_zero)| *is_zero)
+                .for_each(|(byte, _)| *byte = constant(0, 1)[0]);
         }
     });
     if let Some((value, is_from_scalar)) = known {

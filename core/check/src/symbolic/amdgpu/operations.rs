@@ -99,6 +99,7 @@ fn compute(operation: &str, a: u32, b: u32) -> Option<u32> {
         "S_NOR_B32" => !(a | b),
         "S_ANDN2_B32" => a & !b,
         "S_ORN2_B32" => a | !b,
+        "S_BFM_B32" | "V_BFM_B32_e32" | "V_BFM_B32_e64" => ((1 << (a % 32)) - 1) << (b % 32),
         "S_LSHL_B32" | "V_LSHL_B32_e32" => a << (b % 32),
         "S_LSHR_B32" | "V_LSHR_B32_e32" => a >> (b % 32),
         "S_ASHR_I32" | "V_ASHR_I32_e32" => (a as i32 >> (b % 32)) as u32,
