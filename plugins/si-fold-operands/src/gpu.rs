@@ -36,6 +36,7 @@ pub(crate) struct Features {
     pub mfma_inline_bug: bool,
     pub gfx12: bool,
     pub scalar_sdwa: bool,
+    pub accumulators: bool,
     /// The stack is reached by scratch instructions, not by buffer ones.
     pub flat_scratch: bool,
     /// An inline `bf16` constant is the 32-bit float, so it lies in the high half.
@@ -46,6 +47,7 @@ pub(crate) struct Registers {
     pub exec: Reg,
     pub mode: Reg,
     pub vcc: Reg,
+    pub m0: Reg,
     /// Reading one of these implicitly takes the constant bus.
     pub on_bus: [Reg; 5],
     pub null: [Reg; 2],
@@ -103,6 +105,7 @@ impl Gpu {
                 mfma_inline_bug: has("mfma-inline-literal-bug"),
                 gfx12: has("gfx12-insts"),
                 scalar_sdwa: has("sdwa") && has("sdwa-scalar"),
+                accumulators: has("mai-insts"),
                 flat_scratch: has("architected-flat-scratch") || has("enable-flat-scratch"),
                 bf16_inline_is_high: has("gfx1250-insts"),
             },
@@ -110,6 +113,7 @@ impl Gpu {
                 exec: reg("exec")?,
                 mode: reg("mode")?,
                 vcc: reg("vcc")?,
+                m0: reg("m0")?,
                 on_bus: [reg("vcc")?, reg("vcc_lo")?, reg("vcc_hi")?, reg("m0")?, reg("flat_scr")?],
                 null: [reg("sgpr_null")?, reg("sgpr_null64")?],
                 vgpr_32: target.class("vgpr_32")?,

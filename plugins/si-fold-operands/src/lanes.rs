@@ -39,7 +39,7 @@ impl Folder<'_> {
     }
 
     /// Whether `source` can change, for a lane that is waiting at `user`, after that lane last ran `copy`.
-    fn leaves_loop_of(&self, source: VReg, copy: Block, user: Block) -> bool {
+    pub(crate) fn leaves_loop_of(&self, source: VReg, copy: Block, user: Block) -> bool {
         let flow = self.f.flow();
         if flow.loop_depth(copy) == 0 {
             return false;

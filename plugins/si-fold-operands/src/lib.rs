@@ -20,9 +20,11 @@ mod gpu;
 mod immediates;
 mod lanes;
 mod legality;
+mod m0;
 mod mode;
 mod modifiers;
 mod operations;
+mod phis;
 mod room;
 mod shape;
 mod sharing;
@@ -79,16 +81,21 @@ impl<'g> Folder<'g> {
         let inst = self.f.inst(id);
         let next = inst.next().map(InstRef::id);
         self.walked += 1;
-        self.positions[id.index()] = self.walked;
+        self.positions.get_mut(id.index()).into_iter().for_each(|position| *position = self.walked);
         if inst.is_in_bundle() {
             return Ok(next);
         }
         let is_move = match inst.opcode() {
             Opcode::COPY => self.fold_into_copy(id).map(|()| true)?,
+            Opcode::PHI if self.gpu.features.accumulators => {
+                self.fold_into_phi(id)?;
+                // A copy may have come between it and the next.
+                return Ok(self.f.inst(id).next().map(InstRef::id));
+            }
             Opcode::REG_SEQUENCE => self.fold_into_sequence(id).map(|()| true)?,
             opcode => self.visit_operation(id, self.gpu.shape(opcode))?,
         };
-        if is_move {
+        if is_move && !self.erase_repeated_m0(id)? {
             self.note_move(id);
         }
         Ok(next)
