@@ -2,7 +2,7 @@
 
 use crate::module::{File, Names, place_of};
 use crate::run::NoteBook;
-use crate::{Error, ErrorKind, Format, Module, ModuleRun, Pipeline, Report, Settings, pool};
+use crate::{Error, ErrorKind, Format, Module, ModuleRun, Phase, Pipeline, Report, Settings, pool};
 use mirplug_ir::{Checkpoint, Function, Globals, waived_fault};
 use mirplug_text::{Diagnostic, Source, ll, mir};
 use std::io::Write;
@@ -57,7 +57,7 @@ pub(crate) fn transform(
     report: &mut Report,
 ) -> Result<bool, Error> {
     let format = if in_compiler.is_some() { Format::Ll } else { Format::of(source) };
-    let module = report.timed("read", |_| Module::split_as(format, source, &settings.target))?;
+    let module = report.timed(Phase::Read, |_| Module::split_as(format, source, &settings.target))?;
     let (mir, ir) = match (&module.file, settings.emit) {
         (File::Mir(_), Some(Format::Ll)) => {
             return Err(Error::new(ErrorKind::Usage, "MIR cannot be written as LLVM IR"));
@@ -160,7 +160,7 @@ impl Run<'_> {
         let Written { text, declarations, .. } = &mut written;
         *text = self.spare_buffers().pop().unwrap_or_default();
         text.clear();
-        report.timed("write", |report| {
+        report.timed(Phase::Write, |report| {
             self.ir.inspect(|file| file.write_lead(index, text));
             match (self.ir, &function) {
                 (Some(_), Some(function)) => {

@@ -24,6 +24,7 @@ mod driver;
 mod error;
 mod live;
 mod loader;
+mod meter;
 mod module;
 mod pass;
 mod pipeline;
@@ -45,6 +46,8 @@ pub use driver::optimize;
 pub use error::{Blame, Error, ErrorKind, Symptom};
 #[doc(hidden)]
 pub use live::{Fit, Placement, Served, Server};
+#[doc(hidden)]
+pub use meter::{Meter, Phase, with_meter};
 pub use mirplug_check::Verdict;
 pub use module::Format;
 

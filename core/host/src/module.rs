@@ -2,7 +2,7 @@
 
 mod newer;
 
-use crate::{Error, ErrorKind, Pipeline, Report};
+use crate::{Error, ErrorKind, Phase, Pipeline, Report};
 use mirplug_ir::Function;
 use mirplug_target::{BUNDLED_LLVM, TargetSpec, did_you_mean};
 use mirplug_text::{Diagnostic, Source, ll, mir};
@@ -81,7 +81,7 @@ impl<'a> Module<'a> {
             Some((cause, cure)) => error.with_note(&format!("{cause}; if that is the cause, {cure}")),
             None => error,
         };
-        let read = report.timed("read", |report| match &self.file {
+        let read = report.timed(Phase::Read, |report| match &self.file {
             File::Mir(file) => reader.read(file, index, &mut report.warnings).map(Some),
             File::Ll(file) => ll::read_function(file, index, pipeline.operations(), &mut report.warnings),
         });
@@ -92,7 +92,7 @@ impl<'a> Module<'a> {
         {
             function = newer::settle(file, index, function, reader, pipeline, verify, report)?;
         } else if verify {
-            report.timed("verify", |report| pipeline.verify_input(&mut function, report)).map_err(explained)?;
+            report.timed(Phase::Verify, |report| pipeline.verify_input(&mut function, report)).map_err(explained)?;
         }
         if let Some((cause, cure)) =
             self.mismatch().filter(|_| function.target().is_described() && !pipeline.steps.is_empty())

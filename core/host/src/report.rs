@@ -1,10 +1,11 @@
 //! What a run has to say besides its output.
 
-use crate::{Error, Verdict};
+use crate::meter::measured;
+use crate::{Error, Phase, Verdict};
 use mirplug_text::Diagnostic;
 use std::collections::{BTreeMap, HashSet};
 use std::ops::AddAssign;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// The time that one phase took, summed over functions and threads.
 #[derive(Clone, Debug)]
@@ -104,10 +105,9 @@ impl Report {
     }
 
     #[inline]
-    pub(crate) fn timed<T>(&mut self, phase: &'static str, work: impl FnOnce(&mut Self) -> T) -> T {
-        let start = Instant::now();
-        let result = work(self);
-        self.add_time(Timing { phase, elapsed: start.elapsed() });
+    pub(crate) fn timed<T>(&mut self, phase: Phase, work: impl FnOnce(&mut Self) -> T) -> T {
+        let (result, elapsed) = measured(phase, || work(self));
+        self.add_time(Timing { phase: phase.name(), elapsed });
         result
     }
 

@@ -3,10 +3,11 @@
 use crate::call::ModuleState;
 use crate::check::USUAL_RUNS;
 use crate::live::Visit;
+use crate::meter::measured;
 use crate::module::place_of;
 use crate::random::Random;
 use crate::tables::{Notes, Surroundings, Workspace};
-use crate::{Error, Item, Pass, Pipeline, Report, Settings, Symptom, Timing, Trace, Verdict};
+use crate::{Error, Item, Pass, Phase, Pipeline, Report, Settings, Symptom, Timing, Trace, Verdict};
 use mirplug_abi::{Namespace, PassFlags, Stage};
 use mirplug_check::{Context, Machine, compare};
 use mirplug_idioms::{Labels, check_unwind_info};
@@ -18,7 +19,6 @@ use std::collections::HashMap;
 use std::fmt::Write;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Mutex, PoisonError};
-use std::time::Instant;
 
 /// The notes that last from one of a compiler's stages to the next, by a function's name and, if it has none, number.
 pub(crate) type NoteBook = Mutex<HashMap<(String, u32), Notes>>;
@@ -139,10 +139,10 @@ impl<'a> ModuleRun<'a> {
             }
         }
         let before = (settings.trace == Trace::Diff).then(|| mir::print_body(function));
-        let original = settings.check.then(|| report.timed("check", |_| function.clone()));
-        let (size, began) = (settings.itemize.then(|| function.inst_count()), Instant::now());
-        self.step(index, function, memory, added, report)?;
-        let elapsed = began.elapsed();
+        let original = settings.check.then(|| report.timed(Phase::Check, |_| function.clone()));
+        let size = settings.itemize.then(|| function.inst_count());
+        let (outcome, elapsed) = measured(Phase::Pass(index), || self.step(index, function, memory, added, report));
+        outcome?;
         report.add_time(Timing { phase: pass.name(), elapsed });
         if let Some(before) = size {
             report.items.push(Item {
@@ -179,7 +179,7 @@ impl<'a> ModuleRun<'a> {
         added: &Globals,
         report: &mut Report,
     ) -> Result<(), Error> {
-        let verdict = report.timed("check", |_| {
+        let verdict = report.timed(Phase::Check, |_| {
             // Neither a compiler's function nor one under `--no-verify` is known to have come sound.
             let operations = self.pipeline.operations();
             let is_sound =
@@ -205,7 +205,7 @@ impl<'a> ModuleRun<'a> {
         report: &mut Report,
     ) -> Result<(), Error> {
         let operations = self.pipeline.operations();
-        let verdict = report.timed("verify", |_| {
+        let verdict = report.timed(Phase::Verify, |_| {
             match self.notes {
                 Some(_) => verify_edits_of_unverified(function, operations, start),
                 None => verify_edits(function, operations, start).map(|()| None),

@@ -6,7 +6,7 @@ use super::suspects::Suspect;
 use super::{Server, Visit, edits, locked};
 use crate::driver::transform;
 use crate::run::{ModuleRun, NoteBook};
-use crate::{Error, Pipeline, Report, Source};
+use crate::{Error, Phase, Pipeline, Report, Source};
 use mirplug_ir::{Checkpoint, Globals};
 use mirplug_target::TargetSpec;
 use mirplug_wire::{self as wire, Request};
@@ -116,7 +116,7 @@ impl Server<'_> {
         channel: &mut Channel<impl Read + Write>,
         report: &mut Report,
     ) -> Result<Option<wire::Edits>, Error> {
-        let (mut function, serial) = (report.timed("read", |_| live.load())?, live.message.serial);
+        let (mut function, serial) = (report.timed(Phase::Read, |_| live.load())?, live.message.serial);
         let exchange = &mut |question| {
             channel.answer(&wire::Changes { question: Some(question), ..wire::Changes::default() })?;
             channel.receive()
@@ -135,7 +135,7 @@ impl Server<'_> {
             channel.spare = Some(live.message);
         }
         let is_changed = !function.edits_since(Checkpoint::START).is_empty();
-        let edits = is_changed.then(|| report.timed("write", |_| edits::of(&function, &steps))).transpose();
+        let edits = is_changed.then(|| report.timed(Phase::Write, |_| edits::of(&function, &steps))).transpose();
         function.recycle();
         edits
     }

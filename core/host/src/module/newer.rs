@@ -1,7 +1,7 @@
 //! MIR of a newer LLVM than the one that is described.
 
 use super::{File, Module, place_of};
-use crate::{Error, ErrorKind, Pipeline, Report};
+use crate::{Error, ErrorKind, Phase, Pipeline, Report};
 use mirplug_abi::{Namespace, Opcode};
 use mirplug_ir::{Function, verify};
 use mirplug_text::{Diagnostic, mir};
@@ -34,7 +34,7 @@ pub(super) fn settle(
         return Ok(function);
     }
     let (verdict, culprit) = loop {
-        let verdict = report.timed("verify", |report| pipeline.verify_input(&mut function, report));
+        let verdict = report.timed(Phase::Verify, |report| pipeline.verify_input(&mut function, report));
         let culprit = verdict.is_err().then(|| verify(&function, pipeline.operations()).err()?.inst).flatten();
         let is_new =
             |opcode: &Opcode| opcode.0 < function.target().count(Namespace::OPCODE) && !misfits.contains(opcode);
@@ -43,7 +43,7 @@ pub(super) fn settle(
         };
         misfits.push(opcode);
         reader.set_misfits(&misfits);
-        let again = report.timed("read", |_| reader.read(file, index, &mut Vec::new()));
+        let again = report.timed(Phase::Read, |_| reader.read(file, index, &mut Vec::new()));
         reader.set_misfits(&[]);
         function = again?;
     };
