@@ -13,21 +13,52 @@ const MAP_FROM_BYTES: u64 = 256 << 10;
 
 type Bytes = Box<dyn Deref<Target = [u8]>>;
 
-/// `-` is standard input. The text is kept until the process ends, since a crash may need it for a reproducer.
+/// An input that is let go of when it has been used.
+pub struct Text {
+    name: String,
+    bytes: Bytes,
+}
+
+impl Text {
+    /// `-` is standard input.
+    pub fn read(path: &Path) -> Result<Self, Failure> {
+        let name = name_of(path);
+        let bytes = if path == Path::new("-") { read_all(io::stdin()) } else { File::open(path).and_then(map_or_read) };
+        Ok(Self { bytes: bytes.map_err(|error| Failure::io(&format!("read {name}"), &error))?, name })
+    }
+
+    /// The name's extension tells the format.
+    pub fn made(name: String, bytes: Vec<u8>) -> Self {
+        Self { name, bytes: Box::new(bytes) }
+    }
+
+    pub fn named(self, name: &str) -> Self {
+        Self { name: name.into(), ..self }
+    }
+
+    pub fn source(&self) -> Result<Source<'_>, Failure> {
+        Source::decode(&self.name, &self.bytes).map_err(|error| Failure::rendered(error.to_string()))
+    }
+
+    /// Keeps it until the process ends, since a crash may need it for a reproducer.
+    fn keep(self) -> Result<&'static Source<'static>, Failure> {
+        Ok(Box::leak(Box::new(Box::leak(Box::new(self)).source()?)))
+    }
+}
+
+pub fn name_of(path: &Path) -> String {
+    if path == Path::new("-") { "<stdin>".to_owned() } else { path.display().to_string() }
+}
+
+/// `-` is standard input.
 pub fn open(path: &Path) -> Result<&'static Source<'static>, Failure> {
-    let (name, bytes) = if path == Path::new("-") {
-        ("<stdin>".to_owned(), read_all(io::stdin()))
-    } else {
-        (path.display().to_string(), File::open(path).and_then(map_or_read))
-    };
-    let bytes = Box::leak(bytes.map_err(|error| Failure::io(&format!("read {name}"), &error))?);
-    Ok(Box::leak(Box::new(Source::decode(&name, bytes).map_err(|error| Failure::rendered(error.to_string()))?)))
+    Text::read(path)?.keep()
 }
 
 /// What some passes have made of `source`, as input for the next.
 pub fn between_passes(source: &Source, text: Vec<u8>) -> Result<&'static Source<'static>, Failure> {
     let name = if Format::of(source) == Format::Ll { "<between passes>.ll" } else { "<between passes>.mir" };
-    Ok(Box::leak(Box::new(Source::decode(name, text.leak()).map_err(|error| Failure::rendered(error.to_string()))?)))
+    Text::made(name.into(), text).keep()
 }
 
 fn read_all(reader: impl Read) -> io::Result<Bytes> {

@@ -7,7 +7,7 @@ mod place;
 mod reduce;
 mod shared;
 
-pub use bench::Bench;
+pub use bench::{BENCH_CHILD, Bench, Counter};
 pub use cc::{Cc, Stage, Worker};
 pub use place::Place;
 pub use reduce::Reduce;
@@ -134,15 +134,19 @@ pub struct Opt {
 
 #[derive(Args)]
 pub struct Check {
-    /// The original .mir or .ll file
+    /// The original .mir or .ll file; with -p also a .bc file, or a folder of such files or from `cc --capture`
     pub before: PathBuf,
 
-    /// The file to compare it with, unless -p is given
-    #[arg(required_unless_present = "pipelines", conflicts_with = "pipelines")]
-    pub after: Option<PathBuf>,
+    /// The file to compare it with; with -p, any more inputs
+    #[arg(required_unless_present = "pipelines")]
+    pub after: Vec<PathBuf>,
 
     #[command(flatten)]
     pub passes: Passes,
+
+    /// How far to compile bitcode and captured modules [default: the first pass's earliest stage]
+    #[arg(long, value_name = "STAGE", requires = "pipelines")]
+    pub at: Option<Place>,
 
     /// Fail if any function is unknown, too
     #[arg(long)]

@@ -1,61 +1,55 @@
 //! Results that were saved by an earlier run.
 
-use super::results::{Comparison, FORMAT, File, Results, Rival};
-use crate::failure::{Failure, say};
-use std::path::Path;
+use super::results::{FORMAT, File, Results};
+use crate::args::Counter;
+use crate::failure::Failure;
+use std::collections::HashMap;
+use std::path::{Path, PathBuf};
 
 pub struct Baseline {
-    name: String,
-    results: Results,
+    pub name: String,
+    files: Vec<File>,
+    /// Each file's place in the list, under where it was and where its name leads from the present folder.
+    by_path: HashMap<PathBuf, usize>,
 }
 
 impl Baseline {
-    pub fn open(path: &Path, pipeline: &str) -> Result<Self, Failure> {
+    pub fn open(path: &Path, pipeline: &str, counter: Option<Counter>) -> Result<Self, Failure> {
         let name = path.display().to_string();
         let bytes = std::fs::read(path).map_err(|error| Failure::io(&format!("read {name}"), &error))?;
         let unreadable = |error| Failure::message(format_args!("{name} is no baseline of mirplug's: {error}"));
         let value: serde_json::Value = serde_json::from_slice(&bytes).map_err(unreadable)?;
+        let refusal = |why: String| Err(Failure::message(format_args!("{name} {why}")));
         if let Some(format) = value["format"].as_u64().filter(|&format| format != u64::from(FORMAT)) {
-            return Err(Failure::message(format_args!(
-                "{name} has format {format}, and this mirplug reads {FORMAT}; upgrade mirplug"
-            )));
+            return refusal(format!("has format {format}, and this mirplug reads {FORMAT}; upgrade mirplug"));
         }
         let results: Results = serde_json::from_value(value).map_err(unreadable)?;
         if results.pipeline != pipeline {
-            return Err(Failure::message(format_args!(
-                "{name} was measured with `{}`, not `{pipeline}`",
-                results.pipeline
-            )));
+            return refusal(format!("was measured with `{}`, not `{pipeline}`", results.pipeline));
         }
-        Ok(Self { name, results })
+        match (counter, results.counter) {
+            (Some(_), None) => return refusal("has no counts of instructions; save it again with `--count`".into()),
+            (Some(ours), Some(theirs)) if ours != theirs => {
+                return refusal(format!(
+                    "was counted by {theirs}, not {ours}; save it again, or give `--counter {theirs}`"
+                ));
+            }
+            _ => {}
+        }
+        let files = || results.files.iter().zip(0..);
+        let saved = files().filter_map(|(file, index)| Some((PathBuf::from(file.path.as_ref()?), index)));
+        let by_path = saved.chain(files().map(|(file, index)| (full_path(&file.name), index))).collect();
+        Ok(Self { name, files: results.files, by_path })
     }
 
-    /// The earlier results for the input with this name.
+    /// The earlier results for the input with this name, however its path was spelled.
     pub fn file(&self, input: &str) -> Result<&File, Failure> {
-        let found = self.results.files.iter().find(|file| Path::new(&file.name) == Path::new(input));
+        let found = self.by_path.get(&full_path(input)).map(|&index| &self.files[index]);
         found.ok_or_else(|| Failure::message(format_args!("{} has no results for {input}", self.name)))
     }
+}
 
-    pub fn compare(&self, now: &File) -> Result<Vec<Comparison>, Failure> {
-        let then = self.file(&now.name)?;
-        if then.instructions != now.instructions {
-            say(&format!(
-                "warning: {} had {} instructions in {}, and now has {}",
-                now.name, then.instructions, self.name, now.instructions
-            ));
-        }
-        let pairs = now
-            .phases
-            .iter()
-            .filter_map(|ours| Some((ours, then.phases.iter().find(|theirs| theirs.name == ours.name)?)));
-        let compared = pairs.filter(|(_, theirs)| theirs.seconds.low > 0.0).map(|(ours, theirs)| Comparison {
-            rival: Rival::Baseline,
-            against: self.name.clone(),
-            phase: ours.name.clone(),
-            ours: ours.seconds,
-            theirs: theirs.seconds,
-            ratio: ours.seconds.over(theirs.seconds),
-        });
-        Ok(compared.collect())
-    }
+/// A name that is no file's, such as that of standard input, stays as it is.
+pub fn full_path(name: &str) -> PathBuf {
+    Path::new(name).canonicalize().unwrap_or_else(|_| name.into())
 }

@@ -6,12 +6,14 @@ use crate::measure::page::{Area, Drawn, INK, chart, escaped, page, plot, table};
 use crate::measure::table::duration;
 use plotters::prelude::*;
 
-pub fn report(results: &Results) -> String {
-    page(&format!("mirplug bench: {}", results.pipeline), &results.files.iter().map(section).collect::<String>())
+pub fn report(results: &Results, slowest: usize) -> String {
+    let overall = tables::of_all(results, slowest);
+    let body: String = overall.iter().map(table).chain(results.files.iter().map(section)).collect();
+    page(&format!("mirplug bench: {}", results.pipeline), &body)
 }
 
 fn section(file: &File) -> String {
-    let mut html = format!("<h2>{}</h2>\n", escaped(&file.name));
+    let mut html = format!("<h2>{}</h2>\n", escaped(file.label()));
     let parts: Vec<&Phase> = file.phases.iter().filter(|phase| phase.name != TOTAL).collect();
     html += &plot((1000, 90 + 32 * parts.len() as u32), |area| bars(area, &parts));
     html.extend(tables::of(file).iter().map(table));

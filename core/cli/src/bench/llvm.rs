@@ -8,7 +8,7 @@ use crate::measure::pairs::{in_turn, progress};
 use mirplug_host::{Format, Pipeline, Source};
 use mirplug_target::BUNDLED_LLVM;
 use std::ffi::OsString;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::Instant;
 
@@ -50,9 +50,12 @@ impl Invocation {
     }
 }
 
-pub fn compare(args: &Bench, source: &Source, input: &Path) -> Result<Vec<Comparison>, Failure> {
+pub fn compare(args: &Bench, source: &Source) -> Result<Vec<Comparison>, Failure> {
     let (passes, is_ir) = (args.passes.text(), Format::of(source) == Format::Ll);
     let folder = tempfile::tempdir().map_err(|error| Failure::io("make a folder", &error))?;
+    // The input may have been bitcode, or a pipe.
+    let input = folder.path().join(if is_ir { "input.ll" } else { "input.mir" });
+    std::fs::write(&input, source.text()).map_err(|error| Failure::io("hand the file to LLVM", &error))?;
     let target = args.target.llc_flags().into_iter().map(OsString::from);
     let shared: Vec<OsString> = target.chain([input.into(), "-o".into(), folder.path().join("out").into()]).collect();
 

@@ -1,188 +1,149 @@
 //! `mirplug bench`.
 
 mod baseline;
+mod child;
+mod clock;
+mod costs;
+mod gate;
 mod html;
 mod llvm;
+mod overall;
 mod results;
+mod rivals;
 mod sample;
+mod serve;
+mod session;
 mod summarize;
 mod tables;
+mod timing;
 
 use crate::args::Bench;
+use crate::corpus::mir::{EXTENSIONS, Loader};
+use crate::corpus::tally::Tally;
+use crate::corpus::{self, Input};
 use crate::failure::{Failure, print, say};
-
-use crate::measure::pairs::{in_turn, progress};
-use crate::{input, output, plugins};
+use crate::input::Text;
+use crate::measure::table::Table;
+use crate::{output, plugins};
 use baseline::Baseline;
-use mirplug_host::{Pipeline, Report};
-use results::{Comparison, FORMAT, File, Results, Rival, TOTAL};
-use sample::{Sample, Subject};
-use std::path::Path;
-use std::time::{Duration, Instant};
+use child::{Profile, Request, Side};
+use gate::Gate;
+use mirplug_host::Pipeline;
+use overall::Overall;
+use results::{FORMAT, File, Results};
+use sample::Subject;
+use session::Session;
+use std::path::{Path, PathBuf};
+use timing::Budget;
 
-/// A sample repeats a small file until it takes this long, which is far above the clock's resolution.
-const SHORTEST_SAMPLE: Duration = Duration::from_millis(10);
-const FEWEST_SAMPLES: f64 = 10.0;
-const MOST_SAMPLES: f64 = 100.0;
+/// One of the command line's inputs.
+enum Argument {
+    File(Input, Text),
+    /// Its files are opened one at a time.
+    Folder(Vec<Input>),
+}
 
 pub fn run(args: &Bench) -> Result<(), Failure> {
     let text = args.passes.text();
+    let request = args.child.as_deref().map(Request::parse).transpose()?;
     let registry = plugins::load_for(&args.passes)?;
     let pipeline = Pipeline::parse(&registry, &text)?;
-    let rival_registry = args.vs.as_deref().map(|rival| plugins::load_rival(&registry, rival, &text)).transpose()?;
+    let vs = args.vs.as_deref().filter(|_| !matches!(request, Some(Request { side: Side::Ours, .. })));
+    let rival_registry = vs.map(|rival| plugins::load_rival(&registry, rival, &text)).transpose()?;
     let rival = rival_registry.as_ref().map(|registry| Pipeline::parse(registry, &text)).transpose()?;
-    let baseline = args.baseline.as_deref().map(|path| Baseline::open(path, &text)).transpose()?;
     let mut settings = args.target.settings(None);
-    (settings.jobs, settings.itemize) = (1, true);
+    (settings.jobs, settings.itemize) = (1, request.is_none());
+    if let Some(request) = request {
+        return request.answer(rival.as_ref().unwrap_or(&pipeline), &settings);
+    }
 
-    // Every mistake in the input shows before the time is spent.
-    let sources = args.inputs.iter().map(|path| input::open(path)).collect::<Result<Vec<_>, _>>()?;
-    baseline
-        .iter()
-        .try_for_each(|baseline| sources.iter().try_for_each(|source| baseline.file(source.name()).map(drop)))?;
-    let subjects: Vec<_> =
-        sources.iter().map(|source| Subject { source, pipeline: &pipeline, settings: &settings }).collect();
-    let reports = subjects.iter().map(Subject::once).collect::<Result<Vec<_>, _>>()?;
+    let loader = Loader::new(&pipeline, &args.target, args.at.as_ref())?;
+    let arguments = args.inputs.iter().map(|path| open(path, &loader)).collect::<Result<Vec<_>, _>>()?;
     if let Some(phase) = &args.serve {
-        return serve(&subjects[0], &reports[0], phase);
+        let Argument::File(_, text) = &arguments[0] else { return Err(Failure::usage("`--serve` takes no folder")) };
+        return serve::run(Subject { source: &text.source()?, pipeline: &pipeline, settings: &settings }, phase);
     }
-
-    let mut results = Results {
-        format: FORMAT,
-        mirplug: env!("CARGO_PKG_VERSION").into(),
-        pipeline: text.clone(),
-        files: Vec::new(),
+    let counter = args.count.then(|| child::choose_counter(args.counter)).transpose()?;
+    let mut session = Session {
+        args,
+        pipeline: &pipeline,
+        rival: vs.map(|library| library.display().to_string()).zip(rival.as_ref()),
+        settings: &settings,
+        baseline: args.baseline.as_deref().map(|path| Baseline::open(path, &text, counter)).transpose()?,
+        counter,
+        gate: args.fail_above.map(|percent| Gate { percent }),
+        profile: args.profile.as_deref().map(|path| Profile::create(path, &text)).transpose()?,
     };
-    for ((subject, report), path) in subjects.iter().zip(&reports).zip(&args.inputs) {
-        report.warnings.iter().for_each(|warning| say(&warning.render(subject.source)));
-        let mut file = measure(args, subject, rival.as_ref().map(|pipeline| Subject { pipeline, ..*subject }), report)?;
-        file.comparisons
-            .extend(baseline.as_ref().map(|baseline| baseline.compare(&file)).transpose()?.into_iter().flatten());
-        if args.vs_llvm {
-            file.comparisons.extend(llvm::compare(args, subject.source, path)?);
-        }
-        if !args.json {
-            tables::of(&file).iter().try_for_each(|table| print(&(table.plain() + "\n")))?;
-        }
-        results.files.push(file);
-    }
-    publish(args, &results)
+    let (files, tally) = measure_all(&mut session, &arguments, &loader)?;
+    session.profile.map(Profile::save).transpose()?;
+    let overall = (!matches!(arguments[..], [Argument::File(..)])).then(|| Overall::of(&files, tally));
+    let mirplug = env!("CARGO_PKG_VERSION").into();
+    publish(args, &Results { format: FORMAT, mirplug, pipeline: text, counter, files, overall }, session.gate)
 }
 
-fn measure(args: &Bench, subject: &Subject, rival: Option<Subject>, report: &Report) -> Result<File, Failure> {
-    let (start, mut warm_ups) = (Instant::now(), 0);
-    let bar = progress(&format!("{}, warming up", subject.source.name()), 1);
-    while warm_ups == 0 || start.elapsed() < args.time / 10 {
-        std::iter::once(subject).chain(&rival).try_for_each(|subject| subject.once().map(drop))?;
-        warm_ups += 1;
+fn open(path: &PathBuf, loader: &Loader) -> Result<Argument, Failure> {
+    let mut inputs = corpus::gather(std::slice::from_ref(path), EXTENSIONS)?;
+    if path.is_dir() {
+        return Ok(Argument::Folder(inputs));
     }
-    drop(bar);
-    let each = start.elapsed() / warm_ups;
-    let iterations = SHORTEST_SAMPLE.div_duration_f64(each).ceil() as u32;
-    let count = args
-        .samples
-        .unwrap_or(args.time.div_duration_f64(each * iterations).clamp(FEWEST_SAMPLES, MOST_SAMPLES) as usize);
+    let input = inputs.remove(0);
+    loader.load(&input).map(|text| Argument::File(input, text))
+}
 
-    let bar = progress(subject.source.name(), count);
-    let take = |index| {
-        in_turn(
-            index,
-            || subject.sample(iterations),
-            || rival.as_ref().map(|rival| rival.sample(iterations)).transpose(),
-        )
-    };
-    let (ours, theirs): (Vec<Sample>, Vec<Option<Sample>>) =
-        bar.wrap_iter(0..count).map(take).collect::<Result<_, _>>()?;
-
-    let (names, items) = (summarize::pass_names(subject.pipeline), summarize::timed_items(report, &ours));
-    let phases = summarize::phases(&names, report, &ours);
-    let mut comparisons = Vec::new();
-    if let Some((rival, against)) = rival.zip(args.vs.as_deref()) {
-        let their_report = rival.once()?;
-        if their_report.instructions_out != report.instructions_out {
-            say(&format!(
-                "note: {} leaves {} instructions, not {}",
-                against.display(),
-                their_report.instructions_out,
-                report.instructions_out
-            ));
+fn measure_all(session: &mut Session, arguments: &[Argument], loader: &Loader) -> Result<(Vec<File>, Tally), Failure> {
+    // A mistake in a file that was named shows before the time is spent.
+    for argument in arguments {
+        if let Argument::File(input, text) = argument {
+            session.try_out(input, text)?;
         }
-        let their_phases = summarize::phases(&names, &their_report, &Vec::from_iter(theirs.into_iter().flatten()));
-        let pairs = phases.iter().zip(&their_phases).filter(|(ours, _)| ours.is_pass || ours.name == TOTAL);
-        let against = against.display().to_string();
-        comparisons.extend(pairs.map(|(ours, theirs)| {
-            summarize::paired(Rival::Library, &against, &ours.name, &ours.samples, &theirs.samples)
-        }));
     }
-    Ok(File {
-        name: subject.source.name().to_owned(),
-        functions: report.functions_run,
-        instructions: report.instructions_in,
-        iterations,
-        slowest_functions: summarize::slowest_functions(&items, args.slowest),
-        scaling: names
-            .iter()
-            .enumerate()
-            .filter(|_| args.scale)
-            .map(|(step, name)| {
-                summarize::scaling(
-                    name,
-                    items.iter().filter(|(item, _)| item.step == step).map(|(item, seconds)| (item.before, *seconds)),
-                )
-            })
-            .collect(),
-        phases,
-        comparisons,
-    })
+    let (args, mut files, mut tally) = (session.args, Vec::new(), Tally::default());
+    let share = |files: u32| Budget { usual: args.time / files, longest: args.max_time / files, samples: args.samples };
+    for argument in arguments {
+        match argument {
+            Argument::File(input, text) => {
+                let file = session.measure(input, text, share(1))?;
+                show(args, &tables::of(&file))?;
+                files.push(file);
+                tally.files += 1;
+            }
+            Argument::Folder(inputs) => {
+                let suited = Vec::from_iter(inputs.iter().filter(|input| loader.suits(input)));
+                tally.skipped += inputs.len() - suited.len();
+                for input in &suited {
+                    let measure = || session.measure(input, &loader.load(input)?, share(suited.len() as u32));
+                    let Some(file) = tally.attempt(input, measure) else { continue };
+                    args.scale.then(|| show(args, &tables::of(&file))).transpose()?;
+                    files.push(file);
+                }
+            }
+        }
+    }
+    Ok((files, tally))
 }
 
-fn publish(args: &Bench, results: &Results) -> Result<(), Failure> {
-    let json = serde_json::to_string_pretty(results).expect("results are plain data") + "\n";
-    args.json.then(|| print(&json)).transpose()?;
-    args.html.iter().try_for_each(|path| save(path, &html::report(results)))?;
-    let regressions: Vec<String> =
-        args.fail_above.into_iter().flat_map(|percent| regressions(results, percent)).collect();
-    if !regressions.is_empty() {
-        // A slow run must not become the next baseline.
-        return Err(Failure::rendered(regressions.concat()));
-    }
-    args.save_baseline.iter().try_for_each(|path| save(path, &json))
+fn show(args: &Bench, tables: &[Table]) -> Result<(), Failure> {
+    tables.iter().filter(|_| !args.json).try_for_each(|table| print(&(table.plain() + "\n")))
 }
 
-/// The passes and totals whose whole interval is more than `percent` slower.
-fn regressions(results: &Results, percent: f64) -> impl Iterator<Item = String> {
-    results.files.iter().flat_map(move |file| {
-        let is_judged =
-            |name: &str| name == TOTAL || file.phases.iter().any(|phase| phase.is_pass && phase.name == name);
-        let judged = file
-            .comparisons
-            .iter()
-            .filter(move |comparison| comparison.rival != Rival::Llvm && is_judged(&comparison.phase));
-        judged.filter(move |comparison| comparison.ratio.low > 1.0 + percent / 100.0).map(
-            move |Comparison { phase, ratio, against, .. }| {
-                format!(
-                    "error: {}: {phase} takes {:.1}% more time than with {against}; {percent}% is allowed\n",
-                    file.name,
-                    100.0 * ratio.median - 100.0
-                )
-            },
-        )
-    })
+fn publish(args: &Bench, results: &Results, gate: Option<Gate>) -> Result<(), Failure> {
+    show(args, &tables::of_all(results, args.slowest))?;
+    let json = || serde_json::to_string_pretty(results).expect("results are plain data") + "\n";
+    args.json.then(|| print(&json())).transpose()?;
+    args.html.iter().try_for_each(|path| save(path, &html::report(results, args.slowest)))?;
+    let complaints = gate
+        .iter()
+        .flat_map(|&gate| results.files.iter().flat_map(move |file| rivals::complaints(file, gate, args.strict)));
+    let (lines, failures): (String, Vec<bool>) = complaints.unzip();
+    say(&lines);
+    // A run that is slow, or lacks a file, must not become the next baseline.
+    results.overall.iter().try_for_each(|overall| overall.tally.outcome())?;
+    if failures.contains(&true) {
+        return Err(Failure::rendered(String::new()));
+    }
+    args.save_baseline.iter().try_for_each(|path| save(path, &json()))
 }
 
 fn save(path: &Path, text: &str) -> Result<(), Failure> {
     output::save(path, text).map_err(|error| Failure::io(&format!("write {}", path.display()), &error))
-}
-
-/// Says how many instructions there are, and then answers each number of iterations with their nanoseconds.
-fn serve(subject: &Subject, report: &Report, phase: &str) -> Result<(), Failure> {
-    print(&format!("{}\n", report.instructions_in))?;
-    for line in std::io::stdin().lines() {
-        let line = line.map_err(|error| Failure::io("read a request", &error))?;
-        let iterations: u32 =
-            line.trim().parse().map_err(|_| Failure::message(format_args!("`{line}` is no number of iterations")))?;
-        let mean = subject.sample(iterations)?.phase(phase).unwrap_or_default();
-        print(&format!("{:.0}\n", mean * f64::from(iterations) * 1e9))?;
-    }
-    Ok(())
 }

@@ -1,14 +1,16 @@
 //! What a run has measured. This is the format of `--json` and of baselines, so fields are only ever added.
 
+use super::overall::Overall;
+use crate::args::Counter;
 use crate::measure::statistics::Estimate;
 use serde::{Deserialize, Serialize};
 
 pub const FORMAT: u32 = 1;
 
 /// The names of the phases that are no pass, and of the sum of those that are.
-pub const READ: &str = "read";
-pub const VERIFY: &str = "verify";
-pub const WRITE: &str = "write";
+pub const READ: &str = mirplug_host::Phase::Read.name();
+pub const VERIFY: &str = mirplug_host::Phase::Verify.name();
+pub const WRITE: &str = mirplug_host::Phase::Write.name();
 pub const PASSES: &str = "passes";
 pub const TOTAL: &str = "total";
 
@@ -17,20 +19,39 @@ pub struct Results {
     pub format: u32,
     pub mirplug: String,
     pub pipeline: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub counter: Option<Counter>,
     pub files: Vec<File>,
+    /// There is none for a single file.
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub overall: Option<Overall>,
 }
 
 #[derive(Serialize, Deserialize)]
 pub struct File {
     pub name: String,
+    /// Where the name led.
+    pub path: Option<String>,
+    /// What a captured module was compiled from.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub source: Option<String>,
     pub functions: usize,
     pub instructions: usize,
     /// How many times each sample went through the file.
     pub iterations: u32,
+    /// The most memory that a process had in use, to take the file through the passes once.
+    pub peak_bytes: Option<u64>,
     pub phases: Vec<Phase>,
     pub slowest_functions: Vec<FunctionTime>,
     pub comparisons: Vec<Comparison>,
     pub scaling: Vec<Scaling>,
+}
+
+impl File {
+    /// What people know it by.
+    pub fn label(&self) -> &str {
+        self.source.as_ref().unwrap_or(&self.name)
+    }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -43,6 +64,9 @@ pub struct Phase {
     pub instructions_before: usize,
     pub instructions_after: usize,
     pub instructions_per_second: f64,
+    /// How many of this machine's instructions it took.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executed: Option<u64>,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -71,6 +95,36 @@ pub struct Comparison {
     pub theirs: Estimate,
     /// Our time over theirs.
     pub ratio: Estimate,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub executed: Option<Executed>,
+    #[serde(skip_deserializing, skip_serializing_if = "Option::is_none")]
+    pub verdict: Option<Verdict>,
+}
+
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Executed {
+    pub ours: u64,
+    pub theirs: u64,
+}
+
+impl Executed {
+    pub fn ratio(self) -> f64 {
+        self.ours as f64 / self.theirs as f64
+    }
+}
+
+/// What `--fail-above` makes of a comparison.
+#[derive(Debug, PartialEq, Serialize)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum Verdict {
+    Within,
+    Slower,
+    /// The ratio may be anywhere from `low` to `high`.
+    Inconclusive {
+        low: f64,
+        high: f64,
+        why: String,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -2,10 +2,11 @@
 //!
 //! Each iteration reads the text afresh, so a pass meets new IR in the state of the caches that it meets in real use.
 
-use super::results::{PASSES, READ, TOTAL, VERIFY, WRITE};
+use super::costs::Costs;
 use crate::failure::Failure;
-use mirplug_host::{Pipeline, Report, Settings, Source, optimize};
+use mirplug_host::{Phase, Pipeline, Report, Settings, Source, optimize};
 
+#[derive(Clone, Copy)]
 pub struct Subject<'a> {
     pub source: &'a Source<'a>,
     pub pipeline: &'a Pipeline<'a>,
@@ -13,30 +14,11 @@ pub struct Subject<'a> {
 }
 
 /// The mean seconds of some iterations.
-#[derive(Clone, Default)]
+#[derive(Default)]
 pub struct Sample {
-    pub read: f64,
-    pub verify: f64,
-    pub write: f64,
-    /// By place in the pipeline.
-    pub passes: Vec<f64>,
+    pub seconds: Costs,
     /// In the order of [`Report::items`].
     pub items: Vec<f32>,
-}
-
-impl Sample {
-    /// The time of a phase that is no single pass.
-    pub fn phase(&self, name: &str) -> Option<f64> {
-        let passes = self.passes.iter().sum::<f64>();
-        let phases = [
-            (READ, self.read),
-            (VERIFY, self.verify),
-            (WRITE, self.write),
-            (PASSES, passes),
-            (TOTAL, self.read + self.verify + self.write + passes),
-        ];
-        phases.into_iter().find(|(known, _)| *known == name).map(|(_, seconds)| seconds)
-    }
 }
 
 impl Subject<'_> {
@@ -47,20 +29,17 @@ impl Subject<'_> {
     }
 
     pub fn sample(&self, iterations: u32) -> Result<Sample, Failure> {
-        let mut sample = Sample { passes: vec![0.0; self.pipeline.passes().count()], ..Sample::default() };
+        let mut sample = Sample::default();
         let share = |elapsed: std::time::Duration| elapsed.as_secs_f64() / f64::from(iterations);
         for _ in 0..iterations {
             let report = self.once()?;
-            for (phase, total) in [(READ, &mut sample.read), (VERIFY, &mut sample.verify), (WRITE, &mut sample.write)] {
-                *total += report
-                    .timings
-                    .iter()
-                    .find(|timing| timing.phase == phase)
-                    .map_or(0.0, |timing| share(timing.elapsed));
+            for phase in [Phase::Read, Phase::Verify, Phase::Write] {
+                let timing = report.timings.iter().find(|timing| timing.phase == phase.name());
+                sample.seconds.add(phase, timing.map_or(0.0, |timing| share(timing.elapsed)));
             }
             sample.items.resize(report.items.len(), 0.0);
             for (item, total) in report.items.iter().zip(&mut sample.items) {
-                sample.passes[item.step] += share(item.elapsed);
+                sample.seconds.add(Phase::Pass(item.step), share(item.elapsed));
                 *total += share(item.elapsed) as f32;
             }
         }

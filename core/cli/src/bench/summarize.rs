@@ -1,5 +1,6 @@
 //! Turns samples into results.
 
+use super::costs::Costs;
 use super::results::*;
 use super::sample::Sample;
 use crate::measure::statistics::{Estimate, exponent};
@@ -22,9 +23,9 @@ pub fn pass_names(pipeline: &Pipeline) -> Vec<String> {
 }
 
 /// `report` is from any one iteration.
-pub fn phases(names: &[String], report: &Report, samples: &[Sample]) -> Vec<Phase> {
-    let phase = |name: &str, is_pass, (before, after): (usize, usize), time: &dyn Fn(&Sample) -> f64| {
-        let samples: Vec<f64> = samples.iter().map(time).collect();
+pub fn phases(names: &[String], report: &Report, samples: &[Sample], counts: Option<&Costs>) -> Vec<Phase> {
+    let phase = |name: &str, is_pass, (before, after): (usize, usize), cost: &dyn Fn(&Costs) -> f64| {
+        let samples: Vec<f64> = samples.iter().map(|sample| cost(&sample.seconds)).collect();
         let seconds = Estimate::of(samples.iter().copied());
         let instructions_per_second = if seconds.median > 0.0 { before as f64 / seconds.median } else { 0.0 };
         Phase {
@@ -35,13 +36,14 @@ pub fn phases(names: &[String], report: &Report, samples: &[Sample]) -> Vec<Phas
             instructions_before: before,
             instructions_after: after,
             instructions_per_second,
+            executed: counts.map(|counts| cost(counts) as u64),
         }
     };
-    let fixed = |name, counts| phase(name, false, counts, &|sample| sample.phase(name).unwrap_or_default());
+    let fixed = |name, sizes| phase(name, false, sizes, &|costs| costs.phase(name));
     let pass = |(step, name): (usize, &String)| {
         let items = report.items.iter().filter(|item| item.step == step);
-        let counts = items.fold((0, 0), |(before, after), item| (before + item.before, after + item.after));
-        phase(name, true, counts, &|sample| sample.passes[step])
+        let sizes = items.fold((0, 0), |(before, after), item| (before + item.before, after + item.after));
+        phase(name, true, sizes, &|costs| costs.pass(step))
     };
     let (read, written) = (report.instructions_in, report.instructions_out);
     let passes = names.iter().enumerate().map(pass);
@@ -65,6 +67,7 @@ pub fn slowest_functions(items: &[(&Item, f64)], count: usize) -> Vec<FunctionTi
     let mut functions: Vec<_> = items.chunk_by(|(first, _), (next, _)| first.step < next.step).map(time).collect();
     functions.sort_by(|a, b| b.seconds.total_cmp(&a.seconds));
     functions.truncate(count);
+    functions.shrink_to_fit();
     functions
 }
 
@@ -108,6 +111,8 @@ pub fn paired(rival: Rival, against: &str, phase: &str, ours: &[f64], theirs: &[
         ours: estimate(ours),
         theirs: estimate(theirs),
         ratio,
+        executed: None,
+        verdict: None,
     }
 }
 

@@ -1,6 +1,8 @@
 //! The inputs of a command that takes many: files, folders of them, and what `cc --capture` has kept.
 
 pub mod capture;
+pub mod mir;
+pub mod tally;
 
 use crate::failure::Failure;
 use capture::Captured;

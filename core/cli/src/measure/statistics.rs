@@ -12,10 +12,15 @@ pub struct Estimate {
 
 impl Estimate {
     pub fn of(values: impl IntoIterator<Item = f64>) -> Self {
+        Self::with_doubt(values, 0.025)
+    }
+
+    /// `doubt` is the chance that the true median lies beyond one end. Too few values give their whole range.
+    pub fn with_doubt(values: impl IntoIterator<Item = f64>, doubt: f64) -> Self {
         let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
         values.sort_by(f64::total_cmp);
         let Some(last) = values.len().checked_sub(1) else { return Self::default() };
-        let trimmed = outer_count(values.len());
+        let trimmed = outer_count(values.len(), doubt);
         Self {
             median: values[last / 2].midpoint(values[last.div_ceil(2)]),
             low: values[trimmed],
@@ -35,14 +40,14 @@ impl Estimate {
 }
 
 /// How many values lie outside each end of the interval: each is below the true median as often as a coin shows heads.
-fn outer_count(count: usize) -> usize {
+fn outer_count(count: usize, doubt: f64) -> usize {
     let mut log_chance = -(count as f64) * std::f64::consts::LN_2;
     let tails = (0..count).scan(0.0, |tail, heads| {
         *tail += log_chance.exp();
         log_chance += ((count - heads) as f64 / (heads + 1) as f64).ln();
         Some(*tail)
     });
-    tails.take_while(|&tail| tail <= 0.025).count().saturating_sub(1)
+    tails.take_while(|&tail| tail <= doubt).count().saturating_sub(1)
 }
 
 /// The `k` for which `y = c * x^k` fits best.
