@@ -72,7 +72,8 @@ mod tests {
 
     /// Times about `median`, off by up to `spread` of it either way.
     fn times(seed: u64, count: usize, median: f64, spread: f64) -> Vec<f64> {
-        let mut random = fastrand::Rng::with_seed(seed);
+        // Neighbouring seeds give related numbers, until they are forked.
+        let mut random = fastrand::Rng::with_seed(seed).fork();
         (0..count).map(|_| median * (1.0 + spread * (2.0 * random.f64() - 1.0))).collect()
     }
 

@@ -21,7 +21,7 @@ const PLACES: [(Stage, &str); 4] =
     [(Stage::GENERIC, "generic"), (Stage::SSA, "ssa"), (Stage::PRE_RA, "pre-sched"), (Stage::POST_RA, "post-ra")];
 
 /// Every code generator runs this, after each pass that llc is told to stop before.
-const LATE_PASS: &str = "stack-frame-layout";
+const LATE_PASS: &str = "xray-instrumentation";
 
 pub struct Loader<'a> {
     pipeline: &'a Pipeline<'a>,
