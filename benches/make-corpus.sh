@@ -17,3 +17,5 @@ cd "$(dirname "$0")/../target/corpus"
 "$llvm/llvm-dis" "$clc/nvptx64--nvidiacl.bc" -o vectors.ll
 
 printf '#define STB_%s_IMPLEMENTATION\n#include <stb/stb_%s.h>\n' IMAGE image TRUETYPE truetype >stb.c
+"$llvm/clang" -O2 --target=x86_64-linux-gnu -S -emit-llvm stb.c -o stb.ll
+"$llvm/llc" -O2 -stop-after=finalize-isel stb.ll -o stb-ssa.mir

@@ -2,6 +2,8 @@
 //!
 //! It runs on fixtures, and also on the real corpus once `make-corpus.sh` has made that.
 
+mod mirror;
+
 use criterion::{BatchSize, Criterion};
 use mirplug_host::Registry;
 use mirplug_sdk::bench::Subject;
@@ -57,6 +59,13 @@ fn main() {
     }
     for input in inputs("vector/fold-edges.ll", "vectors.ll") {
         mirplug_sdk::bench!(criterion, subject("const-fold", &input));
+    }
+    for input in inputs("sdk/peephole-x86.mir", "stb-ssa.mir") {
+        let peephole = subject("peephole", &input).flag("-lpeephole").flag("--triple=x86_64");
+        mirplug_sdk::bench!(criterion, peephole.named("rule driver of peephole"));
+    }
+    for input in inputs("vector/pieces.ll", "stb.ll") {
+        mirror::bench(&mut criterion, &built.join("mirplug"), &input);
     }
 
     // A library is never unloaded, so each load needs a copy of its own, and there must not be many.
