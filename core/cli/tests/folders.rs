@@ -39,7 +39,7 @@ fn check_names_each_file_and_sums_them() {
         let lines = Vec::from_iter(shown.lines());
         assert!(lines[0].starts_with("corpus/a.ll: f: ") && lines[1].starts_with("corpus/deep/z.ll: g: "), "{shown}");
         let totals =
-            ["2 files, 0 skipped for their target, 0 failed", "1 equivalent, 1 tested, 0 different, 0 unknown"];
+            ["2 files done, 0 skipped for their target, 0 failed", "1 equivalent, 1 tested, 0 different, 0 unknown"];
         assert_eq!(lines[2..], totals);
     }
     assert!(scratch.sh("mirplug check corpus/a.ll corpus/a.ll corpus/a.ll").failure(2).contains("two files"));
@@ -49,7 +49,7 @@ fn check_names_each_file_and_sums_them() {
 fn bench_sums_a_folder_and_compares_it_with_a_baseline() {
     let scratch = with_corpus();
     let shown = scratch.sh(&format!("{BENCH} -p dce --save-baseline base.json --html page.html corpus")).success();
-    assert!(shown.starts_with("In all: 2 files, 0 skipped for their target, 0 failed; 2 functions"), "{shown}");
+    assert!(shown.starts_with("In all: 2 files done, 0 skipped for their target, 0 failed; 2 functions"), "{shown}");
     assert!(scratch.sh("cat page.html").success().contains("In all: 2 files"));
     let results = scratch.sh(&format!("{BENCH} -p dce --baseline base.json --json ./corpus")).success();
     let results: Value = serde_json::from_str(&results).unwrap();
@@ -71,7 +71,8 @@ fn a_file_that_fails_does_not_end_the_run() {
     for command in ["mirplug check".to_owned(), format!("{BENCH} --save-baseline base.json")] {
         let run = scratch.sh(&format!("{command} -p dce corpus"));
         assert!(
-            run.out.contains("corpus/deep/z.ll") && run.out.contains("2 files, 0 skipped for their target, 1 failed")
+            run.out.contains("corpus/deep/z.ll")
+                && run.out.contains("2 files done, 0 skipped for their target, 1 failed")
         );
         assert!(run.err.contains("corpus/b.ll:1") && run.err.ends_with("error: 1 of 3 files failed\n"), "{}", run.err);
         assert!(run.status == Some(1) && !scratch.folder.path().join("base.json").exists());
@@ -96,7 +97,7 @@ fn captured_modules_are_compiled_to_the_stage_and_other_targets_skipped() {
         ("k.hip", "amdgcn-amd-amdhsa", &["-O2", "-mcpu=gfx1100"]),
     ]);
     let shown = scratch.sh("mirplug check -p si-fold-operands kept").success();
-    assert!(shown.starts_with("k.hip: f: equivalent\nk.hip: f: equivalent\n2 files, 1 skipped"), "{shown}");
+    assert!(shown.starts_with("k.hip: f: equivalent\nk.hip: f: equivalent\n2 files done, 1 skipped"), "{shown}");
 
     let bench = format!("{BENCH} -p si-fold-operands kept");
     let results =
@@ -149,5 +150,5 @@ fn nvptx_is_taken_as_llvm_ir_and_plain_bitcode_needs_no_capture() {
         let shown = scratch.sh(&format!("cp kept/0.bc plain.bc; mirplug check -p nvptx-expand {input}")).success();
         assert!(shown.starts_with(start), "{shown}");
     }
-    assert!(scratch.sh("echo junk >bad.bc; mirplug check -p dce bad.bc").failure(1).contains("failed on bad.bc"));
+    assert!(scratch.sh("echo junk >bad.bc; mirplug check -p dce bad.bc").failure(1).contains("cannot read bad.bc"));
 }

@@ -76,7 +76,8 @@ impl<'a> Loader<'a> {
         let mut command = Command::new(llc);
         command.args(flags).args((relation == Relation::Generic).then_some("-global-isel"));
         command.arg(format!("-stop-{}={pass}", if is_before { "before" } else { "after" }));
-        let output = run(command.arg("-debug-pass=Arguments"), input)?;
+        let task = format!("compile {} as far as `--at {}`", input.name(), self.place);
+        let output = run(command.arg("-debug-pass=Arguments"), input, &task)?;
 
         // Told to stop at a pass that it does not run, llc goes on to the end and says nothing.
         let listed = String::from_utf8_lossy(&output.stderr);
@@ -95,12 +96,14 @@ fn nvptx_ir(llc: &Path, flags: &[String], input: &Input) -> Result<Option<Vec<u8
         return Ok(None);
     }
     let names_target = |flag: &&String| ["-mtriple=", "-mcpu=", "-mattr="].iter().any(|name| flag.starts_with(name));
-    let ir = run(Command::new(opt_beside(llc)).arg("-S").args(flags.iter().filter(names_target)), input)?.stdout;
+    let mut opt = Command::new(opt_beside(llc));
+    opt.arg("-S").args(flags.iter().filter(names_target));
+    let ir = run(&mut opt, input, &format!("read {}", input.name()))?.stdout;
     let is_nvptx = ir.split(|&byte| byte == b'\n').any(|line| line.starts_with(b"target triple = \"nvptx"));
     Ok(is_nvptx.then_some(ir))
 }
 
-fn run(tool: &mut Command, input: &Input) -> Result<Output, Failure> {
+fn run(tool: &mut Command, input: &Input, task: &str) -> Result<Output, Failure> {
     let program = tool.get_program().display().to_string();
     tool.args(["-o", "-", "--"]).arg(&input.path).env("LLVM_DISABLE_SYMBOLIZATION", "1").stdin(Stdio::null());
     let output = tool.output().map_err(|error| Failure::io(&format!("run {program}"), &error))?;
@@ -110,5 +113,5 @@ fn run(tool: &mut Command, input: &Input) -> Result<Output, Failure> {
     let said = String::from_utf8_lossy(&output.stderr);
     let reason = said.lines().filter(|line| !line.starts_with("Pass Arguments:"));
     let reason = Vec::from_iter(reason.take_while(|line| !line.starts_with("PLEASE submit")).take(5)).join("\n");
-    Err(Failure::message(format_args!("{program} failed on {}, with {}:\n{reason}", input.name(), output.status)))
+    Err(Failure::message(format_args!("{program} cannot {task} ({}):\n{reason}", output.status)))
 }

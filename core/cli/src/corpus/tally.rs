@@ -9,6 +9,7 @@ use std::sync::{Mutex, Once, PoisonError};
 
 #[derive(Clone, Default, Serialize)]
 pub struct Tally {
+    /// Those that were done.
     pub files: usize,
     /// Captured modules for a target that the passes are not for.
     pub skipped: usize,
@@ -48,7 +49,7 @@ impl Tally {
 
 impl fmt::Display for Tally {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{} files, {} skipped for their target, {} failed", self.files, self.skipped, self.failed.len())
+        write!(f, "{} files done, {} skipped for their target, {} failed", self.files, self.skipped, self.failed.len())
     }
 }
 
