@@ -32,6 +32,11 @@ impl Meter for CpuClock {
     }
 }
 
+/// The CPU time that this thread has had.
+pub fn used() -> Duration {
+    Duration::try_from(clock_gettime(ClockId::ThreadCPUTime)).unwrap_or_default()
+}
+
 fn time(id: ClockId, work: &mut dyn FnMut()) -> Duration {
     let start = clock_gettime(id);
     work();

@@ -12,6 +12,8 @@ const LAYOUT: f64 = 1.01;
 const PROCESS: f64 = 1.02;
 /// A pass may feel a change in the machine's speed not at all, or up to this many times as much as reading does.
 const MOST_SENSITIVITY: i32 = 2;
+/// The seeds of hash tables and the state of the heap move a count by hundreds, which is much on a tiny file.
+const JITTER: u64 = 5000;
 
 #[derive(Clone, Copy)]
 pub struct Gate {
@@ -20,7 +22,8 @@ pub struct Gate {
 
 impl Gate {
     pub fn counted(self, executed: Executed) -> Verdict {
-        if executed.ours as f64 > self.limit() * executed.theirs as f64 { Verdict::Slower } else { Verdict::Within }
+        let is_slower = executed.ratio() > self.limit() && executed.ours > executed.theirs.saturating_add(JITTER);
+        if is_slower { Verdict::Slower } else { Verdict::Within }
     }
 
     /// Of times that were taken in pairs.
@@ -40,25 +43,21 @@ impl Gate {
 
     fn timed(self, ratio: Estimate, samples: usize, drift: f64, floor: f64) -> Verdict {
         let felt = drift.powi(MOST_SENSITIVITY);
-        let widened = |low: f64, high: f64| (low / felt.max(1.0) / floor, high / felt.min(1.0) * floor);
-        let (low, high) = widened(ratio.low, ratio.high);
+        let (low, high) = (ratio.low / felt.max(1.0) / floor, ratio.high / felt.min(1.0) * floor);
         if low > self.limit() {
             return Verdict::Slower;
         } else if high <= self.limit() {
             return Verdict::Within;
         }
-        // The cause is what would be left if the samples had no spread.
-        let spans_limit = |(low, high)| low <= self.limit() && self.limit() < high;
-        let why = if spans_limit((ratio.median / floor, ratio.median * floor)) {
-            format!(
-                "it is within {:.0}% of the limit, which the layout of memory alone can make",
-                100.0 * floor - 100.0
-            )
-        } else if spans_limit(widened(ratio.median, ratio.median)) {
-            let change = 100.0 * drift - 100.0;
-            format!("the machine's speed has changed since the baseline: reading takes {change:+.1}% time")
-        } else {
+        // The cause is whatever has widened the range most.
+        let (by_noise, by_drift, by_layout) = (ratio.high / ratio.low, felt.max(1.0 / felt), floor * floor);
+        let more = |ratio: f64| 100.0 * ratio - 100.0;
+        let why = if by_noise > by_drift.max(by_layout) {
             format!("the times vary too much for {samples} samples")
+        } else if by_drift > by_layout {
+            format!("the machine's speed has changed since the baseline: reading takes {:+.1}% time", more(drift))
+        } else {
+            format!("it is too near the limit, as the layout of memory alone can make {:.0}%", more(floor))
         };
         Verdict::Inconclusive { low, high, why }
     }
@@ -91,7 +90,7 @@ mod tests {
 
     #[test]
     fn a_change_at_the_limit_is_never_decided() {
-        assert!(why(GATE.paired(&[1.055; 500], &[1.0; 500])).contains("within 1% of the limit"));
+        assert!(why(GATE.paired(&[1.055; 500], &[1.0; 500])).contains("too near the limit"));
     }
 
     #[test]
@@ -117,8 +116,9 @@ mod tests {
     }
 
     #[test]
-    fn counts_are_judged_as_they_are() {
-        let verdict = |ours| GATE.counted(Executed { ours, theirs: 1000 });
-        assert_eq!((verdict(1049), verdict(1051)), (Verdict::Within, Verdict::Slower));
+    fn counts_are_judged_as_they_are_unless_they_are_tiny() {
+        let verdict = |ours, theirs| GATE.counted(Executed { ours, theirs });
+        assert_eq!((verdict(1_049_000, 1_000_000), verdict(1_051_000, 1_000_000)), (Verdict::Within, Verdict::Slower));
+        assert_eq!((verdict(4500, 4000), verdict(40_000, 4000)), (Verdict::Within, Verdict::Slower));
     }
 }

@@ -1,6 +1,6 @@
 //! How many samples to take, and taking them.
 
-use super::clock::CpuClock;
+use super::clock::{self, CpuClock};
 use super::sample::{Sample, Subject};
 use crate::failure::Failure;
 use crate::measure::pairs::{in_turn, progress};
@@ -8,7 +8,7 @@ use mirplug_host::with_meter;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-/// A sample repeats a small file until it takes this long, which is far above the clock's resolution.
+/// A sample repeats a small file until it takes this much CPU time, which is far above the clock's resolution.
 const SHORTEST_SAMPLE: Duration = Duration::from_millis(10);
 const FEWEST_SAMPLES: f64 = 10.0;
 const MOST_SAMPLES: f64 = 100.0;
@@ -43,15 +43,15 @@ impl Samples {
         let pair = |index, iterations| {
             in_turn(index, || timed(ours, iterations), || theirs.map(|rival| timed(rival, iterations)).transpose())
         };
-        let (start, mut warm_ups) = (Instant::now(), 0);
+        let (start, used_before, mut warm_ups) = (Instant::now(), clock::used(), 0);
         let bar = progress(&format!("{label}, warming up"), 1);
         while warm_ups == 0 || start.elapsed() < budget.usual / 10 {
             pair(0, 1)?;
             warm_ups += 1;
         }
         drop(bar);
-        let each = start.elapsed() / warm_ups;
-        let iterations = SHORTEST_SAMPLE.div_duration_f64(each).ceil() as u32;
+        let (each, used_by_each) = (start.elapsed() / warm_ups, (clock::used() - used_before) / warm_ups);
+        let iterations = SHORTEST_SAMPLE.div_duration_f64(used_by_each).ceil() as u32;
         let fitting = budget.usual.div_duration_f64(each * iterations).clamp(FEWEST_SAMPLES, MOST_SAMPLES);
         let usual = budget.samples.unwrap_or(fitting as usize);
 
