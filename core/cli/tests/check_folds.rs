@@ -22,7 +22,19 @@ fn verdict(fixture: &str, edits: &[(&str, &str)]) -> String {
 
 #[test]
 fn sound_folds_are_proved() {
-    for fixture in ["symbols-scalar", "symbols-vector", "bf16-inline", "scale-and-mode", "clamp-and-mode"] {
+    for fixture in
+        ["symbols-scalar", "symbols-vector", "bf16-inline", "scale-and-mode", "clamp-and-mode"].into_iter().chain([
+            "shared-literals",
+            "shared-in-loop",
+            "live-carry",
+            "sdwa",
+            "literal-addend",
+            "known-bytes",
+            "signs",
+            "repeated-m0",
+            "accumulator-phi",
+        ])
+    {
         assert_eq!(verdict(fixture, &[]), "equivalent", "{fixture}");
     }
 }
@@ -75,4 +87,22 @@ fn a_modifier_depends_on_the_mode() {
 fn a_last_write_of_the_mode_is_an_effect() {
     let with_write = "S_ROUND_MODE 1, implicit-def $mode, implicit $mode\n    S_ENDPGM";
     assert_ne!(verdict("clamp-and-mode", &[("S_ENDPGM", with_write)]), "equivalent");
+}
+
+#[test]
+fn a_fold_for_shorter_code_must_keep_each_bit() {
+    for (fixture, old, new) in [
+        ("shared-literals", "S_BFM_B32 8, 23", "S_BFM_B32 23, 8"),
+        ("signs", "1, %x, 2, %y", "2, %x, 1, %y"),
+        ("signs", "1, %x, 2, %y", "1, %x, 3, %y"),
+        ("signs", "1, %x, 2, %y", "0, %x, 2, %y"),
+        ("known-bytes", "V_AND_B32_e32 255, %half, implicit $exec", "COPY %half"),
+        ("known-bytes", "V_AND_B32_e32 65535, %signed, implicit $exec", "COPY %signed"),
+        ("known-bytes", "V_AND_B32_e32 255, %wider, implicit $exec", "COPY %wider"),
+        ("live-carry", "COPY killed $vcc", "COPY $sgpr4_sgpr5"),
+        ("literal-addend", "S_FMAAK_F32 %s, %factor, 1026206379", "S_FMAMK_F32 %s, 1026206379, %factor"),
+        ("repeated-m0", "$m0 = COPY %s", "S_NOP 3"),
+    ] {
+        assert_ne!(verdict(fixture, &[(old, new)]), "equivalent", "{new}");
+    }
 }

@@ -62,7 +62,11 @@ pub(super) fn lift_signs(e: &Evaluator, form: &mut Form) {
             "V_AND_B32_e32" => (0x7FFF_FFFF, 2),
             _ => continue,
         };
-        let [a, b, ..] = &term.arguments[..] else { continue };
+        // Under other lanes, as before a divergent loop's exit, a scalar source may have been another.
+        let [a, b, .., lanes] = &term.arguments[..] else { continue };
+        if form.others.last().is_none_or(|(_, own)| own != lanes) {
+            continue;
+        }
         let found =
             [(a, b), (b, a)].into_iter().find(|(value, other)| value.len() == 4 && **other == constant(mask, 4));
         if let Some((value, _)) = found.filter(|_| term.kind == Kind::Ordinary) {
