@@ -29,6 +29,11 @@ pub(super) fn family(f: &Function, opcode: Opcode) -> &'static str {
     MULTIPLY_ADDS.iter().find(|(_, forms)| forms.contains(&name)).map_or(name, |(free, _)| free)
 }
 
+/// Its factors commute, even in the form whose encoding cannot swap them.
+pub(super) fn is_multiply_add(family: &str) -> bool {
+    MULTIPLY_ADDS.iter().any(|(free, _)| *free == family)
+}
+
 /// The bytes that a family moves, if that is all that it does, and whether it takes any constant of that size.
 pub(super) fn as_move(family: &str) -> Option<(usize, bool)> {
     Some(match family {

@@ -24,8 +24,8 @@ pub(super) fn evaluate(e: &mut Evaluator, inst: Inst) -> bool {
     }
     let mut form = encoding::decode(e, inst);
     let reversed = families::related(f, "reversed", f.inst(inst).opcode).map(|other| families::family(f, other));
-    let is_symmetric =
-        reversed.is_none() && f.opcode_info(inst).properties.has(Properties::COMMUTABLE) && !form.sources[1].is_empty();
+    let commutes = f.opcode_info(inst).properties.has(Properties::COMMUTABLE) || families::is_multiply_add(form.name);
+    let is_symmetric = reversed.is_none() && commutes && !form.sources[1].is_empty();
     let known = form.flaw.is_none().then(|| operations::known_result(e, inst, &form)).flatten();
     let zeroes = bits::zero_bytes(f, inst, &form);
     bits::lift_signs(e, &mut form);
