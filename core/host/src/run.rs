@@ -99,8 +99,9 @@ impl<'a> ModuleRun<'a> {
         let (start, mut own_globals) = (function.checkpoint(), Globals::default());
         let mut steps = (0..self.pipeline.steps.len()).filter(|&index| self.pipeline.steps[index].is_due_at(place));
         let run = |index| {
-            self.check_needs(index, place, function)?;
-            self.checked_step(index, function, (&mut notes, visit.as_deref_mut()), &mut own_globals, report)
+            let stage = function.stage();
+            self.check_needs(index, place, function, stage)?;
+            self.checked_step((index, stage), function, (&mut notes, visit.as_deref_mut()), &mut own_globals, report)
         };
         let Err(error) = steps.try_for_each(run) else {
             if let Some(mut book) = book().filter(|_| !notes.is_empty()) {
@@ -123,7 +124,7 @@ impl<'a> ModuleRun<'a> {
 
     fn checked_step(
         &self,
-        index: usize,
+        (index, stage): (usize, Stage),
         function: &mut Function,
         memory: (&mut Notes, Option<&mut Visit>),
         added: &mut Globals,
@@ -141,7 +142,8 @@ impl<'a> ModuleRun<'a> {
         let before = (settings.trace == Trace::Diff).then(|| mir::print_body(function));
         let original = settings.check.then(|| report.timed(Phase::Check, |_| function.clone()));
         let size = settings.itemize.then(|| function.inst_count());
-        let (outcome, elapsed) = measured(Phase::Pass(index), || self.step(index, function, memory, added, report));
+        let (outcome, elapsed) =
+            measured(Phase::Pass(index), || self.step((index, stage), function, memory, added, report));
         outcome?;
         report.add_time(Timing { phase: pass.name(), elapsed });
         if let Some(before) = size {
@@ -223,13 +225,13 @@ impl<'a> ModuleRun<'a> {
 
     fn step(
         &self,
-        index: usize,
+        (index, stage): (usize, Stage),
         function: &mut Function,
         (notes, mut visit): (&mut Notes, Option<&mut Visit>),
         added: &mut Globals,
         report: &mut Report,
     ) -> Result<(), Error> {
-        let (step, stage) = (&self.pipeline.steps[index], function.stage());
+        let step = &self.pipeline.steps[index];
         let random = Random::new(self.settings.seed, index, function.name());
         visit.iter_mut().for_each(|visit| visit.steps.push((step.pass.clone(), function.checkpoint())));
         let labels = Labels::new(random.peek() ^ visit.as_ref().map_or(0, |visit| visit.number.into()));
@@ -248,8 +250,8 @@ impl<'a> ModuleRun<'a> {
         })
     }
 
-    fn check_needs(&self, index: usize, place: usize, function: &Function) -> Result<(), Error> {
-        let (step, arch, stage) = (&self.pipeline.steps[index], function.target().arch.as_str(), function.stage());
+    fn check_needs(&self, index: usize, place: usize, function: &Function, stage: Stage) -> Result<(), Error> {
+        let (step, arch) = (&self.pipeline.steps[index], function.target().arch.as_str());
         let (pass, list) = (&step.pass, |stages: Stage| stages.names().collect::<Vec<_>>().join(" or "));
         let (needed, found) = if !pass.is_for(arch) {
             let found = if arch.is_empty() {

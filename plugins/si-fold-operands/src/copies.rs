@@ -49,7 +49,7 @@ impl Folder<'_> {
         for index in (1..=self.f.inst(id).inputs().len()).step_by(2) {
             let sequence = self.f.inst(id);
             let input = sequence.operands()[index];
-            let is_copied = |&vreg: &VReg| matches!(self.origin(vreg), Origin::Copy { .. } | Origin::Sequence(_));
+            let is_copied = |&vreg: &VReg| matches!(self.origin(vreg), Origin::Copy { .. } | Origin::Sequence { .. });
             if let Some(old) = input.vreg().filter(is_copied)
                 && let Some(aliases) = self.aliases(input, sequence, false)
             {

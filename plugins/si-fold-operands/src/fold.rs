@@ -162,16 +162,19 @@ impl<'g> Folder<'g> {
 
     /// Replaces every read of `old`, in this form of the instruction or another, or changes nothing.
     fn accept(&mut self, trial: &mut Trial<'g>, old: Operand, replacement: Replacement) -> bool {
-        let Some(fold) =
-            self.substitute(trial, old, replacement).or_else(|| self.substitute_reshaped(trial, old, replacement))
-        else {
-            return false;
-        };
+        let is_hopeless = matches!(replacement, Replacement::Constant { allow_literal: true, .. })
+            && !self.has_literal_field(trial.shape);
+        let in_place = if is_hopeless { None } else { self.substitute(trial, old, replacement) };
+        let Some(fold) = in_place.or_else(|| self.substitute_reshaped(trial, old, replacement)) else { return false };
         self.tally.add(fold);
         if let Replacement::Register(new) = replacement {
             self.lives_longer.extend(new.vreg());
         }
         true
+    }
+
+    fn has_literal_field(&self, shape: &Shape) -> bool {
+        !shape.is_vop3 || self.gpu.features.vop3_literal
     }
 
     fn substitute_reshaped(&mut self, trial: &mut Trial<'g>, old: Operand, replacement: Replacement) -> Option<Fold> {
@@ -183,11 +186,13 @@ impl<'g> Folder<'g> {
             Replacement::Register(new) if new.vreg().is_some_and(|vreg| self.bank(vreg) != Bank::Scalar) => None,
             _ if let Some(found) = attempt_in(self.swapped(trial)) => Some(found),
             Replacement::Symbol(symbol) if symbol.is_frame_index() => attempt_in(self.with_scalar_address(trial)),
-
-            Replacement::Constant { allow_literal: true, .. } if let Some(short) = self.shrunk(trial) => {
-                attempt_in(self.untied(trial))
-                    .or_else(|| attempt_in(Some(short.clone())))
-                    .or_else(|| attempt_in(self.swapped(&short)))
+            // An untied form is long too.
+            Replacement::Constant { allow_literal: true, .. } if !self.has_literal_field(trial.shape) => {
+                let mut short = self.shrunk(trial)?;
+                match attempt(&mut short) {
+                    Some(fold) => Some((fold, short)),
+                    None => attempt_in(self.swapped(&short)),
+                }
             }
             _ => attempt_in(self.untied(trial)),
         }?;

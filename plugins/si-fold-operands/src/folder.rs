@@ -22,10 +22,25 @@ pub(crate) enum Origin {
         start: u16,
         len: u16,
         by: Inst,
+        /// Whether a constant lies behind any of its bits. Most are spared the search.
+        has_constant: bool,
     },
-    Sequence(Inst),
+    Sequence {
+        by: Inst,
+        has_constant: bool,
+    },
     /// A frame index or an address, which this instruction moves.
     Symbol(Inst),
+}
+
+impl Origin {
+    #[inline]
+    pub fn has_constant(self) -> bool {
+        matches!(
+            self,
+            Self::Constant(_) | Self::Copy { has_constant: true, .. } | Self::Sequence { has_constant: true, .. }
+        )
+    }
 }
 
 /// Some bits of a virtual register.

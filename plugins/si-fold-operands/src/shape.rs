@@ -3,6 +3,7 @@
 use crate::constants::{Format, Takes};
 use crate::cost::WITH_LITERAL_FORMS;
 use crate::operations::{FloatResult, Rule, loaded_bits};
+use arrayvec::ArrayVec;
 use mirplug_sdk::prelude::*;
 use mirplug_sdk::{OpcodeTrait, OperandName, Relation};
 
@@ -61,6 +62,8 @@ pub(crate) struct Shape {
     /// It is SDWA, on a GPU where that reads scalars.
     pub is_scalar_sdwa: bool,
     pub has_literal_form: bool,
+    /// The sources whose literal may go to a shared register.
+    pub shareable: ArrayVec<(u8, Format), 3>,
     /// The opcodes that do the same with a literal for the addend, and for a factor.
     pub literal_terms: Option<(Opcode, Opcode)>,
     pub is_packed_f32: bool,
@@ -242,9 +245,16 @@ impl Shape {
         let takes_only = |slot: &Slot, format| {
             [Takes::Nothing, Takes::Inline(format), Takes::InlineOrLiteral(format)].contains(&slot.takes)
         };
+        // Scalar code is what runs short of scalar registers, once it is scheduled. A vector move can be made again anywhere.
+        let shares = name == "S_MOV_B32" || (kind == Kind::Vector && !MOVES.contains(&name));
+        let shareable = |index: u8| match slots[usize::from(index)].takes {
+            Takes::InlineOrLiteral(format) if shares && format.bits() <= 32 => Some((index, format)),
+            _ => None,
+        };
         Self {
             opcode,
             kind,
+            shareable: sources.into_iter().flatten().filter_map(shareable).collect(),
             sole_format: [Format::B32, Format::F64]
                 .into_iter()
                 .find(|&format| slots.iter().all(|slot| takes_only(slot, format))),

@@ -1,11 +1,11 @@
 //! Puts a literal that several instructions hold in one scalar register, which makes each of them shorter.
 
-use crate::constants::{Format, Takes};
+use crate::constants::Format;
 use crate::cost::LITERAL_BYTES;
 use crate::folder::{Folder, Origin};
 use crate::immediates::LOW_READS_HIGH;
 use crate::room::Room;
-use crate::shape::{Kind, Shape};
+use crate::shape::Shape;
 use crate::tally::Fold;
 use mirplug_sdk::prelude::*;
 use std::cmp::Reverse;
@@ -37,24 +37,16 @@ struct Group<'l> {
 impl Folder<'_> {
     #[inline]
     pub(crate) fn note_literal(&mut self, id: Inst, shape: &Shape) {
-        let inst = self.f.inst(id);
-        for index in shape.sources.into_iter().flatten() {
-            if let Some(value) = inst.imm(index.into())
-                && let Takes::InlineOrLiteral(format) = shape.slots[usize::from(index)].takes
-                && !format.is_inline(value, self.gpu.features.inverse_two_pi)
-            {
-                if format.bits() <= 32 && self.gains_by_register(inst, shape, index.into()) {
-                    let index = shape.moved.is_none().then_some(index);
-                    self.literals.push(Literal {
-                        value: value as i32,
-                        position: self.walked,
-                        calls: self.calls,
-                        inst: id,
-                        index,
-                    });
-                }
-                return;
-            }
+        let (inst, has_inverse_two_pi) = (self.f.inst(id), self.gpu.features.inverse_two_pi);
+        let operands = inst.operands();
+        let is_literal = |&&(index, format): &&(u8, Format)| {
+            operands[usize::from(index)].as_imm().is_some_and(|value| !format.is_inline(value, has_inverse_two_pi))
+        };
+        if let Some(&(index, _)) = shape.shareable.iter().find(is_literal)
+            && self.gains_by_register(inst, shape, index.into())
+        {
+            let (value, index) = (operands[usize::from(index)].value as i32, shape.moved.is_none().then_some(index));
+            self.literals.push(Literal { value, position: self.walked, calls: self.calls, inst: id, index });
         }
     }
 
@@ -62,7 +54,7 @@ impl Folder<'_> {
     fn gains_by_register(&self, inst: InstRef, shape: &Shape, index: usize) -> bool {
         let (operand, slot, class) = (inst.operands()[index], shape.slots[index], self.gpu.registers.sreg_32);
         if shape.moved.is_some() {
-            return shape.opcode == self.gpu.moves.s_b32 && operand.flags == 0 && inst.operands().len() == 2;
+            return operand.flags == 0 && inst.operands().len() == 2;
         }
         let is_rival = |(other, it): (usize, &Operand)| {
             other != index
@@ -70,9 +62,7 @@ impl Folder<'_> {
         };
         let reads_high_half =
             slot.modifiers.is_some_and(|at| inst.imm(at.into()).is_none_or(|bits| bits & LOW_READS_HIGH != 0));
-        // Scalar code is what runs short of scalar registers, once it is scheduled.
-        shape.kind == Kind::Vector
-            && operand.flags == 0
+        operand.flags == 0
             && !inst.has(Properties::TERMINATOR | Properties::CALL)
             && (shape.selects_halves || !reads_high_half)
             && (!shape.has_literal_form || shape.has_modifiers(inst))
@@ -166,17 +156,13 @@ impl Folder<'_> {
     /// SDWA holds no literal. LLVM gives it one in a vector register, where a scalar is often shorter and costs no wave.
     pub(crate) fn move_through_scalar(&mut self, id: Inst) -> Result {
         let inst = self.f.inst(id);
-        let (Some(result), Some(value)) = (inst.vreg(0), self.moved_operand(inst).and_then(|it| self.constant_in(it)))
-        else {
+        let takes_scalar = |read: mirplug_sdk::Use| self.gpu.shape(self.f.inst(read.inst).opcode()).is_scalar_sdwa;
+        let is_for_sdwa = |&result: &VReg| !self.f.is_unused(result) && self.f.uses(result).all(takes_scalar);
+        let Some(result) = inst.vreg(0).filter(is_for_sdwa) else { return Ok(()) };
+        let value = self.moved_operand(inst).and_then(|source| self.constant_in(source));
+        let Some(value) = value.filter(|&value| !Format::B32.is_inline(value, self.gpu.features.inverse_two_pi)) else {
             return Ok(());
         };
-        let takes_scalar = |read: mirplug_sdk::Use| self.gpu.shape(self.f.inst(read.inst).opcode()).is_scalar_sdwa;
-        if Format::B32.is_inline(value, self.gpu.features.inverse_two_pi)
-            || self.f.is_unused(result)
-            || !self.f.uses(result).all(takes_scalar)
-        {
-            return Ok(());
-        }
         let scalar = self.f.new_vreg(self.gpu.registers.sreg_32)?;
         let made = self.f.insert(At::Before(id), Draft::new(self.gpu.moves.s_b32).def(scalar).imm(value))?;
         self.origins.resize(self.f.vreg_bound(), Origin::Opaque);

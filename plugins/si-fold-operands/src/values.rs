@@ -35,11 +35,15 @@ impl Folder<'_> {
     }
 
     /// The operand that an instruction copies to its result, if it does nothing else.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn moved_operand(&self, inst: InstRef) -> Option<Operand> {
-        if let (Opcode::COPY, &[_, source]) = (inst.opcode(), inst.operands()) {
-            return Some(source);
+        match (inst.opcode(), inst.operands()) {
+            (Opcode::COPY, &[_, source]) => Some(source),
+            _ => self.operand_of_move(inst),
         }
+    }
+
+    fn operand_of_move(&self, inst: InstRef) -> Option<Operand> {
         let index = if inst.opcode() == Opcode::COPY { 1 } else { self.gpu.shape(inst.opcode()).moved?.into() };
         let is_inert = |(at, operand): (usize, &Operand)| {
             let reads_exec = operand.is_use() && operand.reg() == Some(self.gpu.registers.exec);
@@ -78,7 +82,10 @@ impl Folder<'_> {
         let Some(source) = source else {
             // Once the halves of a wide sum are apart, the scheduler keeps many of them and their carries live at once.
             let has_carry = || Some(self.f.def(inst.vreg(1)?)?.results().len() > 1);
-            return (class.bank == Bank::Scalar || has_carry() != Some(true)).then_some(Origin::Sequence(inst.id()));
+            let has_constant =
+                inst.inputs().iter().filter_map(|input| input.vreg()).any(|input| self.origin(input).has_constant());
+            return (class.bank == Bank::Scalar || has_carry() != Some(true))
+                .then_some(Origin::Sequence { by: inst.id(), has_constant });
         };
         if let Some(value) = source.as_imm() {
             return (class.bits <= 64 && source.flags == 0).then(|| self.moved_constant(inst, value, class.bits));
@@ -95,6 +102,7 @@ impl Folder<'_> {
             start: bits.start as u16,
             len: len as u16,
             by: inst.id(),
+            has_constant: self.origin(from).has_constant(),
         })
     }
 
@@ -141,10 +149,10 @@ impl Folder<'_> {
         let shifted =
             |vreg, from: u32, to: u32| Piece { vreg, bits: piece.bits.start - from + to..piece.bits.end - from + to };
         match self.origin(piece.vreg) {
-            Origin::Copy { from, start, len, by } if piece.bits.end <= len.into() => {
+            Origin::Copy { from, start, len, by, .. } if piece.bits.end <= len.into() => {
                 Some((shifted(from, 0, start.into()), by))
             }
-            Origin::Sequence(by) => {
+            Origin::Sequence { by, .. } => {
                 let (place, input) = self.f.inst(by).operands()[1..].chunks_exact(2).find_map(|pair| {
                     let place = self.gpu.target.sub_reg_bits(pair[1].sub_reg())?;
                     (place.start <= piece.bits.start && piece.bits.end <= place.end).then_some((place, pair[0]))
@@ -160,7 +168,10 @@ impl Folder<'_> {
     /// The value of an operand, if it is an immediate or a register that holds one.
     #[inline]
     pub(crate) fn constant_in(&self, operand: Operand) -> Option<i64> {
-        operand.as_imm().filter(|_| operand.flags == 0).or_else(|| self.value_of(&self.moved_piece(operand)?))
+        match operand.vreg() {
+            Some(vreg) if self.origin(vreg).has_constant() => self.value_of(&self.piece(operand)?),
+            _ => operand.as_imm().filter(|_| operand.flags == 0),
+        }
     }
 
     /// The value of a piece, if that is known, and is at most 64 bits or repeats every 64 bits.
@@ -168,7 +179,8 @@ impl Folder<'_> {
     pub(crate) fn value_of(&self, piece: &Piece) -> Option<i64> {
         match self.origin(piece.vreg) {
             Origin::Constant(value) if piece.bits == (0..32) => Some(truncate(value, 32)),
-            _ => self.constant(piece, 2 * MAX_CHAIN),
+            origin if origin.has_constant() => self.constant(piece, 2 * MAX_CHAIN),
+            _ => None,
         }
     }
 
@@ -179,7 +191,7 @@ impl Folder<'_> {
             Origin::Opaque => None,
             Origin::Constant(value) => (start < end && end <= 64).then(|| truncate(value >> start, end - start)),
             _ if let Some((source, _)) = self.step_back(piece) => self.constant(&source, depth),
-            Origin::Sequence(_) if end - start > 16 => {
+            Origin::Sequence { .. } if end - start > 16 => {
                 let part = |start, bits| self.constant(&Piece { vreg: piece.vreg, bits: start..start + bits }, depth);
                 if end - start > 64 {
                     let first = part(start, 64)?;

@@ -149,8 +149,7 @@ impl Values<'_> {
         };
         let (target, info) = (f.target(), f.target().opcode_info(*opcode));
         let is_in_range = |(input, index): (&Term, usize)| {
-            let value = self.operand(input).and_then(Operand::as_imm);
-            value.zip(target.immediate_range(*opcode, index)).is_none_or(|(value, range)| range.contains(value))
+            self.operand(input).and_then(Operand::as_imm).is_none_or(|value| target.field_holds(*opcode, index, value))
         };
         !target.implicit_defs(info).iter().any(|&reg| is_live_after(f, root, reg))
             && inputs.iter().zip(1..).all(is_in_range)
