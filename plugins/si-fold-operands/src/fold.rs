@@ -272,6 +272,14 @@ impl<'g> Folder<'g> {
         if inst.opcode() != trial.shape.opcode {
             let draft =
                 Draft { opcode: trial.shape.opcode, operands: trial.operands[..].into(), ..Draft::copy_of(inst) };
+            let dropped = inst
+                .results()
+                .get(trial.shape.first_input)
+                .and_then(|carry| carry.vreg())
+                .filter(|_| trial.carry.is_none());
+            for read in Vec::from_iter(dropped.into_iter().flat_map(|carry| self.f.debug_uses(carry))) {
+                self.f.set_operand(read.inst, read.index, Operand::read(Reg::NONE))?;
+            }
             self.f.replace(trial.inst, draft)?;
             if let Some(carry) = trial.carry {
                 let vcc = Operand::read(self.gpu.registers.vcc).with_flags(RegFlags::KILLED);

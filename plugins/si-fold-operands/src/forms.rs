@@ -2,6 +2,7 @@
 
 use crate::constants::Format;
 use crate::folder::{Folder, Trial};
+use crate::nearby;
 use crate::shape::{Kind, Shape};
 use mirplug_sdk::FunctionFlags;
 use mirplug_sdk::prelude::*;
@@ -55,7 +56,7 @@ impl<'g> Folder<'g> {
             && dropped.all(|(operand, _)| operand.as_imm() == Some(0) || is_carry(operand)))
         .then_some(())?;
         // The short form writes its carry to $vcc.
-        let is_read = |carry: VReg| !self.f.is_unused(carry) || self.f.debug_uses(carry).next().is_some();
+        let is_read = |carry: VReg| !self.f.is_unused(carry);
         let carry = explicit.get(1).copied().filter(|carry| is_carry(carry) && carry.vreg().is_some_and(is_read));
         if carry.is_some() && self.may_share_base(trial) {
             return None;
@@ -110,7 +111,6 @@ impl<'g> Folder<'g> {
 
     /// Whether nothing in the function reads `reg`, or its own block writes it again first or is the last to need it.
     fn is_dead_after(&self, reg: Reg, inst: Inst) -> bool {
-        const MAX_DISTANCE: usize = 256;
         let is_read = |inst: InstRef| {
             let touches = |operand: &&Operand| {
                 operand.reg().is_some_and(|other| other.is_physical() && self.gpu.target.overlap(other, reg))
@@ -122,19 +122,20 @@ impl<'g> Folder<'g> {
                 touching.any(|def| def.reg() == Some(reg)).then_some(false)
             }
         };
-        let is_ever_read =
-            *self.carry_is_read.get_or_init(|| self.f.all_insts().any(|inst| is_read(inst) == Some(true)));
-        let later = || std::iter::successors(self.f.inst(inst).next(), |inst| inst.next());
+        let is_ever_read = *self
+            .carry_is_read
+            .get_or_init(|| self.f.all_insts().any(|inst| !inst.opcode().is_debug() && is_read(inst) == Some(true)));
+        let later = || nearby::after(self.f.inst(inst));
         let is_live_out = || {
             let mut live =
                 self.f.successors(self.f.inst(inst).block()).iter().flat_map(|&block| self.f.live_ins(block));
             live.any(|other| self.gpu.target.overlap(other, reg))
         };
         let is_live_at_limit = || {
-            later().nth(MAX_DISTANCE).is_some()
+            later().count() == nearby::MAX_DISTANCE
                 || !self.f.info().flags.has(FunctionFlags::TRACKS_LIVENESS)
                 || is_live_out()
         };
-        !is_ever_read || !later().take(MAX_DISTANCE).find_map(is_read).unwrap_or_else(is_live_at_limit)
+        !is_ever_read || !later().find_map(is_read).unwrap_or_else(is_live_at_limit)
     }
 }

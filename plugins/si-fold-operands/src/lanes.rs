@@ -6,10 +6,8 @@
 use crate::divergence::Divergence;
 use crate::folder::{Folder, Piece};
 use crate::gpu::Bank;
+use crate::nearby;
 use mirplug_sdk::prelude::*;
-
-/// How far back a cross-lane read looks for its copy.
-const MAX_DISTANCE: usize = 256;
 
 impl Folder<'_> {
     /// Whether `user` sees the same in `source` as in `result`, which `copy` made from it.
@@ -32,8 +30,7 @@ impl Folder<'_> {
     }
 
     fn has_same_lanes(&self, copy: InstRef, user: InstRef) -> bool {
-        let mut earlier = std::iter::successors(user.prev(), |inst| inst.prev()).take(MAX_DISTANCE);
-        earlier
+        nearby::before(user)
             .find(|&inst| inst.id() == copy.id() || self.gpu.writes_exec(inst))
             .is_some_and(|inst| inst.id() == copy.id())
     }

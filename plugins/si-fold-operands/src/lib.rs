@@ -23,6 +23,7 @@ mod legality;
 mod m0;
 mod mode;
 mod modifiers;
+mod nearby;
 mod operations;
 mod phis;
 mod room;
@@ -80,6 +81,9 @@ impl<'g> Folder<'g> {
     fn visit(&mut self, id: Inst) -> Result<Option<Inst>> {
         let inst = self.f.inst(id);
         let next = inst.next().map(InstRef::id);
+        if inst.opcode().is_debug() {
+            return Ok(next);
+        }
         self.walked += 1;
         self.positions.get_mut(id.index()).into_iter().for_each(|position| *position = self.walked);
         if inst.is_in_bundle() {

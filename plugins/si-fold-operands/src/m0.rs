@@ -2,10 +2,9 @@
 
 use crate::folder::Folder;
 use crate::gpu::Bank;
+use crate::nearby;
 use crate::tally::Fold;
 use mirplug_sdk::prelude::*;
-
-const MAX_DISTANCE: usize = 256;
 
 impl Folder<'_> {
     /// Returns whether the move is gone.
@@ -25,7 +24,7 @@ impl Folder<'_> {
             let overlaps = operand.reg().is_some_and(|reg| reg.is_physical() && self.gpu.target.overlap(reg, m0));
             overlaps && (operand.is_def() || operand.reg_flags().has(RegFlags::KILLED))
         };
-        let mut earlier = std::iter::successors(inst.prev(), |inst| inst.prev()).take(MAX_DISTANCE);
+        let mut earlier = nearby::before(inst);
         let last =
             earlier.find(|it| it.has(Properties::CALL) || it.is_inline_asm() || it.operands().iter().any(ends_it))?;
         let is_live_write = last.reg(0) == Some(m0) && !last.operands()[0].reg_flags().has(RegFlags::DEAD);

@@ -3,6 +3,7 @@
 use crate::constants::Format;
 use crate::folder::Folder;
 use crate::mode::ModeWrites;
+use crate::nearby;
 use crate::operations::{Arithmetic, FloatResult};
 use crate::shape::Shape;
 use crate::tally::Fold;
@@ -75,17 +76,13 @@ impl Folder<'_> {
 
     /// Both modifiers depend on the mode: a clamp makes zero of a NaN only with `dx10-clamp`.
     fn has_same_mode(&self, def: InstRef, user: InstRef) -> bool {
-        const MAX_DISTANCE: usize = 256;
         let is_barrier = |inst: &InstRef| {
             inst.id() == user.id()
                 || inst.has(Properties::SIDE_EFFECTS)
                 || self.gpu.may_write_mode(*inst)
                 || self.gpu.writes_exec(*inst)
         };
-        std::iter::successors(def.next(), |inst| inst.next())
-            .take(MAX_DISTANCE)
-            .find(is_barrier)
-            .is_some_and(|inst| inst.id() == user.id())
+        nearby::after(def).find(is_barrier).is_some_and(|inst| inst.id() == user.id())
     }
 
     /// The hardware ignores `omod` in IEEE mode and where results keep their subnormals, and it loses the sign of zero.

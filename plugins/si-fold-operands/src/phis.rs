@@ -20,7 +20,7 @@ impl Folder<'_> {
             self.lives_longer.extend(source.vreg());
             self.origins.resize(self.f.vreg_bound(), Origin::Opaque);
             // The walk has yet to reach the block of a back edge.
-            if self.positions.get(self.f.block(from).first.index()).is_some_and(|&at| at > 0) && from != block {
+            if !self.f.flow().dominates(block, from) && self.f.flow().is_reachable(from) {
                 self.fold_into_copy(made)?;
             }
             draft.operands[index] = Operand::read(copy);
@@ -39,6 +39,9 @@ impl Folder<'_> {
         let mut inputs = phi.operands()[1..].iter().step_by(2);
         let is_defined = inputs.clone().all(|input| self.piece(*input).is_some());
         inputs.find_map(|&input| self.accumulator_behind(input, phi.block())).filter(|_| is_defined)?;
+        // The copy would stand before the lanes are restored, and so miss some.
+        let restores_lanes = |inst: InstRef| !inst.has(Properties::TERMINATOR) && self.gpu.writes_exec(inst);
+        (!self.f.insts(phi.block()).any(restores_lanes)).then_some(())?;
         // A block that is named twice must give one register.
         let blocks = || phi.operands()[2..].iter().step_by(2);
         blocks().all(|block| blocks().filter(|&other| other == block).count() == 1).then_some(())?;

@@ -1,6 +1,7 @@
 //! The values of registers at one point of a function, and the effects so far.
 
 use super::gpu::{Amdgpu, is_assembly};
+use super::lanes::{PartialCopies, PartialReads, read_partial};
 use super::layout::places;
 use super::terms::{Kind, RESULT_SPACING, Term, TermId, Terms, Value, bytes_of, constant};
 use hashbrown::{HashMap, HashSet};
@@ -19,6 +20,8 @@ pub(super) struct Evaluation {
     pub blocks: Vec<(usize, Vec<Observation>)>,
     /// By phi number and the place of the predecessor.
     pub phi_inputs: HashMap<(usize, usize), Observation>,
+    /// The words that were read from a vector copy which may have skipped some lanes, each with the lanes that it had.
+    pub partial_reads: PartialReads,
     /// The first instruction that made each term.
     pub makers: HashMap<TermId, Inst>,
 }
@@ -34,6 +37,7 @@ pub(super) struct Evaluator<'a> {
     values: Vec<Value>,
     /// For a vector copy, the lanes that were active when it was made.
     pub copied_under: HashMap<VReg, Value>,
+    pub partial: PartialCopies<'a>,
     /// The terms that have been held in a scalar register, and so are the same in all lanes.
     pub scalar_terms: HashSet<TermId>,
     /// This block's writes to physical registers, oldest first. `Reg::NONE` stands for a call's clobbers.
@@ -59,6 +63,7 @@ impl<'a> Evaluator<'a> {
             places,
             values,
             copied_under,
+            partial: PartialCopies::default(),
             scalar_terms,
             writes,
             observations,
@@ -70,6 +75,7 @@ impl<'a> Evaluator<'a> {
         self.block = block;
         self.has_stated_mode = self.gpu.is_some_and(|gpu| !gpu.follows_mode_write[block.index()]);
         self.writes.clear();
+        self.partial.recent.clear();
     }
 
     pub fn is_scalar(&self, operand: Operand) -> bool {
@@ -146,7 +152,7 @@ impl<'a> Evaluator<'a> {
             });
         }
         let whole = &self.values[vreg.index()];
-        match (operand.sub_reg(), self.span_of(operand.sub_reg()).and_then(|span| whole.get(span))) {
+        let value = match (operand.sub_reg(), self.span_of(operand.sub_reg()).and_then(|span| whole.get(span))) {
             (SubReg::NONE, _) => whole.clone(),
             (_, Some(part)) => part.into(),
             (index, None) => self.terms.apply(
@@ -154,7 +160,8 @@ impl<'a> Evaluator<'a> {
                 vec![whole.clone()],
                 self.size_of(operand).unwrap_or(SOME_SIZE),
             ),
-        }
+        };
+        read_partial(self, vreg, value)
     }
 
     fn other_operand(&mut self, operand: Operand, size: Option<usize>) -> Value {

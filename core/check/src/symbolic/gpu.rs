@@ -54,6 +54,11 @@ impl Amdgpu {
         writes(f, inst, self.mode) || f.opcode_info(inst).properties.has(Properties::CALL) || is_assembly(f, inst)
     }
 
+    /// A terminator only takes lanes away from those of its own block.
+    pub fn may_add_lanes(&self, f: &Function, inst: Inst) -> bool {
+        writes(f, inst, self.exec) && !f.opcode_info(inst).properties.has(Properties::TERMINATOR)
+    }
+
     pub fn is_vector(&self, f: &Function, operand: Operand) -> bool {
         self.vector_classes.iter().any(|&classes| is_in(f, operand, classes))
     }

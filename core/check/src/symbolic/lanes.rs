@@ -2,7 +2,41 @@
 
 use super::evaluator::Evaluator;
 use super::terms::{Value, is_known};
-use mirplug_abi::{Cycle, Inst, Namespace, Operand, Properties};
+use hashbrown::HashSet;
+use mirplug_abi::{Cycle, Inst, Namespace, Operand, Properties, VReg};
+
+pub(super) type PartialReads = HashSet<(Value, Value)>;
+
+/// The vector copies after which their block may turn more lanes on.
+#[derive(Default)]
+pub(super) struct PartialCopies<'a> {
+    /// This block's copies since its last such change.
+    pub recent: Vec<VReg>,
+    known: HashSet<VReg>,
+    /// Those of the original function, when this is the other one.
+    pub allowed: Option<&'a PartialReads>,
+}
+
+impl PartialCopies<'_> {
+    pub fn add_lanes(&mut self) {
+        self.known.extend(self.recent.drain(..));
+    }
+}
+
+/// The original may have any value in the lanes that its copy skipped. The other function may skip only those.
+pub(super) fn read_partial(e: &mut Evaluator, vreg: VReg, value: Value) -> Value {
+    if !e.partial.known.contains(&vreg) {
+        return value;
+    }
+    let (lanes, size) = (e.copied_under[&vreg].clone(), value.len());
+    let mut words = value.chunks(4).map(|word| (Value::from(word), lanes.clone()));
+    match e.partial.allowed {
+        None => e.result.partial_reads.extend(words),
+        Some(allowed) if words.all(|word| allowed.contains(&word)) => {}
+        Some(_) => return e.terms.apply("a copy in some lanes", vec![value, lanes], size),
+    }
+    value
+}
 
 /// Whether a copy keeps the value. It cuts or pads `value` where 16-bit code takes or makes a low half.
 pub(super) fn is_plain_copy(
@@ -25,6 +59,7 @@ pub(super) fn note_copy(e: &mut Evaluator, result: Operand, value: &mut Value, i
     let (Some(gpu), Some(vreg)) = (e.gpu, result.vreg().filter(|_| e.is_vector(result))) else { return };
     let exec = e.physical(gpu.exec, None);
     e.copied_under.insert(vreg, exec);
+    e.partial.recent.push(vreg);
     for byte in value.iter_mut().filter(|_| is_from_scalar) {
         let Some(changing) = e.terms.varies_in(byte.term).get() else { continue };
         let (cycles, header) = (&e.f.flow().cycles, e.f.flow().cycles[changing.index()].header);

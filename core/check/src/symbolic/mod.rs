@@ -29,8 +29,8 @@ pub(crate) fn compare(before: &Function, after: &Function) -> Verdict {
     let mut terms = Terms::new();
     let phis = pair_phis(before, after);
     let live = physical::live_out([before, after]);
-    let old = walk::evaluate(before, &mut terms, &phis[0], &live);
-    let new = walk::evaluate(after, &mut terms, &phis[1], &live);
+    let old = walk::evaluate(before, &mut terms, &phis[0], &live, None);
+    let new = walk::evaluate(after, &mut terms, &phis[1], &live, Some(&old));
     let comparison = Comparison { terms: &terms, functions: [before, after], sides: [&old, &new] };
 
     for ((place, ours), (_, theirs)) in old.blocks.iter().zip(&new.blocks) {

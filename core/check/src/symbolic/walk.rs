@@ -16,15 +16,20 @@ pub(super) fn evaluate(
     terms: &mut Terms,
     phis: &HashMap<Inst, usize>,
     live_out: &[BTreeSet<Reg>],
+    original: Option<&Evaluation>,
 ) -> Evaluation {
     let gpu = Amdgpu::new(f);
     let mut e = Evaluator::new(f, terms, gpu.as_ref());
+    e.partial.allowed = original.map(|original| &original.partial_reads);
     for &block in &f.flow().order {
         e.enter(block);
         for inst in f.insts(block).filter(|&inst| !f.inst(inst).opcode.is_debug()) {
             match phis.get(&inst) {
                 Some(number) => e.define(f.operands(inst)[0], |e, size| e.local(format!("phi {number}"), size)),
                 None => instruction(&mut e, inst),
+            }
+            if gpu.as_ref().is_some_and(|gpu| gpu.may_add_lanes(f, inst)) {
+                e.partial.add_lanes();
             }
         }
         let place = e.places[block.index()];

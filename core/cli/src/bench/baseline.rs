@@ -2,8 +2,10 @@
 
 use super::results::{FORMAT, File, Results};
 use crate::args::Counter;
+use crate::corpus::Input;
 use crate::failure::Failure;
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 
 pub struct Baseline {
@@ -11,6 +13,7 @@ pub struct Baseline {
     files: Vec<File>,
     /// Each file's place in the list, under where it was and where its name leads from the present folder.
     by_path: HashMap<PathBuf, usize>,
+    by_captured_name: HashMap<OsString, usize>,
 }
 
 impl Baseline {
@@ -39,13 +42,18 @@ impl Baseline {
         let files = || results.files.iter().zip(0..);
         let saved = files().filter_map(|(file, index)| Some((PathBuf::from(file.path.as_ref()?), index)));
         let by_path = saved.chain(files().map(|(file, index)| (full_path(&file.name), index))).collect();
-        Ok(Self { name, files: results.files, by_path })
+        let captured = files().filter(|(file, _)| file.source.is_some());
+        let by_captured_name =
+            captured.filter_map(|(file, index)| Some((Path::new(&file.name).file_name()?.into(), index))).collect();
+        Ok(Self { name, files: results.files, by_path, by_captured_name })
     }
 
-    /// The earlier results for the input with this name, however its path was spelled.
-    pub fn file(&self, input: &str) -> Result<&File, Failure> {
-        let found = self.by_path.get(&full_path(input)).map(|&index| &self.files[index]);
-        found.ok_or_else(|| Failure::message(format_args!("{} has no results for {input}", self.name)))
+    /// The earlier results for an input, however its path was spelled, and wherever its captured folder has gone.
+    pub fn file(&self, input: &Input) -> Result<&File, Failure> {
+        let name = crate::input::name_of(&input.path);
+        let moved = || self.by_captured_name.get(input.path.file_name().filter(|_| input.captured.is_some())?);
+        let found = self.by_path.get(&full_path(&name)).or_else(moved).map(|&index| &self.files[index]);
+        found.ok_or_else(|| Failure::message(format_args!("{} has no results for {name}", self.name)))
     }
 }
 

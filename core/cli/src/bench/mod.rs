@@ -26,7 +26,7 @@ use crate::input::Text;
 use crate::measure::table::Table;
 use crate::{output, plugins};
 use baseline::Baseline;
-use child::{Profile, Request, Side};
+use child::{Profile, Request};
 use gate::Gate;
 use mirplug_host::Pipeline;
 use overall::Overall;
@@ -48,7 +48,7 @@ pub fn run(args: &Bench) -> Result<(), Failure> {
     let request = args.child.as_deref().map(Request::parse).transpose()?;
     let registry = plugins::load_for(&args.passes)?;
     let pipeline = Pipeline::parse(&registry, &text)?;
-    let vs = args.vs.as_deref().filter(|_| !matches!(request, Some(Request { side: Side::Ours, .. })));
+    let vs = args.vs.as_deref();
     let rival_registry = vs.map(|rival| plugins::load_rival(&registry, rival, &text)).transpose()?;
     let rival = rival_registry.as_ref().map(|registry| Pipeline::parse(registry, &text)).transpose()?;
     let mut settings = args.target.settings(None);

@@ -1,7 +1,7 @@
 //! All that is measured on one file.
 
 use super::baseline::{Baseline, full_path};
-use super::child::{self, Profile, Side};
+use super::child::{self, Profile, Side, Work};
 use super::gate::Gate;
 use super::results::{File, Phase};
 use super::sample::Subject;
@@ -30,13 +30,13 @@ pub struct Session<'a> {
 impl Session<'_> {
     /// Finds the mistakes in an input, without spending the time to measure it.
     pub fn try_out(&self, input: &Input, text: &Text) -> Result<(), Failure> {
-        self.baseline.iter().try_for_each(|baseline| baseline.file(&input::name_of(&input.path)).map(drop))?;
+        self.baseline.iter().try_for_each(|baseline| baseline.file(input).map(drop))?;
         Subject { source: &text.source()?, pipeline: self.pipeline, settings: self.settings }.once().map(drop)
     }
 
     pub fn measure(&mut self, input: &Input, text: &Text, budget: Budget) -> Result<File, Failure> {
         let (name, source) = (input::name_of(&input.path), &text.source()?);
-        let saved = self.baseline.as_ref().map(|it| Ok::<_, Failure>((&it.name, it.file(&name)?))).transpose()?;
+        let saved = self.baseline.as_ref().map(|it| Ok::<_, Failure>((&it.name, it.file(input)?))).transpose()?;
         let ours = Subject { source, pipeline: self.pipeline, settings: self.settings };
         let theirs = self.rival.as_ref().map(|&(_, pipeline)| Subject { pipeline, ..ours });
         let (report, their_report) = (ours.once()?, theirs.as_ref().map(Subject::once).transpose()?);
@@ -44,9 +44,10 @@ impl Session<'_> {
         let rival = self.rival.as_ref().map(|(name, _)| name).zip(their_report.as_ref());
         note_differences(&input.name(), &report, rival, saved);
 
+        let work = Work { args: self.args, source };
         let count = |side| {
             let _bar = self.counter.map(|_| progress(&format!("{}, counting", input.name()), 1));
-            self.counter.map(|counter| child::count(counter, side, source)).transpose()
+            self.counter.map(|counter| child::count(counter, side, work)).transpose()
         };
         let (counts, their_counts) =
             (count(Side::Ours)?, theirs.and_then(|_| count(Side::Rival).transpose()).transpose()?);
@@ -68,7 +69,7 @@ impl Session<'_> {
         if self.args.vs_llvm {
             comparisons.extend(llvm::compare(self.args, source)?);
         }
-        self.profile.iter_mut().try_for_each(|profile| profile.add(source))?;
+        self.profile.iter_mut().try_for_each(|profile| profile.add(work))?;
         let scaling = |(step, name): (usize, &String)| {
             let items = items.iter().filter(|(item, _)| item.step == step);
             summarize::scaling(name, items.map(|(item, seconds)| (item.before, *seconds)))
@@ -80,7 +81,7 @@ impl Session<'_> {
             functions: report.functions_run,
             instructions: report.instructions_in,
             iterations: samples.iterations,
-            peak_bytes: child::peak_memory(source)?,
+            peak_bytes: child::peak_memory(work)?,
             slowest_functions: summarize::slowest_functions(&items, self.args.slowest),
             scaling: names.iter().enumerate().filter(|_| self.args.scale).map(scaling).collect(),
             phases,

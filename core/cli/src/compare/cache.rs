@@ -13,6 +13,19 @@ struct Entry<C> {
     code: C,
 }
 
+/// A file in which clang lists the headers that it reads.
+pub struct HeaderList(pub PathBuf);
+
+impl HeaderList {
+    pub fn ask<'c>(&self, clang: &'c mut Command) -> &'c mut Command {
+        clang.args(["-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang"]).arg(&self.0)
+    }
+
+    pub fn read(&self) -> Vec<PathBuf> {
+        std::fs::read_to_string(&self.0).unwrap_or_default().lines().map(PathBuf::from).collect()
+    }
+}
+
 pub struct Slot(Memo);
 
 impl Slot {
@@ -23,18 +36,22 @@ impl Slot {
         Memo::of_compile(command.get_program().as_ref(), &blake3::hash(all.as_bytes()).to_hex()[..32]).map(Self)
     }
 
-    pub fn recall(&self) -> Option<Code> {
+    /// `find_headers` gives those that the input includes now.
+    pub fn recall(&self, find_headers: impl FnOnce() -> Option<Vec<PathBuf>>) -> Option<Code> {
         let entry: Entry<Code> = serde_json::from_str(&self.0.recall()?).ok()?;
-        entry.headers.iter().all(|(path, then)| digest(path).as_ref() == Some(then)).then_some(entry.code)
+        (digests(find_headers()?)? == entry.headers).then_some(entry.code)
     }
 
     /// If this fails, the next run only compiles again.
-    pub fn record(&self, code: &Code, mut headers: Vec<PathBuf>) -> Option<()> {
-        headers.sort();
-        headers.dedup();
-        let headers = headers.into_iter().map(|path| digest(&path).map(|now| (path, now))).collect::<Option<_>>()?;
-        serde_json::to_string(&Entry { headers, code }).ok().map(|text| self.0.record(&text))
+    pub fn record(&self, code: &Code, headers: Vec<PathBuf>) -> Option<()> {
+        serde_json::to_string(&Entry { headers: digests(headers)?, code }).ok().map(|text| self.0.record(&text))
     }
+}
+
+fn digests(mut files: Vec<PathBuf>) -> Option<Vec<(PathBuf, String)>> {
+    files.sort();
+    files.dedup();
+    files.into_iter().map(|path| digest(&path).map(|now| (path, now))).collect()
 }
 
 fn digest(file: &Path) -> Option<String> {

@@ -41,11 +41,15 @@ impl Code {
 
     fn add_symbols(&mut self, object: &object::File) {
         let places: HashMap<_, _> = self.functions.iter().map(|function| function.symbol.clone()).zip(0..).collect();
-        let symbols = object.symbols().filter(|symbol| symbol.kind() == SymbolKind::Text && symbol.size() > 0);
+        let is_in_code = |symbol: &object::Symbol| {
+            let section = symbol.section_index().and_then(|index| object.section_by_index(index).ok());
+            section.is_some_and(|section| section.kind() == SectionKind::Text) && symbol.kind() != SymbolKind::Section
+        };
+        let symbols = object.symbols().filter(|symbol| is_in_code(symbol) && symbol.size() > 0);
         let name_of =
             |symbol: &object::Symbol| String::from_utf8_lossy(symbol.name_bytes().unwrap_or_default()).into_owned();
         let mut symbols: Vec<_> = symbols.map(|symbol| (name_of(&symbol), symbol)).collect();
-        // An alias must not count again, but a function in assembly or the cold part of one must.
+        // An alias must not count again, but a function in assembly or a part of one in another section must.
         symbols.sort_by_key(|(name, _)| !places.contains_key(name));
         let (mut counted, registers) = (HashSet::new(), register_counts(object));
         for (name, symbol) in symbols {

@@ -1,6 +1,6 @@
 //! Takes one input to its final code.
 
-use super::cache::Slot;
+use super::cache::{HeaderList, Slot};
 use super::code::Code;
 use crate::args::Compare;
 use crate::cc::{Generator, Job};
@@ -13,6 +13,7 @@ use std::collections::hash_map::Entry;
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::time::SystemTime;
 use wait4::Wait4;
 
 pub const EXTENSIONS: [&str; 7] = ["ll", "bc", "c", "cc", "cpp", "cxx", "cl"];
@@ -27,7 +28,10 @@ pub struct Compilers<'a> {
     args: &'a Compare,
     generators: HashMap<Tool, Generator>,
     clang_flags: Vec<String>,
+    /// Of what the driver makes of those flags, with their response files and the environment.
+    clang_job: Option<blake3::Hash>,
     ptxas: Option<PathBuf>,
+    ptxas_version: Option<SystemTime>,
     wants_listing: bool,
 }
 
@@ -66,39 +70,51 @@ impl<'a> Compilers<'a> {
         }
         let own = shlex::split(args.cflags.as_deref().unwrap_or_default());
         let own = own.ok_or_else(|| Failure::usage("`--cflags` has a quote that is not closed"))?;
-        let (clang_flags, ptxas) =
-            ([args.target.clang_flags(), own].concat(), mirplug_bridge::on_path("ptxas".as_ref()));
-        Ok(Self { args, generators, clang_flags, ptxas, wants_listing: args.html.is_some() || !args.show.is_empty() })
+        let usual = ["-O2", "-S", "-w", "-nogpulib"].map(String::from).to_vec();
+        // With LTO, clang would generate no code.
+        let clang_flags = [usual, args.target.clang_flags(), own, vec!["-fno-lto".into()]].concat();
+        let clang = generators.iter().find(|(tool, _)| matches!(tool, Tool::Clang(_)));
+        let ask = |clang: &Path| Command::new(clang).args(&clang_flags).args(["-###", "-x", "c", "/dev/null"]).output();
+        let clang_job =
+            clang.and_then(|(_, clang)| ask(&clang.program).ok()).map(|answer| blake3::hash(&answer.stderr));
+        let ptxas = mirplug_bridge::on_path("ptxas".as_ref());
+        let ptxas_version = ptxas.as_ref().and_then(|path| fs::metadata(path).ok()?.modified().ok());
+        let wants_listing = args.html.is_some() || !args.show.is_empty();
+        Ok(Self { args, generators, clang_flags, clang_job, ptxas, ptxas_version, wants_listing })
     }
 
-    /// The error is what the compiler has said.
-    pub fn compile(&self, input: &Input, passes: Option<&Job>) -> Result<Compiled, Failure> {
+    fn command(&self, input: &Input, passes: Option<&Job>) -> Result<Command, Failure> {
         let tool = tool_for(input, self.args)?;
         let mut command = self.generators[&tool].command(passes)?;
         match tool {
             Tool::Llc(_) => command.args(input.llc_flags(&self.args.target.llc_flags())).arg("-filetype=null"),
-            Tool::Clang(_) => command.args(["-O2", "-S", "-w", "-nogpulib"]).args(&self.clang_flags),
+            Tool::Clang(_) => command.args(&self.clang_flags),
         };
-        if input.captured.is_some() {
-            command.env(OWN_FEATURES_VARIABLE, "1");
-        }
+        command.envs(input.captured.as_ref().map(|_| (OWN_FEATURES_VARIABLE, "1")));
         // A name that starts with a dash stays a name.
         command.args(["-o", "/dev/null"]).arg(Path::new(".").join(&input.path));
+        Ok(command)
+    }
 
-        let ptxas_version = self.ptxas.as_ref().and_then(|path| fs::metadata(path).ok()?.modified().ok());
-        let slot =
-            passes.is_none().then(|| Slot::of(&command, &input.path, (self.wants_listing, ptxas_version))).flatten();
-        if let Some(code) = slot.as_ref().filter(|_| !self.args.no_cache).and_then(Slot::recall) {
+    /// The error is what the compiler has said.
+    pub fn compile(&self, input: &Input, passes: Option<&Job>) -> Result<Compiled, Failure> {
+        let (mut command, is_c) = (self.command(input, passes)?, matches!(tool_for(input, self.args)?, Tool::Clang(_)));
+        let scratch = tempfile::tempdir().map_err(|error| Failure::io("make a folder", &error))?;
+        let more = (self.wants_listing, self.ptxas_version, is_c.then_some(&self.clang_job));
+        let Some(slot) = passes.is_none().then(|| Slot::of(&command, &input.path, more)).flatten() else {
+            return self.measure(&mut command, scratch.path());
+        };
+        // Only the preprocessor knows whether a new header now comes before an old one.
+        let find_headers = || {
+            let (list, mut command) = (HeaderList(scratch.path().join("now")), self.command(input, None).ok()?);
+            (!is_c || run(list.ask(command.arg("-E")), scratch.path()).is_ok()).then(|| list.read())
+        };
+        if let Some(code) = (!self.args.no_cache).then(|| slot.recall(find_headers)).flatten() {
             return Ok(Compiled { code, is_cached: true, said: String::new() });
         }
-        let scratch = tempfile::tempdir().map_err(|error| Failure::io("make a folder", &error))?;
-        let headers = scratch.path().join("headers");
-        if slot.is_some() && matches!(tool, Tool::Clang(_)) {
-            command.args(["-Xclang", "-sys-header-deps", "-Xclang", "-header-include-file", "-Xclang"]).arg(&headers);
-        }
-        let compiled = self.measure(&mut command, scratch.path())?;
-        let headers = fs::read_to_string(headers).unwrap_or_default();
-        slot.and_then(|slot| slot.record(&compiled.code, headers.lines().map(PathBuf::from).collect()));
+        let list = HeaderList(scratch.path().join("headers"));
+        let compiled = self.measure(if is_c { list.ask(&mut command) } else { &mut command }, scratch.path())?;
+        slot.record(&compiled.code, list.read());
         Ok(compiled)
     }
 

@@ -27,6 +27,8 @@ pub struct Loader<'a> {
     pipeline: &'a Pipeline<'a>,
     target: &'a Target,
     place: Place,
+    /// Whether `--at` is given, which then holds for LLVM IR as text too.
+    is_asked: bool,
 }
 
 impl<'a> Loader<'a> {
@@ -37,7 +39,7 @@ impl<'a> Loader<'a> {
         if place.anchor().relation == Relation::Last {
             return Err(Failure::usage("llc cannot stop at `last`; the nearest stage is `pre-emit`"));
         }
-        Ok(Self { pipeline, target, place })
+        Ok(Self { pipeline, target, place, is_asked: at.is_some() })
     }
 
     /// False for a captured module of another target, such as the host's half of a GPU program.
@@ -47,12 +49,13 @@ impl<'a> Loader<'a> {
     }
 
     pub fn load(&self, input: &Input) -> Result<Text, Failure> {
-        if input.path.extension() != Some("bc".as_ref()) {
+        let is = |extension: &str| input.path.extension() == Some(extension.as_ref());
+        if !(is("bc") || (is("ll") && self.is_asked)) {
             return Text::read(&input.path);
         }
         let major = input.captured.as_ref().map(|module| module.llvm).or(self.target.llvm()).unwrap_or(BUNDLED_LLVM);
         let llc = find_llc(major).ok_or_else(|| {
-            Failure::message(format_args!("{} is bitcode, which needs llc {major}; install that", input.name()))
+            Failure::message(format_args!("compiling {} needs llc {major}; install that", input.name()))
         })?;
         let flags = input.llc_flags(&self.target.llc_flags());
         let text = |format, bytes| Text::made(format!("<{} at {}>.{format}", input.name(), self.place), bytes);

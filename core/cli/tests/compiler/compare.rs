@@ -141,6 +141,22 @@ pub fn the_cache_follows_headers_and_flags(bench: &Bench) {
     assert_eq!(run(""), (true, bytes));
     bench.0.write("h.h", "#define N 1000\n");
     assert_eq!(run(""), (false, bytes + 3));
+
+    bench.sh("mkdir first second; mv h.h second; echo -Ifirst -Isecond > flags").success();
+    assert_eq!([run("--cflags @flags"), run("--cflags @flags")], [(false, bytes + 3), (true, bytes + 3)]);
+    bench.0.write("first/h.h", "#define N 0\n");
+    assert_eq!(run("--cflags @flags"), (false, bytes));
+    bench.0.write("flags", "-Ifirst -Isecond -flto -fno-omit-frame-pointer");
+    assert!(!run("--cflags @flags").0);
+}
+
+pub fn blocks_in_sections_count_too(bench: &Bench) {
+    let flags = "-fbasic-block-sections=all";
+    bench.sh(&format!("clang -O2 -w {flags} -c $P/tables.c -o x.o")).success();
+    assert_eq!(
+        bytes_by_symbol(&json(bench, &format!("{PAD} --cflags {flags} $P/tables.c")), "before"),
+        sizes_in(bench, "x.o")
+    );
 }
 
 pub fn gates_and_failures_set_the_status(bench: &Bench) {

@@ -553,6 +553,7 @@ fn main() {
     add!(&newest, compare::a_change_is_counted_named_and_shown);
     add!(&newest, compare::cycles_follow_the_frequency_of_a_block);
     add!(&newest, compare::the_cache_follows_headers_and_flags);
+    add!(&newest, compare::blocks_in_sections_count_too);
     add!(&newest, compare::gates_and_failures_set_the_status);
     add!(&newest, compare::both_builds_run_and_must_agree);
     add!(&with(&["chromium"]), compare::the_page_works_in_a_browser);

@@ -1,12 +1,11 @@
 //! Counts and profiles under valgrind's callgrind.
 
-use super::{Side, Task, ask, markers};
+use super::{Side, Task, Work, ask, markers};
 use crate::args::Counter;
 use crate::bench::costs::Costs;
 use crate::failure::Failure;
 use crate::output::Output;
 use crate::plugins;
-use mirplug_host::Source;
 use std::ffi::OsString;
 use std::io;
 use std::path::{Path, PathBuf};
@@ -19,8 +18,8 @@ pub fn require(what: &str) -> Result<(), Failure> {
     found.ok_or_else(|| Failure::message(format_args!("{what} needs valgrind; install it")))
 }
 
-pub fn count(side: Side, source: &Source) -> Result<Costs, Failure> {
-    let costs = costs_in(&run(&[], side, source)?);
+pub fn count(side: Side, work: Work) -> Result<Costs, Failure> {
+    let costs = costs_in(&run(&[], side, work)?);
     if costs.read == 0.0 {
         return Err(Failure::message(
             "callgrind cannot tell the phases apart; it needs a mirplug that is not stripped",
@@ -30,7 +29,7 @@ pub fn count(side: Side, source: &Source) -> Result<Costs, Failure> {
 }
 
 /// Callgrind's output, with every name and line number spelled out.
-fn run(flags: &[String], side: Side, source: &Source) -> Result<String, Failure> {
+fn run(flags: &[String], side: Side, work: Work) -> Result<String, Failure> {
     let cannot = |error| Failure::io("read callgrind's output", &error);
     let folder = tempfile::tempdir().map_err(cannot)?;
     let (file, mut to_file) = (folder.path().join("out"), OsString::from("--callgrind-out-file="));
@@ -38,7 +37,7 @@ fn run(flags: &[String], side: Side, source: &Source) -> Result<String, Failure>
     let mut valgrind = Command::new(VALGRIND);
     valgrind.args(["--command-line-only=yes", "--tool=callgrind", "--quiet", "--vgdb=no"]);
     valgrind.args(["--compress-strings=no", "--compress-pos=no"]).args(flags).arg(to_file).arg(plugins::own_file()?);
-    ask::<()>(valgrind, Task::Count(Counter::Callgrind), side, source)?;
+    ask::<()>(valgrind, Task::Count(Counter::Callgrind), side, work)?;
     Ok(String::from_utf8_lossy(&std::fs::read(file).map_err(cannot)?).into_owned())
 }
 
@@ -69,8 +68,8 @@ impl Profile {
         Ok(profile)
     }
 
-    pub fn add(&mut self, source: &Source) -> Result<(), Failure> {
-        let output = run(&[format!("--toggle-collect={}", markers::OF_PASSES)], Side::Ours, source)?;
+    pub fn add(&mut self, work: Work) -> Result<(), Failure> {
+        let output = run(&[format!("--toggle-collect={}", markers::OF_PASSES)], Side::Ours, work)?;
         let parts =
             output.split_once("\nsummary:").and_then(|(_, rest)| rest.split_once('\n')?.1.rsplit_once("totals:"));
         let parts = parts.and_then(|(entries, total)| Some((entries, total.trim().parse::<u64>().ok()?)));

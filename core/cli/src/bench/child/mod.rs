@@ -1,6 +1,6 @@
 //! What only a process of its own can measure: instructions executed, and peak memory.
 //!
-//! The child has this process's command line, a [`Request`] in its environment, and the text on its standard input.
+//! The child has a command line of only the passes and the target, a [`Request`] in its environment, and the text on its standard input.
 
 mod callgrind;
 mod hardware;
@@ -10,7 +10,7 @@ pub use callgrind::Profile;
 
 use super::costs::Costs;
 use super::sample::Subject;
-use crate::args::{BENCH_CHILD, Counter};
+use crate::args::{BENCH_CHILD, Bench, Counter};
 use crate::failure::Failure;
 use crate::input::Text;
 use crate::plugins;
@@ -23,8 +23,15 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::rc::Rc;
 
+/// A file, and the flags that name its passes.
+#[derive(Clone, Copy)]
+pub struct Work<'a> {
+    pub args: &'a Bench,
+    pub source: &'a Source<'a>,
+}
+
 /// Whose passes to run.
-#[derive(Clone, Copy, Serialize, Deserialize)]
+#[derive(Clone, Copy)]
 pub enum Side {
     Ours,
     Rival,
@@ -38,7 +45,6 @@ enum Task {
 
 #[derive(Serialize, Deserialize)]
 pub struct Request {
-    pub side: Side,
     task: Task,
     source_name: String,
     /// A file, since a plugin may write to standard output.
@@ -54,26 +60,32 @@ pub fn choose_counter(wanted: Option<Counter>) -> Result<Counter, Failure> {
     }
 }
 
-pub fn count(counter: Counter, side: Side, source: &Source) -> Result<Costs, Failure> {
+pub fn count(counter: Counter, side: Side, work: Work) -> Result<Costs, Failure> {
     match counter {
-        Counter::Hardware => ask(Command::new(plugins::own_file()?), Task::Count(counter), side, source),
-        Counter::Callgrind => callgrind::count(side, source),
+        Counter::Hardware => ask(Command::new(plugins::own_file()?), Task::Count(counter), side, work),
+        Counter::Callgrind => callgrind::count(side, work),
     }
 }
 
 /// In bytes, unless the system does not tell.
-pub fn peak_memory(source: &Source) -> Result<Option<u64>, Failure> {
-    ask(Command::new(plugins::own_file()?), Task::PeakMemory, Side::Ours, source)
+pub fn peak_memory(work: Work) -> Result<Option<u64>, Failure> {
+    ask(Command::new(plugins::own_file()?), Task::PeakMemory, Side::Ours, work)
 }
 
 /// `command` ends in mirplug's own file.
-fn ask<T: DeserializeOwned>(mut command: Command, task: Task, side: Side, source: &Source) -> Result<T, Failure> {
-    let program = command.get_program().display().to_string();
+fn ask<T: DeserializeOwned>(mut command: Command, task: Task, side: Side, work: Work) -> Result<T, Failure> {
+    let (Work { args, source }, program) = (work, command.get_program().display().to_string());
     let cannot = |error| Failure::io(&format!("run {program} on {}", source.name()), &error);
     let (mut text, answer) = (tempfile::tempfile().map_err(cannot)?, tempfile::NamedTempFile::new().map_err(cannot)?);
     text.write_all(source.text().as_bytes()).and_then(|()| text.rewind()).map_err(cannot)?;
-    let request = Request { side, task, source_name: source.name().into(), answer: answer.path().into() };
-    command.args(std::env::args_os().skip(1));
+    let request = Request { task, source_name: source.name().into(), answer: answer.path().into() };
+    // Any other flag would shift the child's heap, and with that the count.
+    command.args(["bench", "-", "-p", &args.passes.text()]).args(args.target.llc_flags());
+    command.args(args.target.llvm().map(|major| format!("--llvm={major}")));
+    args.passes.plugins.libraries.iter().for_each(|library| _ = command.arg("-l").arg(library));
+    if let (Side::Rival, Some(library)) = (side, &args.vs) {
+        command.arg("--vs").arg(library);
+    }
     command.env(BENCH_CHILD, serde_json::to_string(&request).map_err(|error| cannot(error.into()))?);
     let output = command.stdin(text).stdout(Stdio::null()).output().map_err(cannot)?;
     if !output.status.success() {
