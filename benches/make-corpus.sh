@@ -14,6 +14,15 @@ cd "$(dirname "$0")/../target/corpus"
 "$llvm/llc" -O2 -mtriple=amdgcn-amd-amdhsa -mcpu=gfx90a -stop-before=si-fold-operands amdgcn.ll -o - |
     sed -E 's/, mmra ![0-9]+//' >fold.mir
 
+# A thousand small modules, in ten folders.
+"$llvm/llvm-nm" --defined-only "$clc/amdgcn-amd-amdhsa.bc" | awk '$2 ~ /^[TW]$/ && ++n % 6 == 0 { print "--func=" $3 }' |
+    xargs -s 1000000 "$llvm/llvm-extract" --recursive -o sixth.bc "$clc/amdgcn-amd-amdhsa.bc"
+"$llvm/llvm-split" -j 1000 sixth.bc -o part
+for n in {0..999}; do
+    mkdir -p "modules/$((n % 10))"
+    "$llvm/opt" -passes=strip-dead-prototypes "part$n" -o "modules/$((n % 10))/$n.bc" && rm "part$n"
+done
+
 "$llvm/llvm-dis" "$clc/nvptx64--nvidiacl.bc" -o vectors.ll
 
 printf '#define STB_%s_IMPLEMENTATION\n#include <stb/stb_%s.h>\n' IMAGE image TRUETYPE truetype >stb.c

@@ -117,6 +117,15 @@ fn in_a_compiler(rows: &Rows, llvm: &str) {
     }
 }
 
+fn comparing(rows: &Rows, llvm: &str) {
+    let passes = "-p si-fold-operands --at replace=si-fold-operands";
+    let llc = format!("{llvm}/llc -O2 {GPU} -filetype=obj $module -o out.o");
+    let script = format!("set -e; for module in modules/*/*.bc; do {llc}; {MIRPLUG} cc {passes} -- {llc}; done");
+    fs::write("compiles.sh", script).expect("the corpus is writable");
+    let compare = |folder| format!("{MIRPLUG} compare -j1 --no-cache {GPU} {passes} {folder}");
+    rows.commands("compare of 1,000 modules / their compiles", 3, TIME, &compare("modules"), "sh compiles.sh");
+}
+
 /// A child's peak memory counts from its parent's, so this program makes its large files in a child of their own.
 fn generate(path: &str, size: &[String]) {
     let [functions, steps, variables] = [0, 1, 2].map(|index| size[index].parse().expect("it is a number"));
@@ -185,6 +194,7 @@ fn main() {
     let llvm = std::env::var("MIRPLUG_LLVM_BIN").unwrap_or("/usr/lib/llvm-22/bin".into());
     beside_llvm(&rows, &llvm);
     in_a_compiler(&rows, &llvm);
+    comparing(&rows, &llvm);
     growth(&rows);
     growth_of_graphs(&rows);
 }
