@@ -33,6 +33,7 @@ fn sound_folds_are_proved() {
             "signs",
             "repeated-m0",
             "accumulator-phi",
+            "frame-arithmetic-carry",
         ])
     {
         assert_eq!(verdict(fixture, &[]), "equivalent", "{fixture}");

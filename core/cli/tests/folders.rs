@@ -97,7 +97,10 @@ fn captured_modules_are_compiled_to_the_stage_and_other_targets_skipped() {
         ("k.hip", "amdgcn-amd-amdhsa", &["-O2", "-mcpu=gfx1100"]),
     ]);
     let shown = scratch.sh("mirplug check -p si-fold-operands kept").success();
-    assert!(shown.starts_with("k.hip (1.bc): f: equivalent\nk.hip (2.bc): f: equivalent\n2 files done, 1 skipped"), "{shown}");
+    assert!(
+        shown.starts_with("k.hip (1.bc): f: equivalent\nk.hip (2.bc): f: equivalent\n2 files done, 1 skipped"),
+        "{shown}"
+    );
 
     let bench = format!("{BENCH} -p si-fold-operands kept");
     let results =

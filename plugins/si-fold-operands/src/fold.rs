@@ -81,8 +81,15 @@ impl<'g> Folder<'g> {
                 (!is_addend, operand.vreg().map(|vreg| self.f.uses(vreg).take(4).count()), is_short)
             });
         }
-        for foldable in uses {
+        for foldable in &*uses {
             self.fold_use(&mut trial, foldable, shape.is_cross_lane);
+        }
+        // Where a later operand has become the literal, an earlier one of that value needs the bus no more.
+        for (index, foldable) in uses.iter().enumerate().filter(|(_, foldable)| foldable.constant.is_some()) {
+            let has_twin = uses[index + 1..].iter().any(|later| later.constant == foldable.constant);
+            if has_twin && trial.operands.iter().any(|operand| operand.same_value(foldable.operand)) {
+                self.fold_use(&mut trial, foldable, shape.is_cross_lane);
+            }
         }
         let outcome = if self.tally.total() == folds_before { Ok(()) } else { self.commit(&trial) };
         self.spare_operands = trial.operands;

@@ -110,7 +110,7 @@ impl<'g> Folder<'g> {
     }
 
     /// Whether nothing in the function reads `reg`, or its own block writes it again first or is the last to need it.
-    fn is_dead_after(&self, reg: Reg, inst: Inst) -> bool {
+    pub(crate) fn is_dead_after(&self, reg: Reg, inst: Inst) -> bool {
         let is_read = |inst: InstRef| {
             let touches = |operand: &&Operand| {
                 operand.reg().is_some_and(|other| other.is_physical() && self.gpu.target.overlap(other, reg))

@@ -128,8 +128,14 @@ const UNTIED: [(&str, &str); 8] = [
     ("V_MAC_F16_e64", "V_MAD_F16_e64"),
 ];
 
-const VECTOR_FORMS: [(&str, &str); 4] =
-    [("S_ADD_I32", "V_ADD_U32"), ("S_OR_B32", "V_OR_B32"), ("S_AND_B32", "V_AND_B32"), ("S_MUL_I32", "V_MUL_LO_U32")];
+/// Before gfx9, every vector sum has a carry.
+const VECTOR_FORMS: [(&str, &str); 5] = [
+    ("S_ADD_I32", "V_ADD_U32"),
+    ("S_ADD_I32", "V_ADD_CO_U32"),
+    ("S_OR_B32", "V_OR_B32"),
+    ("S_AND_B32", "V_AND_B32"),
+    ("S_MUL_I32", "V_MUL_LO_U32"),
+];
 
 const ADDITIONS: [&str; 6] =
     ["S_ADD_I32", "S_ADD_U32", "V_ADD_U32_e32", "V_ADD_U32_e64", "V_ADD_CO_U32_e32", "V_ADD_CO_U32_e64"];
@@ -224,8 +230,8 @@ impl Shape {
         let encodable = |opcode: Option<Opcode>| opcode.filter(|&opcode| target.opcode_has(opcode, words.encodable));
         let related = |relation| encodable(target.related(target.relation(relation).ok()?, opcode));
         let vector_form = |ending| {
-            let (_, vector) = VECTOR_FORMS.iter().find(|(scalar, _)| *scalar == name)?;
-            encodable(target.opcode(&format!("{vector}{ending}")).ok())
+            let mut forms = VECTOR_FORMS.iter().filter(|(scalar, _)| *scalar == name);
+            forms.find_map(|(_, vector)| encodable(target.opcode(&format!("{vector}{ending}")).ok()))
         };
         let frame_use = || match () {
             () if ADDITIONS.contains(&name) => Some(FrameUse::Addend),

@@ -112,6 +112,7 @@ fn operand_value(e: &mut Evaluator, inst: Inst, operand: Operand, ty: &str, size
         (_, "f64") => constant(immediate as u64 & !0xFFFF_FFFF, 8),
         (_, "i64") if low_word >> 31 == 0 => constant(low_word, 8),
         (_, "i64") => doubtful(8),
+        ("inline", _) if immediate == 0 => constant(0, size.max(4)),
         ("splat", _) => constant(low_word << 32 | low_word, size),
         (_, "v2f32" | "v2i32") if immediate == 0 => constant(0, 8),
         (_, "v2f32" | "v2i32") => constant(low_word, 4).into_iter().chain(doubtful(4)).collect(),

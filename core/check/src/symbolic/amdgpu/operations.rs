@@ -6,7 +6,7 @@ use super::literals::is_inline_64;
 use crate::symbolic::evaluator::Evaluator;
 use crate::symbolic::gpu::has_trait;
 use crate::symbolic::terms::{Byte, Kind, Value, as_constant, constant, is_known};
-use mirplug_abi::{Inst, Namespace, Operand};
+use mirplug_abi::{Inst, Namespace, Operand, Reg, RegFlags, Slot};
 use mirplug_ir::Function;
 
 fn place_of(f: &Function, inst: Inst, field: &str) -> Option<usize> {
@@ -110,6 +110,22 @@ fn compute(operation: &str, a: u32, b: u32) -> Option<u32> {
     })
 }
 
+/// A physical register is unread if its block does not read it again, and it is marked as dead.
+fn is_unread(f: &Function, inst: Inst, result: Operand) -> bool {
+    if let Some(vreg) = result.vreg() {
+        return f.vreg(vreg).first_use == Slot::NONE;
+    }
+    let overlaps = |operand: &&Operand| {
+        operand.reg().is_some_and(|reg| reg.is_physical() && f.target().overlap(reg, Reg(result.id)))
+    };
+    let later = std::iter::successors(f.inst(inst).next.get(), |&inst| f.inst(inst).next.get());
+    let next_use = later.filter(|&inst| !f.inst(inst).opcode.is_debug()).find_map(|inst| {
+        let mut touching = f.operands(inst).iter().filter(overlaps).peekable();
+        touching.peek().is_some().then(|| touching.any(|operand| operand.is_use()))
+    });
+    result.reg_flags().has(RegFlags::DEAD) && next_use != Some(true)
+}
+
 /// With a frame index, the scalar and the vector form of an operation are one, and so are both kinds of scratch address.
 pub(super) fn merge_frame_forms(e: &Evaluator, inst: Inst, form: &mut Form) {
     let is_frame = |value: &Value| value.first().is_some_and(|byte| e.terms.get(byte.term).kind == Kind::FrameIndex);
@@ -126,7 +142,11 @@ pub(super) fn merge_frame_forms(e: &Evaluator, inst: Inst, form: &mut Form) {
             ("V_AND_B32_e32", "S_AND_B32"),
             ("V_MUL_LO_U32_e64", "S_MUL_I32"),
         ];
-        if let Some((_, scalar)) = twins.iter().find(|(vector, _)| *vector == form.name) {
+        // A vector sum's carry is not what the scalar one leaves in `$scc`.
+        let mut carries = e.f.operands(inst).iter().skip(1).filter(|operand| operand.is_def());
+        let is_bare_sum = form.name == "V_ADD_CO_U32_e32" && carries.all(|carry| is_unread(e.f, inst, *carry));
+        let name = if is_bare_sum { "V_ADD_U32_e32" } else { form.name };
+        if let Some((_, scalar)) = twins.iter().find(|(vector, _)| *vector == name) {
             (form.name, form.others) = (*scalar, Vec::new());
         }
     }
