@@ -45,16 +45,22 @@ pub const PLUGIN: mirplug_sdk::PluginDescriptor = mirplug_sdk::plugin!(SiFoldOpe
 
 struct SiFoldOperands {
     gpu: Gpu,
+    shares_literals: bool,
 }
 
 impl Pass for SiFoldOperands {
     const INFO: PassInfo =
         PassInfo::new("si-fold-operands", "Fold constants and copies into the instructions that use them")
             .archs("amdgcn")
-            .stage(Stage::SSA);
+            .stage(Stage::SSA)
+            .options(&[PassOption::flag(
+                "share-literals",
+                true,
+                "Keep a literal that is used often in a scalar register",
+            )]);
 
-    fn new(target: &Target, _: &Options) -> Result<Self> {
-        Ok(Self { gpu: Gpu::new(target)? })
+    fn new(target: &Target, options: &Options) -> Result<Self> {
+        Ok(Self { gpu: Gpu::new(target)?, shares_literals: options.flag("share-literals") })
     }
 
     fn run(&self, f: &mut Function) -> Result {
@@ -69,7 +75,9 @@ impl Pass for SiFoldOperands {
             block_ends[block.index()] = folder.walked;
         }
         folder.sweep()?;
-        folder.share_literals(&block_ends)?;
+        if self.shares_literals {
+            folder.share_literals(&block_ends)?;
+        }
         folder.tally.report();
         Ok(())
     }
