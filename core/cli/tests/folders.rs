@@ -107,7 +107,7 @@ fn captured_modules_are_compiled_to_the_stage_and_other_targets_skipped() {
         scratch.sh(&format!("{bench} --save-baseline b.json >&2; {bench} --baseline b.json --json")).success();
     let results: Value = serde_json::from_str(&results).unwrap();
     let (file, fold) = (&results["files"][1], &results["files"][1]["phases"][2]);
-    assert_eq!([&file["name"], &file["source"]], ["kept/2.bc", "k.hip"]);
+    assert_eq!([&file["name"], &file["source"]], ["kept/2.bc", "k.hip (2.bc)"]);
     assert!(
         results["overall"]["skipped"] == 1
             && fold["instructions_after"].as_u64() < fold["instructions_before"].as_u64()
