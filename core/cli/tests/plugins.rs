@@ -143,9 +143,10 @@ fn a_c_plugin_requires_the_tables_that_it_lists_and_may_ask_for_others() {
 #[test]
 fn a_wrong_pipeline_is_a_usage_error() {
     let refusal = |passes| probe(passes, &["-"], RETURNS).failure(2);
+    // Where there is no llc, a note about LLVM's own passes follows.
     assert_eq!(
-        refusal("si-fold-operand"),
-        "error: there is no pass `si-fold-operand`; did you mean `si-fold-operands`?\n"
+        refusal("si-fold-operand").lines().next(),
+        Some("error: there is no pass `si-fold-operand`; did you mean `si-fold-operands`?")
     );
     assert_eq!(refusal("pad<cuont=2>"), "error: the pass `pad` has no option `cuont`; did you mean `count`?\n");
     assert_eq!(refusal("pad<count=many>"), "error: the option `count` of `pad` is written `count=NUMBER`\n");
